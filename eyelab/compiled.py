@@ -1,0 +1,21 @@
+"""The decorator that compiles eyelab's hot loops.
+
+A kernel calls only kernels of its own file. numba's disk cache watches one file for each
+kernel, so it would miss an edit to a callee elsewhere and keep running the old code.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordering sums lets loops use vector instructions. NaN and infinity keep their meaning.
+_SAFE_SHORTCUTS = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, cache it on disk, and release the GIL while it runs."""
+    compiler = numba.njit(cache=True, nogil=True, fastmath=_SAFE_SHORTCUTS, error_model="numpy")
+    return cast(Function, compiler(function))

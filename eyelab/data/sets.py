@@ -1,0 +1,88 @@
+"""Labelled images, each with the person that it shows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eyelab.arrays import Floats, Image
+from eyelab.images import read_image
+
+
+class ImageFiles(Sequence[Image]):
+    """Images that are read when asked for, so that a large set takes no memory."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.paths = list(paths)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return ImageFiles(self.paths[index])
+        return read_image(self.paths[index])
+
+    def __repr__(self) -> str:
+        return f"ImageFiles({len(self)} files)"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LabelledImages:
+    """What every data set has. Split by `persons`, so that no face is on both sides."""
+
+    images: Sequence[Image]
+    names: NDArray[np.str_]
+    persons: NDArray[np.str_]
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self)} images of {len(set(self.persons))} people)"
+
+    def subset(self, which: ArrayLike | slice) -> Self:
+        """The images picked by a mask, a slice or a list of indices."""
+        indices = np.arange(len(self))[which]  # type: ignore[index]
+        picked = {field.name: _pick(getattr(self, field.name), indices) for field in fields(self)}
+        return replace(self, **picked)
+
+    def __add__(self, other: Self) -> Self:
+        joined = {
+            field.name: _join(getattr(self, field.name), getattr(other, field.name))
+            for field in fields(self)
+        }
+        return replace(self, **joined)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Faces(LabelledImages):
+    """Photos with the eye centres of one face each: the locator's `X` and `y`."""
+
+    eyes: Floats  # (n, 2, 2)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Frames(LabelledImages):
+    """Frames with a box on each visible eye: the detector's `X` and `y`."""
+
+    boxes: Sequence[Floats]  # each (k, 4)
+
+
+def _pick(values: Any, indices: Iterable[int]) -> Any:
+    if isinstance(values, np.ndarray):
+        return values[np.asarray(indices)]
+    if isinstance(values, ImageFiles):
+        return ImageFiles(values.paths[index] for index in indices)
+    return [values[index] for index in indices]
+
+
+def _join(first: Any, second: Any) -> Any:
+    if isinstance(first, np.ndarray):
+        return np.concatenate([first, second])
+    if isinstance(first, ImageFiles) and isinstance(second, ImageFiles):
+        return ImageFiles(first.paths + second.paths)
+    return [*first, *second]

@@ -1,0 +1,42 @@
+"""The named face sets, and their fixed split into training, validation and test people."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from eyelab.data.orl import read_orl
+from eyelab.data.public import read_bioid, read_cuhk, read_muct
+from eyelab.data.sets import Faces
+
+PARTS = ("train", "validation", "test")
+PUBLIC_READERS = {"bioid": read_bioid, "muct": read_muct, "cuhk": read_cuhk}
+
+
+def load_faces(part: str, name: str | None = None) -> Faces:
+    """The "train", "validation" or "test" people of "orl", "muct", "cuhk" or "bioid".
+
+    Without a `name`, the environment variable EYELAB_FACES chooses, and the default is ORL.
+    """
+    name = (name or os.environ.get("EYELAB_FACES") or "orl").lower()
+    if part not in PARTS:
+        raise ValueError(f"part must be one of {PARTS}, not {part!r}")
+    if name == "orl":
+        faces = read_orl()
+    elif name in PUBLIC_READERS:
+        faces = PUBLIC_READERS[name](Path(os.environ["EYELAB_DATA"]) / name)
+    else:
+        raise ValueError(f"the face sets are orl, {', '.join(PUBLIC_READERS)}; not {name!r}")
+    if name == "bioid" and part != "test":
+        raise ValueError("BioID is for reporting only: it has no training or validation part")
+    return faces.subset([part_of(name, person) == part for person in faces.persons])
+
+
+def part_of(name: str, person: str) -> str:
+    """Which part of the set `name` a person belongs to. It never depends on who else is there."""
+    if name == "bioid":
+        return "test"
+    if name == "orl":
+        number = int(person.removeprefix("s"))
+        return "train" if number <= 26 else "validation" if number <= 30 else "test"
+    tenth = int(hashlib.sha256(person.encode()).hexdigest(), 16) % 10
+    return "train" if tenth < 8 else "validation" if tenth == 8 else "test"

@@ -1,0 +1,85 @@
+"""Strips: frames like an iris camera's, cut from labelled faces. Every reported F1 uses them."""
+
+import numpy as np
+
+from eyelab.arrays import Floats, Image, Size
+from eyelab.data.augment import augment
+from eyelab.data.sets import Faces, Frames
+from eyelab.geometry import (
+    box_areas,
+    box_centres,
+    clip_boxes,
+    eye_boxes,
+    place_eyes,
+    resize_matrix,
+    scale_boxes,
+    similarity,
+    transform_points,
+)
+from eyelab.resample import warp
+
+STRIP_SIZE = (480, 268)
+EYE_DISTANCE = (0.38, 0.52)  # as shares of the width
+MAX_TURN = 10.0  # degrees
+MAX_SHIFT = 0.25  # of the width and of the height
+EYELESS_SHARE = 0.1
+EYELESS_RISE = 0.4  # eye distances above the top edge
+MIN_VISIBLE = 0.6  # of a box that is not wholly outside
+
+
+def make_strips(
+    faces: Faces,
+    per_face: int = 1,
+    *,
+    size: Size = STRIP_SIZE,
+    augmented: bool = False,
+    random_state: int | None = 0,
+) -> Frames:
+    """`per_face` random strips from each face.
+
+    A smaller `size` gives the same strips resized, which saves memory in training.
+    `augmented` varies light, focus and eyewear; it is for training, not for reporting.
+    """
+    rng = np.random.default_rng(random_state)
+    images, boxes = [], []
+    for image, eyes in zip(faces.images, faces.eyes, strict=True):
+        for _ in range(per_face):
+            placed = draw_placement(eyes, rng)
+            strip, strip_boxes = cut_strip(image, eyes, placed, size)
+            if augmented:
+                strip = augment(
+                    strip, transform_points(resize_matrix(STRIP_SIZE, size), placed), rng
+                )
+            images.append(strip)
+            boxes.append(strip_boxes)
+    return Frames(images, faces.names.repeat(per_face), faces.persons.repeat(per_face), boxes)
+
+
+def draw_placement(eyes: Floats, rng: np.random.Generator) -> Floats:
+    """Where a face's `eyes` go in a random strip of STRIP_SIZE."""
+    across, down = eyes[1] - eyes[0]
+    roll = np.degrees(np.arctan2(down, across))
+    centre = box_centres((0, 0, *STRIP_SIZE))
+    eyeless = rng.random() < EYELESS_SHARE
+    # A head that leans far may have no placement that hides both eyes, so the tries are limited.
+    for attempt in range(1000):
+        distance = rng.uniform(*EYE_DISTANCE) * STRIP_SIZE[0]
+        midpoint = centre + rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2) * STRIP_SIZE
+        hide = eyeless and attempt < 50
+        if hide:
+            midpoint[1] = -0.5 - EYELESS_RISE * distance
+        placed = place_eyes(midpoint, distance, roll + rng.uniform(-MAX_TURN, MAX_TURN))
+        boxes = eye_boxes(placed)
+        visible = box_areas(clip_boxes(boxes, STRIP_SIZE)) / box_areas(boxes)
+        if ((visible == 0) | (visible >= MIN_VISIBLE)).all():
+            return placed
+    raise ValueError(f"eyes at {eyes.tolist()} fit in no strip")
+
+
+def cut_strip(
+    image: Image, eyes: Floats, placed: Floats, size: Size = STRIP_SIZE
+) -> tuple[Image, Floats]:
+    """The strip that shows `eyes` at `placed`, and the boxes of those that are visible."""
+    strip = warp(image, similarity(placed, eyes) @ resize_matrix(size, STRIP_SIZE), size)
+    boxes = clip_boxes(eye_boxes(placed), STRIP_SIZE)
+    return strip, scale_boxes(boxes[box_areas(boxes) > 0], STRIP_SIZE, size)

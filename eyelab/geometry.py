@@ -1,0 +1,107 @@
+"""Points, boxes, and the conversions between them.
+
+Points are (x, y) with pixel centres at integers. Boxes are (x0, y0, x1, y1) on pixel edges,
+so the inside is `image[y0:y1, x0:x1]`. Eyes are two points, the image's left one first.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eyelab.arrays import Floats, Size
+from eyelab.compiled import kernel
+
+EYE_BOX = (0.55, 0.35)  # an eye's width and height, in eye distances
+
+
+def as_boxes(boxes: ArrayLike) -> Floats:
+    """`boxes` as an (n, 4) float array. An empty list is a frame without eyes."""
+    array = np.asarray(boxes, dtype=float)
+    if array.size == 0:
+        return np.empty((0, 4))
+    if array.ndim > 2 or array.shape[-1:] != (4,):
+        raise ValueError(f"boxes must be rows of (x0, y0, x1, y1), not of shape {array.shape}")
+    array = array.reshape(-1, 4)
+    if not np.isfinite(array).all():
+        raise ValueError("boxes must not contain NaN or infinity")
+    if (array[:, 2:] < array[:, :2]).any():
+        raise ValueError("a box needs x0 <= x1 and y0 <= y1; is it (x, y, width, height)?")
+    return array
+
+
+def scale_points(points: ArrayLike, scale: ArrayLike) -> Floats:
+    """Where `points` land when the image is resized by `scale`: one factor, or (x, y)."""
+    return (np.asarray(points) + 0.5) * np.asarray(scale) - 0.5
+
+
+@kernel
+def scale_boxes(boxes: Floats, old: Size, new: Size) -> Floats:
+    """Where (n, 4) `boxes` land when an image of size `old` is resized to `new`."""
+    across, down = new[0] / old[0], new[1] / old[1]
+    return boxes * np.array([across, down, across, down])
+
+
+def boxes_around(points: ArrayLike, size: ArrayLike) -> Floats:
+    """Boxes of `size` (width, height), centred on `points`."""
+    centres = np.asarray(points) + 0.5
+    half = np.asarray(size) / 2
+    return np.concatenate([centres - half, centres + half], axis=-1)
+
+
+def box_centres(boxes: ArrayLike) -> Floats:
+    """The point in the middle of each box."""
+    edges = np.asarray(boxes)
+    return (edges[..., :2] + edges[..., 2:] - 1) / 2
+
+
+def box_areas(boxes: ArrayLike) -> Floats:
+    """The number of pixels in each box."""
+    edges = np.asarray(boxes)
+    return (edges[..., 2:] - edges[..., :2]).clip(min=0).prod(axis=-1)
+
+
+def clip_boxes(boxes: ArrayLike, size: Size) -> Floats:
+    """The part of each box that lies inside an image of `size`."""
+    return np.minimum(np.maximum(boxes, 0), size + size)
+
+
+def eye_distance(eyes: ArrayLike) -> Floats:
+    """The distance d between the two eyes, for eyes of shape (..., 2, 2)."""
+    points = np.asarray(eyes)
+    return np.linalg.norm(points[..., 1, :] - points[..., 0, :], axis=-1)
+
+
+def eye_boxes(eyes: ArrayLike) -> Floats:
+    """An upright box on each of two eyes, sized by their distance."""
+    return boxes_around(eyes, np.multiply(EYE_BOX, eye_distance(eyes)))
+
+
+def place_eyes(midpoint: ArrayLike, distance: ArrayLike, degrees: ArrayLike = 0.0) -> Floats:
+    """Eyes `distance` apart around `midpoint`, turned clockwise on screen by `degrees`."""
+    angle = np.radians(degrees)
+    half = np.stack([np.cos(angle), np.sin(angle)], axis=-1) * np.asarray(distance)[..., None] / 2
+    return np.stack([np.subtract(midpoint, half), np.add(midpoint, half)], axis=-2)
+
+
+@kernel
+def similarity(source: Floats, target: Floats) -> Floats:
+    """The (2, 3) matrix that turns, scales and shifts two `source` points onto two `target`s."""
+    # With points as complex numbers the map is z -> a z + b.
+    start, end = complex(source[0, 0], source[0, 1]), complex(source[1, 0], source[1, 1])
+    new_start, new_end = complex(target[0, 0], target[0, 1]), complex(target[1, 0], target[1, 1])
+    if start == end:
+        raise ValueError("the two eyes are at the same point")
+    a = (new_end - new_start) / (end - start)
+    b = new_start - a * start
+    return np.array(((a.real, -a.imag, b.real), (a.imag, a.real, b.imag)))
+
+
+def resize_matrix(old: Size, new: Size) -> Floats:
+    """The (3, 3) matrix that moves points as resizing from `old` to `new` does."""
+    scale = np.divide(new, old)
+    shift = scale_points((0, 0), scale)
+    return np.array([[scale[0], 0, shift[0]], [0, scale[1], shift[1]], [0, 0, 1]])
+
+
+def transform_points(matrix: Floats, points: ArrayLike) -> Floats:
+    """Apply an affine `matrix` to points of shape (..., 2)."""
+    return np.asarray(points) @ matrix[:2, :2].T + matrix[:2, 2]

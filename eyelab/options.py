@@ -1,0 +1,29 @@
+"""Checks on the settings that users pass."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+
+def choose(what: str, value: Any, known: Mapping[str, Any], allow_own: bool = True) -> Any:
+    """The entry of `known` that `value` names, or `value` itself if it is the user's function."""
+    if isinstance(value, str) and value in known:
+        return known[value]
+    if allow_own and callable(value):
+        return value
+    choices = ", ".join(map(repr, known)) + (" or a function" if allow_own else "")
+    message = f"{what} must be one of {choices}, not {value!r}"
+    if str(value).startswith("own function"):
+        message += ". Model files hold no code: pass the function to set_params again"
+    raise ValueError(message)
+
+
+def check_range(
+    what: str, value: Any, low: float, high: float = float("inf"), whole: bool = False
+) -> None:
+    """Raise unless `value` is a number, whole if asked, from `low` to `high`."""
+    # The built-in types come first, since the abstract ones are slow to test.
+    kinds = (int, Integral) if whole else (float, int, Real)
+    if not (isinstance(value, kinds) and low <= value <= high):  # type: ignore[operator]
+        span = f"of at least {low}" if high == float("inf") else f"from {low} to {high}"
+        raise ValueError(f"{what} must be a {'whole ' * whole}number {span}, not {value!r}")

@@ -1,0 +1,105 @@
+"""Resizing and warping grey images, without aliasing."""
+
+import numpy as np
+
+from eyelab.arrays import Floats, Image, Ints, Size
+from eyelab.compiled import kernel
+
+MAX_STEP = 1.5  # source pixels per output pixel beyond which interpolation alone would alias
+
+
+@kernel
+def _coverage(old: int, new: int) -> tuple[Ints, Floats]:
+    """For each new pixel along one axis, the first old pixel under it and the shares of all."""
+    step = old / new
+    taps = min(old // new if old % new == 0 else old // new + 2, old)
+    first = np.empty(new, np.uint32)
+    shares = np.empty((new, taps), np.float32)
+    for pixel in range(new):
+        left, right = pixel * step, (pixel + 1) * step
+        start = min(pixel * old // new, old - taps)
+        first[pixel] = start
+        for tap in range(taps):
+            overlap = min(right, start + tap + 1.0) - max(left, start + tap + 0.0)
+            shares[pixel, tap] = max(overlap, 0.0) / step
+    return first, shares
+
+
+@kernel
+def _resize_region(image: Image, left: int, top: int, region: Size, size: Size) -> Image:
+    """Area means of the `region` whose corner is (left, top). Each pass runs along memory."""
+    first_row, row_shares = _coverage(region[1], size[1])
+    first_column, column_shares = _coverage(region[0], size[0])
+    rows = np.zeros((size[1], region[0]), np.float32)
+    for y in range(size[1]):
+        for tap in range(row_shares.shape[1]):
+            share = row_shares[y, tap]
+            source = image[top + first_row[y] + tap, left : left + region[0]]
+            for x in range(region[0]):
+                rows[y, x] += share * np.float32(source[x])
+    result = np.empty((size[1], size[0]), np.uint8)
+    for y in range(size[1]):
+        for x in range(size[0]):
+            mean = np.float32(0.5)  # so that the cast below rounds
+            for tap in range(column_shares.shape[1]):
+                mean += column_shares[x, tap] * rows[y, first_column[x] + np.uint32(tap)]
+            result[y, x] = np.uint8(mean)
+    return result
+
+
+@kernel
+def resize(image: Image, size: Size) -> Image:
+    """`image` at `size` (width, height): each new pixel is the mean of the area it covers."""
+    if image.size == 0 or min(size) < 1:
+        raise ValueError("cannot resize to or from an empty image")
+    return _resize_region(image, 0, 0, (image.shape[1], image.shape[0]), size)
+
+
+@kernel
+def _interpolate(image: Image, matrix: Floats, size: Size) -> Image:
+    """Bilinear samples. Beyond the image, its edge is repeated."""
+    height, width = image.shape
+    result = np.empty((size[1], size[0]), np.uint8)
+    for row in range(size[1]):
+        for column in range(size[0]):
+            x = matrix[0, 0] * column + matrix[0, 1] * row + matrix[0, 2]
+            y = matrix[1, 0] * column + matrix[1, 1] * row + matrix[1, 2]
+            x, y = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0)
+            left, top = np.uint32(x), np.uint32(y)
+            right, bottom = np.uint32(min(left + 1, width - 1)), np.uint32(min(top + 1, height - 1))
+            across, down = x - left, y - top
+            upper = image[top, left] * (1 - across) + image[top, right] * across
+            lower = image[bottom, left] * (1 - across) + image[bottom, right] * across
+            result[row, column] = np.uint8(upper * (1 - down) + lower * down + 0.5)
+    return result
+
+
+@kernel
+def _span(row: Floats, size: Size, margin: float, limit: int) -> tuple[int, int]:
+    """Start and length of the source pixels, along one axis, that a warp reads."""
+    across, down = row[0] * (size[0] - 1), row[1] * (size[1] - 1)
+    low = row[2] + min(across, 0.0) + min(down, 0.0) - margin
+    high = row[2] + max(across, 0.0) + max(down, 0.0) + margin
+    start = int(min(max(low, 0.0), limit - 1.0))
+    return start, int(min(max(high, start), limit - 1.0)) + 1 - start
+
+
+@kernel
+def warp(image: Image, matrix: Floats, size: Size) -> Image:
+    """An image of `size` whose pixel (x, y) is `image` at the point `matrix @ (x, y, 1)`."""
+    if image.size == 0 or matrix.shape != (2, 3) or not np.abs(matrix).sum() < 1e12:
+        raise ValueError("warp needs an image with pixels and a finite (2, 3) matrix")
+    step = np.hypot(matrix[0, 0], matrix[1, 0])
+    if step <= MAX_STEP:
+        return _interpolate(image, matrix, size)
+    # Shrink the part that is read first, so that every source pixel counts.
+    left, width = _span(matrix[0], size, 1.5 * step, image.shape[1])
+    top, height = _span(matrix[1], size, 1.5 * step, image.shape[0])
+    shrunk = (int(width / step) + 1, int(height / step) + 1)
+    part = _resize_region(image, left, top, (width, height), shrunk)
+    into_part = np.empty((2, 3))
+    for axis, (start, scale) in enumerate(((left, shrunk[0] / width), (top, shrunk[1] / height))):
+        into_part[axis, 0] = matrix[axis, 0] * scale
+        into_part[axis, 1] = matrix[axis, 1] * scale
+        into_part[axis, 2] = (matrix[axis, 2] - start + 0.5) * scale - 0.5
+    return _interpolate(part, into_part, size)

@@ -1,0 +1,124 @@
+"""Model files: a versioned .npz of named arrays with a JSON header, read without pickle."""
+
+import json
+import os
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30  # unpacked; the paper's network in float32 takes 38 MB
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+class ModelFileError(ValueError):
+    """A file that is not a whole eyelab model of the kind asked for."""
+
+
+@contextmanager
+def write_atomically(path: str | Path) -> Iterator[IO[bytes]]:
+    """A binary file that replaces `path` only once it has been written whole."""
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as file:
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_model(path: str | Path, kind: str, parameters: Mapping[str, Any], arrays: Arrays) -> None:
+    """Save an estimator of class `kind`."""
+    header = {"version": FORMAT_VERSION, "kind": kind, "parameters": parameters}
+    contents: dict[str, Any] = {"eyelab": json.dumps(header, default=_to_json), **arrays}
+    with write_atomically(path) as file:
+        np.savez_compressed(file, **contents)
+
+
+def read_model(path: str | Path, kind: str) -> tuple[dict[str, Any], Arrays]:
+    """The parameters and arrays of a saved estimator of class `kind`."""
+    with Path(path).open("rb") as file:
+        try:
+            arrays = _read_arrays(file)
+            header = json.loads(str(arrays.pop("eyelab")))
+            version, found, parameters = (
+                int(header["version"]),
+                header["kind"],
+                header["parameters"],
+            )
+            parameters = {name: _from_json(value) for name, value in parameters.items()}
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ModelFileError(f"{path} is not an eyelab model: it has no header") from error
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            OSError,
+            ValueError,
+            RuntimeError,
+            MemoryError,
+        ) as error:
+            message = f"{path} is cut short, damaged or not an eyelab model ({error})"
+            raise ModelFileError(message) from error
+    if version > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{path} was saved by a newer eyelab (format {version}, and this one reads up to "
+            f"{FORMAT_VERSION}): upgrade eyelab"
+        )
+    if found != kind:
+        raise ModelFileError(f"{path} holds a model of class {found}, not {kind}")
+    return parameters, arrays
+
+
+def nest(name: str, arrays: Arrays) -> Arrays:
+    """File `arrays` under the component `name`."""
+    return {f"{name}/{key}": array for key, array in arrays.items()}
+
+
+def component(name: str, arrays: Arrays) -> Arrays:
+    """The arrays that `nest` filed under `name`."""
+    prefix = f"{name}/"
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+
+def numbered(arrays: Arrays) -> list[Arrays]:
+    """The components "0", "1", ... in order."""
+    count = len({key.partition("/")[0] for key in arrays})
+    return [component(str(number), arrays) for number in range(count)]
+
+
+def _read_arrays(file: IO[bytes]) -> dict[str, NDArray[Any]]:
+    with zipfile.ZipFile(file) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+    file.seek(0)
+    with np.load(file, allow_pickle=False) as stored:
+        return dict(stored)
+
+
+def _to_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    # A model file holds no code, so a student's own function is recorded by name only.
+    return f"own function {getattr(value, '__name__', type(value).__name__)}"
+
+
+def _from_json(value: Any) -> Any:
+    return tuple(_from_json(item) for item in value) if isinstance(value, list) else value
