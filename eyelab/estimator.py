@@ -1,0 +1,88 @@
+"""What the detector and the locator share: starting points, model files and interruption."""
+
+import warnings
+from collections.abc import Iterator, Sized
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from eyelab.storage import Arrays, ModelFileError, read_model, write_model
+
+MODELS = Path(__file__).with_name("models")
+
+
+class Estimator(BaseEstimator):
+    """A scikit-learn estimator whose learned state is a set of named arrays."""
+
+    kind: ClassVar[str]  # the class's name in a model file
+    shipped: ClassVar[tuple[str, ...]]  # the models in eyelab/models
+
+    def save(self, path: str | Path) -> None:
+        """Write the parameters and all that was learned. An old file stays whole if this fails."""
+        self._require_fitted()
+        write_model(path, self.kind, self.get_params(), self._to_arrays())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """The model that `save` wrote."""
+        parameters, arrays = read_model(path, cls.kind)
+        try:
+            model = cls(**parameters)
+            model._from_arrays(arrays)
+        except KeyError as error:
+            raise ModelFileError(f"{path} is not a whole model: it lacks {error}") from error
+        except (ValueError, TypeError, IndexError) as error:
+            raise ModelFileError(f"the parts of {path} do not fit together: {error}") from error
+        return model
+
+    @classmethod
+    def _open(cls, name: str | Path) -> Self:
+        """The shipped model called `name`, or else the one at that path."""
+        if name in cls.shipped:
+            return cls.load(MODELS / f"{name}.npz")
+        if not Path(name).is_file():
+            raise FileNotFoundError(
+                f"{str(name)!r} is neither a file nor a shipped model ({', '.join(cls.shipped)})"
+            )
+        return cls.load(name)
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {self.kind} has learned nothing: use fit or pretrained")
+
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        """Let Ctrl-C, or Jupyter's stop button, end training and keep what was learned."""
+        self.interrupted_ = False
+        try:
+            yield
+        except KeyboardInterrupt:
+            if not self.__sklearn_is_fitted__():
+                raise
+            self.interrupted_ = True
+            warnings.warn(
+                "Training was interrupted; the model keeps what it learned.", stacklevel=4
+            )
+
+    @staticmethod
+    def _check_pairs(X: Sized, y: Sized) -> None:
+        if len(X) != len(y) or len(X) == 0:
+            raise ValueError(f"each image needs a label: got {len(X)} images and {len(y)} labels")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        raise NotImplementedError
+
+    def _to_arrays(self) -> Arrays:
+        raise NotImplementedError
+
+    def _from_arrays(self, arrays: Arrays) -> None:
+        raise NotImplementedError

@@ -1,0 +1,202 @@
+"""Short vectors for kernels: one operation on `Lanes` is one instruction on many numbers.
+
+numba vectorises simple loops by itself, but it cannot keep a block of sums in registers from
+one loop to the next. The matrix product and the window scan need that. LLVM splits or joins
+these vectors to suit the processor, so nothing here names an instruction set.
+
+Nothing here checks bounds: kernels check their arrays' sizes before their loops. These
+functions are compiled into their callers, so after editing them delete the `__pycache__` folders.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+_FEATURES = config.CPU_FEATURES
+if _FEATURES is None:
+    _FEATURES = binding.get_host_cpu_features().flatten()
+WIDTH = 16 if "+avx512f" in _FEATURES else 8  # float32 numbers in a vector register
+
+_INT32 = ir.IntType(32)
+
+
+class Lanes(types.Type):
+    """The numba type of `count` numbers of one `dtype`."""
+
+    def __init__(self, dtype: types.Type, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+
+
+def _lane_numbers(numbers: list[int]) -> ir.Constant:
+    return ir.Constant(ir.VectorType(_INT32, len(numbers)), numbers)
+
+
+def _broadcast(context: Any, builder: Any, value: Any, kind: types.Type, lanes: Lanes) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+    number = context.cast(builder, value, kind, lanes.dtype)
+    first = builder.insert_element(empty, number, _INT32(0))
+    return builder.shuffle_vector(first, empty, _lane_numbers([0] * lanes.count))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, lanes: Lanes) -> Any:
+    fields = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for index in (start, builder.add(start, start.type(lanes.count - 1))):
+            cgutils.do_boundscheck(context, builder, index, fields.nitems)
+    pointer = builder.gep(fields.data, [start])
+    return builder.bitcast(pointer, context.get_value_type(lanes).as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def fill(_: Any, number: Any, count: Any) -> Any:
+    """`count` copies of `number`. `count` must be a constant, here and in `load`."""
+    lanes = Lanes(number, count.literal_value)
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _broadcast(context, builder, values[0], number, lanes)
+
+    return lanes(number, count), build
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, start: Any, count: Any) -> Any:
+    """`array.flat[start : start + count]` of a C-contiguous array."""
+    if array.layout != "C":
+        return None
+    lanes = Lanes(array.dtype, count.literal_value)
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1], lanes)
+        return builder.load(address, typ=context.get_value_type(lanes), align=1)
+
+    return lanes(array, types.intp, count), build
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """Write `lanes` into a C-contiguous array, from `array.flat[start]` on."""
+    if array.layout != "C" or array.dtype != lanes.dtype:
+        return None
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1], lanes)
+        builder.store(values[2], address, align=1)
+
+    return types.none(array, types.intp, lanes), build
+
+
+@intrinsic
+def to_float(_: Any, lanes: Any) -> Any:
+    """Signed integers, or float32 numbers, as float32."""
+    floats = Lanes(types.float32, lanes.count)
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        if lanes == floats:
+            return values[0]
+        return builder.sitofp(values[0], context.get_value_type(floats))
+
+    return floats(lanes), build
+
+
+@intrinsic
+def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    """As `np.where`. `other` may be a plain number."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        otherwise = _broadcast(context, builder, values[2], other, chosen)
+        return builder.select(values[0], values[1], otherwise)
+
+    return chosen(mask, chosen, other), build
+
+
+@intrinsic
+def any_lane(_: Any, mask: Any) -> Any:
+    """Whether any lane of `mask` is true."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], ir.IntType(mask.count))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(mask), build
+
+
+@intrinsic
+def look_up(_: Any, table: Any, positions: Any) -> Any:
+    """`table[int(position)]` for each lane, with positions beyond the table moved to its ends."""
+    count = positions.count
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        entries, position = values
+        for test, end in ((">", 0.0), ("<", table.count - 1.0)):
+            limit = ir.Constant(position.type, [end] * count)
+            position = builder.select(builder.fcmp_ordered(test, position, limit), position, limit)
+        index = builder.fptosi(position, ir.VectorType(_INT32, count))
+        within_register = builder.and_(index, _lane_numbers([count - 1] * count))
+        result = None
+        # One register of the table at a time, a pattern that LLVM turns into a single shuffle.
+        for first in range(0, table.count, count):
+            part = builder.shuffle_vector(
+                entries, entries, _lane_numbers([*range(first, first + count)])
+            )
+            picked = ir.Constant(position.type, ir.Undefined)
+            for lane in map(_INT32, range(count)):
+                entry = builder.extract_element(
+                    part, builder.extract_element(within_register, lane)
+                )
+                picked = builder.insert_element(picked, entry, lane)
+            in_part = builder.icmp_signed(">=", index, _lane_numbers([first] * count))
+            result = picked if result is None else builder.select(in_part, picked, result)
+        return result
+
+    return positions(table, positions), build
+
+
+def _define(symbols: list[Any], emit: Callable[..., Any], is_test: bool = False) -> None:
+    """Give `Lanes` an operator. Its right side may be a plain number."""
+
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            other = _broadcast(context, builder, values[1], right, left)
+            return emit(builder, left.dtype == types.float32, values[0], other)
+
+        return (Lanes(types.boolean, left.count) if is_test else left)(left, right), build
+
+    def choose(left: Any, right: Any) -> Any:
+        def implementation(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return implementation if isinstance(left, Lanes) else None
+
+    for symbol in symbols:
+        overload(symbol)(choose)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, is_float: bool, left: Any, right: Any) -> Any:
+        if is_float:  # "contract" lets a product and a sum fuse into one instruction
+            return getattr(builder, f"f{name}")(left, right, flags=["contract"])
+        return getattr(builder, name)(left, right)
+
+    return emit
+
+
+_define([operator.add, operator.iadd], _arithmetic("add"))
+_define([operator.sub], _arithmetic("sub"))
+_define([operator.mul], _arithmetic("mul"))
+_define([operator.gt], lambda builder, _, a, b: builder.fcmp_ordered(">", a, b), is_test=True)

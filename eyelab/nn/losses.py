@@ -1,0 +1,36 @@
+"""Losses. Each returns its value and its gradient with respect to the outputs.
+
+They are summed over a sample's outputs and averaged over the batch. Averaged over the outputs
+too, the gradient would be too small for the paper's learning rates to move anything.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eyelab.arrays import Floats
+
+Loss = Callable[[Floats, Floats], tuple[float, Floats]]
+
+
+def squared_error(outputs: Floats, targets: Floats) -> tuple[float, Floats]:
+    """||target - output||^2, the first term of Tang et al., eq. 2."""
+    difference = outputs - targets
+    return float(np.vdot(difference, difference)) / len(outputs), difference * (2 / len(outputs))
+
+
+def cross_entropy(outputs: Floats, targets: Floats) -> tuple[float, Floats]:
+    """-t log y - (1 - t) log(1 - y), for sigmoid outputs y. A confident mistake costs most."""
+    rest = 1 - outputs
+    loss = -np.vdot(targets, np.log(outputs)) - np.vdot(1 - targets, np.log(rest))
+    return float(loss) / len(outputs), (outputs - targets) / (outputs * rest * len(outputs))
+
+
+def soft_absolute_error(outputs: Floats, targets: Floats) -> tuple[float, Floats]:
+    """|target - output|, rounded off at 0. A badly placed label pulls no harder than others."""
+    difference = outputs - targets
+    size = np.sqrt(difference**2 + 0.01)
+    return float(size.sum()) / len(outputs), difference / (size * len(outputs))
+
+
+LOSSES: dict[str, Loss] = {"squared_error": squared_error, "cross_entropy": cross_entropy}

@@ -1,0 +1,52 @@
+"""The training loop, and a check that the gradients it follows are right."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from eyelab.arrays import Floats
+from eyelab.nn.optimisers import OPTIMISERS
+from eyelab.options import choose
+
+# Called once a step: it draws a batch, and returns the loss and each parameter's gradient.
+Objective = Callable[[], tuple[float, list[Floats]]]
+
+
+def train(
+    parameters: list[Floats],
+    objective: Objective,
+    steps: int,
+    learning_rate: float,
+    optimiser: str | type = "adam",
+    decay: bool = True,
+) -> Iterator[float]:
+    """Improve `parameters` in place, yielding the loss at each step.
+
+    Nothing happens until the result is looped over, and the caller may look at the network, or
+    stop, between any two steps. With `decay`, the rate falls to 0 over the second half.
+    """
+    descent = choose("optimiser", optimiser, OPTIMISERS)(parameters)
+    for step in range(steps):
+        with np.errstate(over="ignore", invalid="ignore"):
+            loss, gradients = objective()
+        if not np.isfinite(loss):
+            raise FloatingPointError(f"the loss is {loss} at step {step}: lower the learning rate")
+        share = min(1.0, 2 * (1 - step / steps)) if decay else 1.0
+        descent.step(gradients, learning_rate * share)
+        yield loss
+
+
+def numerical_gradient(loss: Callable[[], float], parameter: Floats, nudge: float = 1e-6) -> Floats:
+    """The slope of `loss()` in each entry of a float64 `parameter`, by central differences."""
+    if parameter.dtype != np.float64:
+        raise ValueError("finite differences need float64: in float32, rounding swamps the nudge")
+    gradient = np.empty_like(parameter)
+    for index in np.ndindex(parameter.shape):
+        original = parameter[index]
+        parameter[index] = original + nudge
+        above = loss()
+        parameter[index] = original - nudge
+        below = loss()
+        parameter[index] = original
+        gradient[index] = (above - below) / (2 * nudge)
+    return gradient

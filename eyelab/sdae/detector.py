@@ -1,0 +1,344 @@
+"""`LabelMapDetector`: the steps of Tang et al. joined into one estimator."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from tqdm.auto import tqdm
+
+from eyelab.arrays import Floats, Image, Size
+from eyelab.estimator import Estimator
+from eyelab.geometry import as_boxes, scale_boxes
+from eyelab.images import as_grey, image_size
+from eyelab.metrics import score_boxes
+from eyelab.nn.inputs import standardise, unit_range
+from eyelab.nn.losses import LOSSES, Loss
+from eyelab.nn.network import Network
+from eyelab.nn.training import train
+from eyelab.options import check_range, choose
+from eyelab.resample import resize
+from eyelab.sdae.additions import subpixel_boxes
+from eyelab.sdae.dae import DenoisingAutoencoder
+from eyelab.sdae.label_maps import clean_labels, label_map
+from eyelab.sdae.noise import Noise
+from eyelab.sdae.patches import cut_patches, grid_places, merge_patches, random_places
+from eyelab.sdae.projection import find_boxes
+from eyelab.sdae.recipes import RECIPES
+from eyelab.sdae.sparsity import Penalty
+from eyelab.sdae.stack import stack
+from eyelab.storage import Arrays, component, nest
+
+Step = tuple[str, float]  # the phase of training, and the loss
+
+
+class LabelMapDetector(Estimator):
+    """Finds up to two eyes in a close-up frame by drawing its label map, with no face finder.
+
+    The defaults are our fast recipe; `preset("paper")` gives the paper's. docs/api.md explains
+    every parameter. `threshold`, `stride` and `subpixel` apply at prediction, with no refit.
+
+    After `fit`, `network_` is the network and `history_` maps each phase ("DAE 1", "DAE 2",
+    "fine-tuning") to its loss at every step.
+    """
+
+    kind = "LabelMapDetector"
+    shipped = ("compact", "paper")
+
+    def __init__(
+        self,
+        *,
+        init: str | Path | None = None,
+        frame_size: Size = (40, 22),
+        patch_size: int = 18,
+        min_response: float = 0.02,
+        soft_labels: bool = True,
+        standardise: bool = True,
+        mirror: bool = True,
+        hidden: tuple[int, int] = (256, 128),
+        activation: str = "relu",
+        noise: str | Noise = "masking",
+        noise_level: float = 0.5,
+        weight_penalty: float = 1e-4,
+        sparsity_penalty: str | Penalty = "kl",
+        sparsity_target: float = 0.05,
+        sparsity_weight: float = 0.1,
+        pretrain_steps: int = 500,
+        pretrain_rate: float = 1e-3,
+        loss: str | Loss = "cross_entropy",
+        fine_tune_penalty: float = 0.0,
+        steps: int = 10_000,
+        learning_rate: float = 2e-3,
+        optimiser: str | type = "adam",
+        decay: bool = True,
+        batch_size: int = 100,
+        threshold: float = 0.4,
+        stride: int | None = None,
+        subpixel: bool = True,
+        random_state: int | None = 0,
+        progress: bool = True,
+    ) -> None:
+        self.init = init
+        self.frame_size = frame_size
+        self.patch_size = patch_size
+        self.min_response = min_response
+        self.soft_labels = soft_labels
+        self.standardise = standardise
+        self.mirror = mirror
+        self.hidden = hidden
+        self.activation = activation
+        self.noise = noise
+        self.noise_level = noise_level
+        self.weight_penalty = weight_penalty
+        self.sparsity_penalty = sparsity_penalty
+        self.sparsity_target = sparsity_target
+        self.sparsity_weight = sparsity_weight
+        self.pretrain_steps = pretrain_steps
+        self.pretrain_rate = pretrain_rate
+        self.loss = loss
+        self.fine_tune_penalty = fine_tune_penalty
+        self.steps = steps
+        self.learning_rate = learning_rate
+        self.optimiser = optimiser
+        self.decay = decay
+        self.batch_size = batch_size
+        self.threshold = threshold
+        self.stride = stride
+        self.subpixel = subpixel
+        self.random_state = random_state
+        self.progress = progress
+
+    @classmethod
+    def preset(cls, name: str, **changes: Any) -> Self:
+        """An untrained detector with the "paper" or the "fast" recipe."""
+        return cls(**choose("the preset", name, RECIPES, allow_own=False) | changes)
+
+    @classmethod
+    def pretrained(cls, name: str | Path = "compact", **changes: Any) -> Self:
+        """The shipped "compact" or "paper" model, or a saved one. `fit` then fine-tunes it."""
+        model = cls._open(name)
+        gentle = {"steps": 2000, "learning_rate": model.learning_rate / 5, "batch_size": 100}
+        return model.set_params(**{"init": name, "progress": True} | gentle | changes)
+
+    # Prediction
+
+    def predict_map(self, frame: ArrayLike) -> Floats:
+        """The merged label map, from 0 to 1, at the size that the network works in."""
+        self._require_fitted()
+        stride = (self.patch_size_ + 1) // 2 if self.stride is None else self.stride
+        check_range("stride", stride, 1, self.patch_size_, whole=True)
+        small = resize(as_grey(frame), self.frame_size_)
+        places = grid_places(self.frame_size_, self.patch_size_, stride)
+        patches = cut_patches(small[None], places, self.patch_size_)
+        labels = self.network_(self.inputs(patches))
+        return merge_patches(labels.reshape(patches.shape), places, self.frame_size_)
+
+    def detect(self, frame: ArrayLike) -> Floats:
+        """At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of `frame`."""
+        frame = as_grey(frame)
+        if frame.size == 0:
+            return np.empty((0, 4), int)
+        return self.boxes_from_map(self.predict_map(frame), image_size(frame))
+
+    def boxes_from_map(self, merged: Floats, size: Size) -> Floats:
+        """The boxes in a map from `predict_map`, for a frame of `size`."""
+        check_range("threshold", self.threshold, 0, 1)
+        boxes = find_boxes(merged > self.threshold)
+        if self.subpixel:
+            boxes = subpixel_boxes(merged, boxes)
+        return np.rint(scale_boxes(boxes, self.frame_size_, size)).astype(int)
+
+    def inputs(self, patches: Floats) -> Floats:
+        """`patches` of grey levels as the rows that the network expects."""
+        return standardise(patches) if self.standardise_ else unit_range(patches)
+
+    def predict(self, X: Iterable[ArrayLike]) -> list[Floats]:
+        """The boxes of each frame."""
+        return [self.detect(frame) for frame in X]
+
+    def score(self, X: Sequence[ArrayLike], y: Sequence[ArrayLike]) -> float:
+        """F1 at IoU > 0.5, pooled over the frames."""
+        self._check_pairs(X, y)
+        return score_boxes(y, self.predict(X)).f1
+
+    # Training
+
+    def fit(
+        self,
+        X: Sequence[ArrayLike],
+        y: Sequence[ArrayLike],
+        callback: Callable[[Self, str, int], None] | None = None,
+    ) -> Self:
+        """Train on frames `X` of any sizes, where `y[i]` holds the (k, 4) boxes of `X[i]`.
+
+        `callback(detector, phase, steps_done)` is called after every step. The detector works
+        at any such moment, and also after an interruption.
+        """
+        self._check_pairs(X, y)
+        self._check_settings()
+        rng = np.random.default_rng(self.random_state)
+        # Train a copy, so that bad labels or a diverging loss leave this model as it was.
+        model = type(self)(**self.get_params())
+        daes = model._start(rng)
+        frames, maps = model._training_frames(X, y)
+        with model._interruptible():
+            steps = model._training_steps(frames, maps, daes, rng)
+            total = len(daes) * self.pretrain_steps + self.steps
+            with tqdm(total=total, unit="step", disable=not self.progress) as bar:
+                for phase, loss in steps:
+                    model.history_.setdefault(phase, []).append(loss)
+                    bar.set_description(f"{phase}, loss {loss:8.2f}", refresh=False)
+                    bar.update()
+                    if callback:
+                        callback(model, phase, len(model.history_[phase]))
+        model.network_ = model.network_.packed()
+        vars(self).update(vars(model))
+        return self
+
+    def quantise(self) -> Self:
+        """Round the weights to int8, in place: a quarter of the memory, and faster if large."""
+        self._require_fitted()
+        self.network_ = self.network_.packed(int8=True)
+        return self
+
+    def _check_settings(self) -> None:
+        for name, low in (
+            ("patch_size", 2),
+            ("batch_size", 1),
+            ("steps", 0),
+            ("pretrain_steps", 0),
+        ):
+            check_range(name, getattr(self, name), low, whole=True)
+        for name in ("min_response", "sparsity_target", "threshold"):
+            check_range(name, getattr(self, name), 0, 1)
+        for name in ("noise_level", "weight_penalty", "fine_tune_penalty", "sparsity_weight"):
+            check_range(name, getattr(self, name), 0)
+        for name in ("learning_rate", "pretrain_rate"):
+            check_range(name, getattr(self, name), 0)
+        for name, low in (("frame_size", self.patch_size), ("hidden", 1)):
+            if np.shape(getattr(self, name)) != (2,):
+                raise ValueError(f"{name} must be two numbers, not {getattr(self, name)!r}")
+            for value in getattr(self, name):
+                check_range(f"each of {name}", value, low, whole=True)
+
+    def _start(self, rng: np.random.Generator) -> list[DenoisingAutoencoder]:
+        """Set up the network, and return the DAEs whose layers it shares: none after `init`."""
+        self.history_: dict[str, list[float]] = {}
+        if self.init is not None:
+            start = self._open(self.init)
+            self._set_layout(start.frame_size_, start.patch_size_, start.standardise_)
+            self.network_: Network = start.network_.trainable()
+            return []
+        self._set_layout(self.frame_size, self.patch_size, self.standardise)
+        # A standardised patch has no fixed range, so only a linear decoder can restore it.
+        restore = "linear" if self.standardise else "sigmoid"
+        first = self._new_dae(self.patch_size**2, self.hidden[0], restore, rng)
+        second = self._new_dae(self.hidden[0], self.hidden[1], self.activation, rng)
+        self.network_ = stack(first, second, rng)
+        return [first, second]
+
+    def _new_dae(
+        self, inputs: int, hidden: int, output: str, rng: np.random.Generator
+    ) -> DenoisingAutoencoder:
+        return DenoisingAutoencoder(
+            Network.random([inputs, hidden, inputs], self.activation, output, rng),
+            self.noise,
+            self.noise_level,
+            self.weight_penalty,
+            self.sparsity_penalty,
+            self.sparsity_target,
+            self.sparsity_weight,
+        )
+
+    def _training_frames(
+        self, X: Sequence[ArrayLike], y: Sequence[ArrayLike]
+    ) -> tuple[Image, Floats]:
+        """Every frame at the working size, and its label map."""
+        shape = (len(X), self.frame_size_[1], self.frame_size_[0])
+        frames, maps = np.empty(shape, np.uint8), np.empty(shape, np.float32)
+        for index, (image, boxes) in enumerate(zip(X, y, strict=True)):
+            try:
+                frame = as_grey(image)
+                scaled = scale_boxes(as_boxes(boxes), image_size(frame), self.frame_size_)
+                if (scaled[:, :2] >= self.frame_size_).any() or (scaled[:, 2:] <= 0).any():
+                    raise ValueError("a box lies outside the frame")
+                frames[index] = resize(frame, self.frame_size_)
+            except ValueError as error:
+                raise ValueError(f"frame {index}: {error}") from error
+            maps[index] = label_map(scaled, self.frame_size_, self.soft_labels)
+        return frames, maps
+
+    def _training_steps(
+        self,
+        frames: Image,
+        maps: Floats,
+        daes: list[DenoisingAutoencoder],
+        rng: np.random.Generator,
+    ) -> Iterator[Step]:
+        """Pretrain each DAE on the codes of the one before, then fine-tune the whole stack."""
+        loss = choose("loss", self.loss, LOSSES)
+
+        def draw_batch() -> tuple[Floats, Floats]:
+            places = random_places(frames, self.patch_size_, self.batch_size, rng)
+            patches = cut_patches(frames, places, self.patch_size_)
+            labels = clean_labels(cut_patches(maps, places, self.patch_size_), self.min_response)
+            if self.mirror:
+                patches[::2], labels[::2] = patches[::2, :, ::-1], labels[::2, :, ::-1]
+            return self.inputs(patches), labels.reshape(len(labels), -1)
+
+        for depth, dae in enumerate(daes):
+
+            def denoise(dae: DenoisingAutoencoder = dae, depth: int = depth) -> Any:
+                clean = Network(self.network_.layers[:depth])(draw_batch()[0])
+                return dae.objective(clean, dae.corrupt(clean, rng))
+
+            for value in train(
+                dae.network.parameters,
+                denoise,
+                self.pretrain_steps,
+                self.pretrain_rate,
+                self.optimiser,
+                self.decay,
+            ):
+                yield f"DAE {depth + 1}", value
+
+        for value in train(
+            self.network_.parameters,
+            lambda: self.network_.objective(*draw_batch(), loss, self.fine_tune_penalty),
+            self.steps,
+            self.learning_rate,
+            self.optimiser,
+            self.decay,
+        ):
+            yield "fine-tuning", value
+
+    # Learned state
+
+    def _set_layout(self, frame_size: Any, patch_size: Any, standardised: Any) -> None:
+        """Fix what the network was built for, which later changes of parameters must not move."""
+        self.frame_size_: Size = (int(frame_size[0]), int(frame_size[1]))
+        self.patch_size_: int = int(patch_size)
+        self.standardise_: bool = bool(standardised)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "network_")
+
+    def _to_arrays(self) -> Arrays:
+        history = {phase: np.array(losses, np.float32) for phase, losses in self.history_.items()}
+        return {
+            "frame_size": np.array(self.frame_size_),
+            "patch_size": np.array(self.patch_size_),
+            "standardise": np.array(self.standardise_),
+            **nest("network", self.network_.to_arrays()),
+            **nest("history", history),
+        }
+
+    def _from_arrays(self, arrays: Arrays) -> None:
+        self._set_layout(arrays["frame_size"], arrays["patch_size"], arrays["standardise"])
+        self.network_ = Network.from_arrays(component("network", arrays))
+        self.history_ = {phase: v.tolist() for phase, v in component("history", arrays).items()}
+        if not self.network_.sizes[0] == self.network_.sizes[-1] == self.patch_size_**2:
+            raise ValueError(f"{self.network_} is not for patches of {self.patch_size_} pixels")
+        for side in self.frame_size_:
+            check_range("the frame's side", side, self.patch_size_, 4096)

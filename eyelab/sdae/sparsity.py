@@ -1,0 +1,32 @@
+"""The sparsity penalty. Any `penalty(activations, target)` of your own can stand in."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eyelab.arrays import Floats
+
+Penalty = Callable[[Floats, float], tuple[float, Floats]]
+
+MARGIN = 1e-4  # keeps the logarithms finite for a unit that is always off, or always on
+
+
+def kl_sparsity(activations: Floats, target: float) -> tuple[float, Floats]:
+    """How far the units' firing rates are from `target` (Tang et al., eq. 5).
+
+    `activations` is (samples, units). Returns the penalty and its gradient with respect to
+    them. The paper calls this a cross-entropy; it is the Kullback-Leibler divergence.
+    """
+    if not 0 < target < 1:
+        raise ValueError(f"the sparsity target must lie between 0 and 1, not {target}")
+    # A ReLU can exceed 1. It then counts as simply on, which keeps the rate a probability.
+    firing = np.minimum(activations, 1)
+    measured = firing.mean(axis=0)
+    rate = measured.clip(MARGIN, 1 - MARGIN)
+    # sum_j rho log(rho / rho_j) + (1 - rho) log((1 - rho) / (1 - rho_j))
+    penalty = target * np.log(target / rate) + (1 - target) * np.log((1 - target) / (1 - rate))
+    slope = ((1 - target) / (1 - rate) - target / rate) * (rate == measured)
+    return float(penalty.sum()), (activations <= 1) * (slope / len(activations))
+
+
+PENALTIES: dict[str, Penalty] = {"kl": kl_sparsity}
