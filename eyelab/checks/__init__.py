@@ -1,0 +1,6 @@
+"""Feedback on exercises and on a lesson's key result. It needs no nbgrader."""
+
+from eyelab.checks.exercise import Case, Exercise, Requirement
+from eyelab.checks.verdict import CheckFailed, Verdict, confirm
+
+__all__ = ["Case", "CheckFailed", "Exercise", "Requirement", "Verdict", "confirm"]

@@ -1,0 +1,63 @@
+"""Images, and boxes on them, in the course's coordinates and colours."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
+
+from eyelab.arrays import Floats
+from eyelab.geometry import as_boxes
+from eyelab.plots.style import MAP_COLOURS, PREDICTION, TRUTH
+
+
+def show_image(
+    axes: Axes, image: ArrayLike, title: str = "", ticks: bool = False, **style: Any
+) -> AxesImage:
+    """Grey levels from 0 to 255, unless `style` says otherwise. `ticks` adds pixel axes."""
+    style = {"cmap": "gray", "vmin": 0, "vmax": 255, "interpolation": "nearest"} | style
+    shown = axes.imshow(np.asarray(image), **style)
+    axes.set_autoscale_on(False)  # a box drawn on the edge must not widen the panel
+    axes.set_title(title)
+    if ticks:
+        axes.set(xlabel="x (pixels)", ylabel="y (pixels)")
+    else:
+        axes.set_axis_off()
+    return shown
+
+
+def show_map(axes: Axes, values: ArrayLike, title: str = "", **style: Any) -> AxesImage:
+    """A map of values from 0 (dark blue) to 1 (yellow)."""
+    style = {"cmap": MAP_COLOURS, "vmax": 1} | style
+    return show_image(axes, values, title, **style)
+
+
+def outlines(boxes: ArrayLike) -> tuple[Floats, Floats]:
+    """The x and y of one broken line around all `boxes`, for `plot` or `set_data`."""
+    # matplotlib puts pixel centres at integers, so their edges lie half a pixel before.
+    x0, y0, x1, y1 = as_boxes(boxes).T - 0.5
+    gap = np.full_like(x0, np.nan)
+    return np.ravel([x0, x1, x1, x0, x0, gap], "F"), np.ravel([y0, y0, y1, y1, y0, gap], "F")
+
+
+def draw_boxes(axes: Axes, boxes: ArrayLike = (), colour: str = PREDICTION, **style: Any) -> Line2D:
+    """Outline `boxes`. Move them later with `line.set_data(outlines(new_boxes))`."""
+    style = {"color": colour, "linewidth": 1.8} | style
+    return axes.plot(*outlines(boxes), **style)[0]
+
+
+def draw_truth(axes: Axes, boxes: ArrayLike = ()) -> Line2D:
+    """True boxes are dashed as well as blue, so that colour is not the only cue."""
+    return draw_boxes(axes, boxes, TRUTH, linestyle="--")
+
+
+def tile(images: ArrayLike, columns: int) -> Floats:
+    """A stack of `images` (n, height, width) as one sheet, with gaps of NaN, which stay blank."""
+    stack = np.asarray(images, np.float32)
+    padding = ((0, -len(stack) % columns), (0, 1), (0, 1))
+    padded = np.pad(stack, padding, constant_values=np.nan)
+    _, height, width = padded.shape
+    sheet = padded.reshape(-1, columns, height, width).swapaxes(1, 2)
+    return sheet.reshape(-1, columns * width)[:-1, :-1]

@@ -1,0 +1,37 @@
+"""The course's colours and figure style."""
+
+from typing import Any
+
+import matplotlib
+from matplotlib.rcsetup import cycler
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#666666"
+
+TRUTH = SKY
+PREDICTION = ORANGE
+HIGHLIGHT = PURPLE  # whatever a control moves: a patch, a threshold, a step
+MAP_COLOURS = "cividis"  # for values from 0 to 1
+
+WIDTH = 8.4  # inches: fits a notebook on a laptop, with the file browser open
+
+STYLE: dict[Any, Any] = {
+    "figure.figsize": (WIDTH, 2.8),
+    "figure.dpi": 100,
+    "figure.facecolor": "white",  # opaque, so that labels show in a dark theme too
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, PURPLE, GREY]),
+    "image.cmap": "gray",
+    "image.interpolation": "nearest",
+    "legend.frameon": False,
+}
+
+
+def use_style() -> None:
+    """Give the figures that a notebook draws with pyplot the course's style."""
+    matplotlib.rcParams.update(STYLE)
