@@ -17,7 +17,7 @@ def show_image(
     axes: Axes, image: ArrayLike, title: str = "", ticks: bool = False, **style: Any
 ) -> AxesImage:
     """Grey levels from 0 to 255, unless `style` says otherwise. `ticks` adds pixel axes."""
-    style = {"cmap": "gray", "vmin": 0, "vmax": 255, "interpolation": "nearest"} | style
+    style = {"cmap": "gray", "vmin": 0, "vmax": 255, "interpolation": "nearest", **style}
     shown = axes.imshow(np.asarray(image), **style)
     axes.set_autoscale_on(False)  # a box drawn on the edge must not widen the panel
     axes.set_title(title)
@@ -30,7 +30,7 @@ def show_image(
 
 def show_map(axes: Axes, values: ArrayLike, title: str = "", **style: Any) -> AxesImage:
     """A map of values from 0 (dark blue) to 1 (yellow)."""
-    style = {"cmap": MAP_COLOURS, "vmax": 1} | style
+    style = {"cmap": MAP_COLOURS, "vmax": 1, **style}
     return show_image(axes, values, title, **style)
 
 
@@ -44,7 +44,7 @@ def outlines(boxes: ArrayLike) -> tuple[Floats, Floats]:
 
 def draw_boxes(axes: Axes, boxes: ArrayLike = (), colour: str = PREDICTION, **style: Any) -> Line2D:
     """Outline `boxes`. Move them later with `line.set_data(outlines(new_boxes))`."""
-    style = {"color": colour, "linewidth": 1.8} | style
+    style = {"color": colour, "linewidth": 1.8, **style}
     return axes.plot(*outlines(boxes), **style)[0]
 
 
