@@ -13,9 +13,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops use vector instructions. NaN and infinity keep their meaning.
 _SAFE_SHORTCUTS = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "fastmath": _SAFE_SHORTCUTS,
+    "error_model": "numpy",
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, cache it on disk, and release the GIL while it runs."""
-    compiler = numba.njit(cache=True, nogil=True, fastmath=_SAFE_SHORTCUTS, error_model="numpy")
-    return cast(Function, compiler(function))
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A kernel for another's inner loop. It cannot allocate arrays, and so is free to call.
+
+    Counting references to the arrays passed in would otherwise cost more than the work.
+    """
+    return cast(Function, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))

@@ -28,6 +28,19 @@ def as_boxes(boxes: ArrayLike) -> Floats:
     return array
 
 
+def as_eyes(eyes: ArrayLike) -> Floats:
+    """Labels as an (n, 2, 2) float array, with each face's left eye first."""
+    array = np.array(eyes, dtype=float)
+    if array.ndim != 3 or array.shape[1:] != (2, 2):
+        raise ValueError(f"eyes must have the shape (faces, 2, 2), not {array.shape}")
+    unusable = ~np.isfinite(array).all(axis=(1, 2)) | (array[:, 0] == array[:, 1]).all(axis=1)
+    if unusable.any():
+        raise ValueError(f"face {unusable.argmax()} needs two different points, and no NaN")
+    swapped = array[:, 0, 0] > array[:, 1, 0]
+    array[swapped] = array[swapped, ::-1]
+    return array
+
+
 def scale_points(points: ArrayLike, scale: ArrayLike) -> Floats:
     """Where `points` land when the image is resized by `scale`: one factor, or (x, y)."""
     return (np.asarray(points) + 0.5) * np.asarray(scale) - 0.5
@@ -83,16 +96,52 @@ def place_eyes(midpoint: ArrayLike, distance: ArrayLike, degrees: ArrayLike = 0.
 
 
 @kernel
-def similarity(source: Floats, target: Floats) -> Floats:
+def similarity(source: Floats, target: Floats, mirror: bool = False) -> Floats:
     """The (2, 3) matrix that turns, scales and shifts two `source` points onto two `target`s."""
-    # With points as complex numbers the map is z -> a z + b.
-    start, end = complex(source[0, 0], source[0, 1]), complex(source[1, 0], source[1, 1])
-    new_start, new_end = complex(target[0, 0], target[0, 1]), complex(target[1, 0], target[1, 1])
+    if source.shape != (2, 2) or target.shape != (2, 2):
+        raise ValueError("eyes must have the shape (2, 2)")
+    # With points as complex numbers the map is z -> a z + b, and a mirror conjugates z first.
+    flip = -1.0 if mirror else 1.0
+    start = complex(source[0, 0], flip * source[0, 1])
+    end = complex(source[1, 0], flip * source[1, 1])
     if start == end:
         raise ValueError("the two eyes are at the same point")
-    a = (new_end - new_start) / (end - start)
-    b = new_start - a * start
-    return np.array(((a.real, -a.imag, b.real), (a.imag, a.real, b.imag)))
+    a = complex(target[1, 0] - target[0, 0], target[1, 1] - target[0, 1]) / (end - start)
+    b = complex(target[0, 0], target[0, 1]) - a * start
+    return np.array(((a.real, -flip * a.imag, b.real), (a.imag, flip * a.real, b.imag)))
+
+
+@kernel
+def similarities(sources: Floats, targets: Floats) -> Floats:
+    """`similarity` for stacks of shape (n, 2, 2). A stack of one serves for all."""
+    count = len(targets) if len(sources) == 1 else len(sources)
+    if len(targets) not in (1, count):
+        raise ValueError("the stacks differ in length")
+    matrices = np.empty((count, 2, 3))
+    for i in range(count):
+        matrices[i] = similarity(sources[i % len(sources)], targets[i % len(targets)], False)
+    return matrices
+
+
+@kernel
+def both_sides(source: Floats, eyes: Floats) -> Floats:
+    """Two matrices onto `eyes`: plain, and mirrored so that the right eye looks like a left."""
+    matrices = np.empty((2, 2, 3))
+    matrices[0] = similarity(source, eyes, False)
+    matrices[1] = similarity(source, eyes[::-1].copy(), True)
+    return matrices
+
+
+@kernel
+def transform_each(matrices: Floats, points: Floats) -> Floats:
+    """Apply `matrices[i]` to `points[i]`, for shapes (n, 2, 3) and (n, k, 2)."""
+    if matrices.shape != (len(points), 2, 3) or points.shape[2] != 2:
+        raise ValueError("each set of points needs one (2, 3) matrix")
+    moved = np.empty(points.shape)
+    for i, k, axis in np.ndindex(points.shape):
+        row = matrices[i, axis]
+        moved[i, k, axis] = row[0] * points[i, k, 0] + row[1] * points[i, k, 1] + row[2]
+    return moved
 
 
 def resize_matrix(old: Size, new: Size) -> Floats:

@@ -103,3 +103,48 @@ def warp(image: Image, matrix: Floats, size: Size) -> Image:
         into_part[axis, 1] = matrix[axis, 1] * scale
         into_part[axis, 2] = (matrix[axis, 2] - start + 0.5) * scale - 0.5
     return _interpolate(part, into_part, size)
+
+
+@kernel
+def warp_each(images: Image, matrices: Floats, size: Size) -> Image:
+    """`warp` for a stack of images and one of matrices. A stack of one image serves for all."""
+    if len(images) not in (1, len(matrices)):
+        raise ValueError("the stacks differ in length")
+    crops = np.empty((len(matrices), size[1], size[0]), np.uint8)
+    for i in range(len(matrices)):
+        _paste(warp(images[i % len(images)], matrices[i], size), crops[i], 0, 0, 0)
+    return crops
+
+
+@kernel
+def mosaic(image: Image, tiles: Ints, margin: int, size: Size) -> Image:
+    """A sheet of `size` with a copy of `image` resized into each (x, y, width, height) tile.
+
+    Each copy's edge is repeated for `margin` pixels around it. Only the first is made from
+    `image` and the rest from it, so it should be the largest.
+    """
+    sheet = np.zeros((size[1], size[0]), np.uint8)
+    source = image
+    for index in range(len(tiles)):
+        x, y, width, height = tiles[index]
+        if not (0 <= margin <= x <= size[0] - width - margin):
+            raise ValueError("a tile reaches past the side of the sheet")
+        if not (margin <= y <= size[1] - height - margin):
+            raise ValueError("a tile reaches past the top or bottom of the sheet")
+        copy = resize(source, (width, height))
+        _paste(copy, sheet, x, y, margin)
+        if index == 0:
+            source = copy
+    return sheet
+
+
+@kernel
+def _paste(image: Image, sheet: Image, left: int, top: int, margin: int) -> None:
+    height, width = image.shape
+    for y in range(-margin, height + margin):
+        source, row = np.uint64(min(max(y, 0), height - 1)), np.uint64(top + y)
+        for x in range(width):
+            sheet[row, np.uint64(left + x)] = image[source, x]
+        for x in range(margin):
+            sheet[row, left - 1 - x] = image[source, 0]
+            sheet[row, left + width + x] = image[source, width - 1]

@@ -90,6 +90,12 @@ def nest(name: str, arrays: Arrays) -> Arrays:
     return {f"{name}/{key}": array for key, array in arrays.items()}
 
 
+def nest_all(parts: Mapping[str, Any]) -> Arrays:
+    """The arrays of several objects with a `to_arrays` method, each filed under its name."""
+    nested = [nest(name, part.to_arrays()) for name, part in parts.items()]
+    return {key: array for arrays in nested for key, array in arrays.items()}
+
+
 def component(name: str, arrays: Arrays) -> Arrays:
     """The arrays that `nest` filed under `name`."""
     prefix = f"{name}/"

@@ -14,7 +14,9 @@ NOISE_FLOOR = 4.0  # grey levels: keeps a flat patch's sensor noise from being b
 @kernel
 def standardise(patches: NDArray[Any]) -> Floats:
     """Each patch as a row (x - mean) / (std + 4), so that brightness and contrast drop out."""
-    width = patches.size // max(len(patches), 1)
+    width = 1
+    for side in patches.shape[1:]:
+        width *= side
     pixels = np.ascontiguousarray(patches).reshape(len(patches), width)
     rows = np.empty(pixels.shape, np.float32)
     for row in range(len(rows)):

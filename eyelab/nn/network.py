@@ -1,6 +1,6 @@
 """Dense layers and networks of them: forward, backward, and as arrays for a model file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -78,6 +78,12 @@ class Network:
         """[W1, b1, W2, b2, ...], the order in which gradients come too."""
         return [array for layer in self.layers for array in (layer.weights, layer.bias)]
 
+    def expect(self, inputs: int, outputs: int) -> "Network":
+        """This network, if it has so many inputs and outputs. Otherwise an error."""
+        if (self.sizes[0], self.sizes[-1]) != (inputs, outputs):
+            raise ValueError(f"{self} should have {inputs} inputs and {outputs} outputs")
+        return self
+
     def forward(self, x: Floats) -> list[Floats]:
         """The input, then every layer's output."""
         outputs = [x]
@@ -106,12 +112,22 @@ class Network:
         return gradients
 
     def objective(
-        self, x: Floats, targets: Floats, loss: Loss, weight_penalty: float = 0.0
+        self,
+        x: Floats,
+        targets: Floats,
+        loss: Loss,
+        weight_penalty: float = 0.0,
+        hidden_penalty: Callable[[Floats], tuple[float, Floats]] | None = None,
     ) -> tuple[float, list[Floats]]:
-        """The loss on a batch plus the weight penalty, and its gradient for each parameter."""
+        """The loss on a batch plus the penalties, and its gradient for each parameter."""
         outputs = self.forward(x)
         value, gradient = loss(outputs[-1], targets)
-        gradients = self.backward(outputs, gradient)
+        extra = {}
+        if hidden_penalty:
+            for index in range(1, len(self.layers)):
+                penalty, extra[index] = hidden_penalty(outputs[index])
+                value += penalty
+        gradients = self.backward(outputs, gradient, extra)
         return value + self.penalise_weights(weight_penalty, gradients), gradients
 
     def penalise_weights(self, strength: float, gradients: list[Floats]) -> float:

@@ -9,7 +9,7 @@ from eyelab.nn.losses import squared_error
 from eyelab.nn.network import Dense, Network
 from eyelab.options import choose
 from eyelab.sdae.noise import NOISES, Noise
-from eyelab.sdae.sparsity import PENALTIES, Penalty
+from eyelab.sdae.sparsity import Penalty, weighted_sparsity
 
 
 @dataclass(eq=False)
@@ -44,19 +44,11 @@ class DenoisingAutoencoder:
 
     def objective(self, clean: Floats, corrupted: Floats) -> tuple[float, list[Floats]]:
         """Eq. 2 plus eq. 5 on a batch, and the gradient for each of the network's parameters."""
-        outputs = _, hidden, restored = self.network.forward(corrupted)
-        error, error_slope = squared_error(restored, clean)
-        sparsity, sparsity_slope = self.sparsity(hidden)
-        gradients = self.network.backward(outputs, error_slope, extra={1: sparsity_slope})
-        weights = self.network.penalise_weights(self.weight_penalty, gradients)
-        return error + weights + sparsity, gradients
+        return self.network.objective(
+            corrupted, clean, squared_error, self.weight_penalty, self.sparsity
+        )
 
     def sparsity(self, hidden: Floats) -> tuple[float, Floats]:
         """The weighted sparsity penalty on the `hidden` layer, and its slope there."""
-        if self.sparsity_weight == 0:
-            return 0.0, np.zeros_like(hidden)
-        penalty = choose("sparsity_penalty", self.sparsity_penalty, PENALTIES)
-        # The penalty sees 0 for off and 1 for on, also from tanh, which is off at -1.
-        off = self.encoder.activation.off
-        value, slope = penalty((hidden - off) / (1 - off), self.sparsity_target)
-        return self.sparsity_weight * value, self.sparsity_weight / (1 - off) * slope
+        settings = self.sparsity_penalty, self.sparsity_target, self.sparsity_weight
+        return weighted_sparsity(hidden, self.encoder.activation, *settings)

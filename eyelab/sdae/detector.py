@@ -26,7 +26,7 @@ from eyelab.sdae.noise import Noise
 from eyelab.sdae.patches import cut_patches, grid_places, merge_patches, random_places
 from eyelab.sdae.projection import find_boxes
 from eyelab.sdae.recipes import RECIPES
-from eyelab.sdae.sparsity import Penalty
+from eyelab.sdae.sparsity import Penalty, weighted_sparsity
 from eyelab.sdae.stack import stack
 from eyelab.storage import Arrays, component, nest
 
@@ -68,12 +68,14 @@ class LabelMapDetector(Estimator):
         pretrain_rate: float = 1e-3,
         loss: str | Loss = "cross_entropy",
         fine_tune_penalty: float = 0.0,
+        fine_tune_sparsity: float = 0.0,
+        fine_tune_target: float = 0.01,
         steps: int = 10_000,
         learning_rate: float = 2e-3,
         optimiser: str | type = "adam",
         decay: bool = True,
         batch_size: int = 100,
-        threshold: float = 0.4,
+        threshold: float = 0.6,
         stride: int | None = None,
         subpixel: bool = True,
         random_state: int | None = 0,
@@ -98,6 +100,8 @@ class LabelMapDetector(Estimator):
         self.pretrain_rate = pretrain_rate
         self.loss = loss
         self.fine_tune_penalty = fine_tune_penalty
+        self.fine_tune_sparsity = fine_tune_sparsity
+        self.fine_tune_target = fine_tune_target
         self.steps = steps
         self.learning_rate = learning_rate
         self.optimiser = optimiser
@@ -210,11 +214,11 @@ class LabelMapDetector(Estimator):
             ("pretrain_steps", 0),
         ):
             check_range(name, getattr(self, name), low, whole=True)
-        for name in ("min_response", "sparsity_target", "threshold"):
+        for name in ("min_response", "sparsity_target", "fine_tune_target", "threshold"):
             check_range(name, getattr(self, name), 0, 1)
         for name in ("noise_level", "weight_penalty", "fine_tune_penalty", "sparsity_weight"):
             check_range(name, getattr(self, name), 0)
-        for name in ("learning_rate", "pretrain_rate"):
+        for name in ("learning_rate", "pretrain_rate", "fine_tune_sparsity"):
             check_range(name, getattr(self, name), 0)
         for name, low in (("frame_size", self.patch_size), ("hidden", 1)):
             if np.shape(getattr(self, name)) != (2,):
@@ -287,6 +291,10 @@ class LabelMapDetector(Estimator):
                 patches[::2], labels[::2] = patches[::2, :, ::-1], labels[::2, :, ::-1]
             return self.inputs(patches), labels.reshape(len(labels), -1)
 
+        def sparsity(hidden: Floats) -> tuple[float, Floats]:
+            settings = self.sparsity_penalty, self.fine_tune_target, self.fine_tune_sparsity
+            return weighted_sparsity(hidden, self.network_.layers[0].activation, *settings)
+
         for depth, dae in enumerate(daes):
 
             def denoise(dae: DenoisingAutoencoder = dae, depth: int = depth) -> Any:
@@ -305,7 +313,12 @@ class LabelMapDetector(Estimator):
 
         for value in train(
             self.network_.parameters,
-            lambda: self.network_.objective(*draw_batch(), loss, self.fine_tune_penalty),
+            lambda: self.network_.objective(
+                *draw_batch(),
+                loss,
+                self.fine_tune_penalty,
+                sparsity if self.fine_tune_sparsity else None,
+            ),
             self.steps,
             self.learning_rate,
             self.optimiser,
@@ -338,7 +351,6 @@ class LabelMapDetector(Estimator):
         self._set_layout(arrays["frame_size"], arrays["patch_size"], arrays["standardise"])
         self.network_ = Network.from_arrays(component("network", arrays))
         self.history_ = {phase: v.tolist() for phase, v in component("history", arrays).items()}
-        if not self.network_.sizes[0] == self.network_.sizes[-1] == self.patch_size_**2:
-            raise ValueError(f"{self.network_} is not for patches of {self.patch_size_} pixels")
+        self.network_.expect(self.patch_size_**2, self.patch_size_**2)
         for side in self.frame_size_:
             check_range("the frame's side", side, self.patch_size_, 4096)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from eyelab.arrays import Floats
+from eyelab.nn.activations import Activation
+from eyelab.options import choose
 
 Penalty = Callable[[Floats, float], tuple[float, Floats]]
 
@@ -30,3 +32,16 @@ def kl_sparsity(activations: Floats, target: float) -> tuple[float, Floats]:
 
 
 PENALTIES: dict[str, Penalty] = {"kl": kl_sparsity}
+
+
+def weighted_sparsity(
+    hidden: Floats, activation: Activation, penalty: str | Penalty, target: float, weight: float
+) -> tuple[float, Floats]:
+    """`weight` times the `penalty` on a layer's outputs, and its slope there."""
+    if weight == 0:
+        return 0.0, np.zeros_like(hidden)
+    # The penalty sees 0 for off and 1 for on, also from tanh, which is off at -1.
+    span = 1 - activation.off
+    firing = (hidden - activation.off) / span
+    value, slope = choose("sparsity_penalty", penalty, PENALTIES)(firing, target)
+    return weight * value, weight / span * slope

@@ -1,0 +1,69 @@
+"""Train a shipped label-map detector from its seed, on the training people of MUCT and CUHK.
+
+The settings were chosen on the validation people. On one core `compact` takes about 12
+minutes and `paper` about 18, in 6 GB of memory.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from training_data import training_faces
+
+from eyelab import LabelMapDetector
+from eyelab.data import load_faces, make_strips
+from eyelab.estimator import MODELS
+
+SEED = 0
+CHECKPOINT_STEPS = 5000
+STRIPS_PER_FACE = {"compact": 120, "paper": 30}
+SETTINGS: dict[str, dict[str, Any]] = {
+    "compact": {},
+    # The paper's sizes and pretraining, with our ReLU units, Adam and fine-tuning.
+    "paper": {
+        "frame_size": (80, 44),
+        "patch_size": 36,
+        "hidden": (2048, 1024),
+        "noise": "salt_and_pepper",
+        "pretrain_steps": 1500,
+        "pretrain_rate": 3e-4,
+        "steps": 22_000,
+        "learning_rate": 3e-4,
+        "fine_tune_sparsity": 0.3,  # idle units cost no time at prediction
+        "threshold": 0.65,
+    },
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=SETTINGS)
+    parser.add_argument("--output", type=Path, help="default: the shipped model's own file")
+    arguments = parser.parse_args()
+    output = arguments.output or MODELS / f"{arguments.name}.npz"
+    checkpoint = output.with_suffix(".checkpoint.npz")
+
+    def save_checkpoint(detector: LabelMapDetector, _: str, step: int) -> None:
+        if step % CHECKPOINT_STEPS == 0:
+            detector.save(checkpoint)
+
+    muct, cuhk = training_faces()
+    per_face = STRIPS_PER_FACE[arguments.name]
+    strips = make_strips(muct + cuhk, per_face, size=(80, 44), augmented=True, random_state=SEED)
+    detector = LabelMapDetector(random_state=SEED, **SETTINGS[arguments.name])
+    detector.fit(strips.images, strips.boxes, callback=save_checkpoint)
+    if detector.interrupted_:
+        detector.save(checkpoint)
+        raise SystemExit(f"Interrupted: the model so far is in {checkpoint}")
+
+    validation = make_strips(load_faces("validation", "muct") + load_faces("validation", "cuhk"), 8)
+    print(f"validation F1, float32: {detector.score(validation.images, validation.boxes):.4f}")
+    detector.save(checkpoint)  # the unrounded weights, to compare with
+    detector.quantise()
+    print(f"validation F1, int8: {detector.score(validation.images, validation.boxes):.4f}")
+    detector.history_ = {}  # a loss for every step would double the small model's file
+    detector.save(output)
+
+
+if __name__ == "__main__":
+    main()

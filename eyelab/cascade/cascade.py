@@ -1,0 +1,117 @@
+"""A cascade: boosted stages in a row, each of which throws out most of the windows left."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyelab.arrays import Bools, Floats, Image, Ints
+from eyelab.cascade.haar import check_features, stack_features
+from eyelab.cascade.scan import BINS, scan
+from eyelab.cascade.windows import Windows, sample_windows
+from eyelab.options import check_range
+from eyelab.storage import Arrays, component, nest, numbered
+
+CHUNK = 8192  # samples prepared at a time, which keeps memory flat
+MAX_WINDOW = 128  # pixels; the sum of a larger window's squares would overflow int32
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stage:
+    """Weak learners whose votes are added to a window's score, and the score needed to go on."""
+
+    features: Ints  # (learners, corners, 3)
+    binning: Floats  # (learners, 2): low and gain
+    votes: Floats  # (learners, BINS)
+    threshold: float
+    # Measured in training, on the samples that reached this stage:
+    detection_rate: float = np.nan
+    false_alarm_rate: float = np.nan
+    seconds: float = np.nan
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __repr__(self) -> str:
+        return (
+            f"Stage({len(self)} features, detection {self.detection_rate:.3f}, "
+            f"false alarms {self.false_alarm_rate:.3f})"
+        )
+
+
+class Cascade:
+    """Stages over square windows of `size`. With no stages, it accepts every window."""
+
+    def __init__(self, size: int, stages: Sequence[Stage] = (), ending: str = "") -> None:
+        check_range("the window's size", size, 1, MAX_WINDOW, whole=True)
+        self.size, self.stages = size, tuple(stages)
+        self.ending = ending  # why training stopped
+        for stage in self.stages:
+            check_features(stage.features, size)
+            if stage.binning.shape != (len(stage), 2) or stage.votes.shape != (len(stage), BINS):
+                raise ValueError("a stage's features, bins and votes differ in number")
+            if not np.isfinite(stage.binning.sum() + stage.votes.sum()) or np.isnan(
+                stage.threshold
+            ):
+                raise ValueError("a stage holds NaN or infinity")
+        self._arrays = (
+            stack_features([feature for stage in stages for feature in stage.features]),
+            np.concatenate([np.empty((0, 2)), *(s.binning for s in stages)], dtype=np.float32),
+            np.concatenate([np.empty((0, BINS)), *(s.votes for s in stages)], dtype=np.float32),
+            np.cumsum([len(stage) for stage in stages], dtype=np.int64),
+            np.array([stage.threshold for stage in stages], np.float32),
+        )
+
+    @property
+    def feature_count(self) -> int:
+        return sum(len(stage) for stage in self.stages)
+
+    def head(self, count: int) -> "Cascade":
+        """The cascade of only the first `count` stages."""
+        return Cascade(self.size, self.stages[:count])
+
+    def scan(self, windows: Windows) -> tuple[Ints, Floats]:
+        """The numbers of the windows that pass every stage, and their scores."""
+        if windows.size != self.size:
+            raise ValueError(f"the cascade is for windows of {self.size}, not {windows.size}")
+        return scan(*windows, *self._arrays)
+
+    def score(self, samples: Image) -> Floats:
+        """The score of each of `samples` (n, size, size), or -inf where a stage rejects it."""
+        scores = np.full(len(samples), -np.inf)
+        for start in range(0, len(samples), CHUNK):
+            numbers, passed = self.scan(sample_windows(samples[start : start + CHUNK]))
+            scores[start + numbers] = passed
+        return scores
+
+    def accepts(self, samples: Image) -> Bools:
+        return self.score(samples) > -np.inf
+
+    def to_arrays(self) -> Arrays:
+        stages: dict[str, np.ndarray] = {}
+        for number, stage in enumerate(self.stages):
+            # Without its timing, one seed gives one file.
+            fields = {key: np.asarray(value) for key, value in vars(stage).items()}
+            del fields["seconds"]
+            stages |= nest(str(number), fields)
+        return {"size": np.array(self.size), "ending": np.array(self.ending)} | dict(
+            nest("stages", stages)
+        )
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Cascade":
+        stages = [
+            Stage(
+                fields["features"].astype(np.int32),
+                fields["binning"],
+                fields["votes"],
+                float(fields["threshold"]),
+                float(fields["detection_rate"]),
+                float(fields["false_alarm_rate"]),
+            )
+            for fields in numbered(component("stages", arrays))
+        ]
+        return cls(int(arrays["size"]), stages, str(arrays["ending"]))
+
+    def __repr__(self) -> str:
+        return f"Cascade({len(self.stages)} stages, {self.feature_count} features)"

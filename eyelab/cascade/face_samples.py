@@ -1,0 +1,92 @@
+"""What the face finder learns from: faces as the scan meets them, and sheets that hold none."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eyelab.arrays import Bools, Floats, Image
+from eyelab.cascade.face_finder import COARSE, WINDOW
+from eyelab.cascade.negatives import Scene
+from eyelab.cascade.pyramid import MARGIN, Pyramid, plan_pyramid
+from eyelab.cascade.views import Portraits, View
+from eyelab.geometry import eye_distance, place_eyes, scale_points
+from eyelab.images import as_grey, image_size
+
+PORTRAIT = View.of_face((60, 60), distance=16, eye_row=23.5)
+MAX_ROLL = 35.0  # degrees
+SHEET_SIDE = 240  # the most pixels that a background's short side is scanned at
+MISPLACED = 0.55  # eye distances: a window whose eyes are further off than this is no face
+
+
+def crop_tightly(portraits: Portraits, rng: np.random.Generator) -> None:
+    """Cut a third of the portraits close to the face and repeat the edge, as a border would."""
+    (left, row), (right, _) = portraits.view.eyes
+    distance = portraits.view.distance
+    for index in np.flatnonzero(rng.random(len(portraits.images)) < 1 / 3):
+        image = portraits.images[index]
+        margins = rng.uniform((0.12, 0.12, 0.15, 0.9), (0.8, 0.8, 0.8, 1.7)) * distance
+        x0, x1, y0, y1 = np.rint((left, right, row, row) + margins * (-1, 1, -1, 1)).astype(int)
+        for side in np.flatnonzero(rng.random(4) < 0.55):
+            lines, edge = (image.T, (x0, x1)[side]) if side < 2 else (image, (y0, y1)[side - 2])
+            lines[slice(edge, None) if side % 2 else slice(edge)] = lines[edge]
+
+
+def draw_windows(faces: Portraits, count: int, rng: np.random.Generator) -> tuple[Image, Floats]:
+    """Windows on rolled faces, between two scales and two positions; and their true eyes."""
+    distance = faces.view.distance
+    midpoints = faces.view.eyes.mean(axis=0) + rng.uniform(-0.11, 0.11, (count, 2)) * distance
+    rolls = rng.triangular(-MAX_ROLL, 0, MAX_ROLL, count)
+    guesses = place_eyes(midpoints, distance * 1.15 ** rng.uniform(-1, 1, count), rolls)
+    return faces.draw(COARSE, guesses, rng)
+
+
+class Sheets(Sequence[Scene]):
+    """Pyramids to take negatives from, drawn when asked for.
+
+    They are every window of the `backgrounds`, then the windows on each labelled face that
+    have the wrong size or place. The rest of a photo is left alone: it may hold other faces.
+    """
+
+    def __init__(
+        self, backgrounds: Sequence[ArrayLike], photos: Sequence[ArrayLike], eyes: Floats
+    ) -> None:
+        self.backgrounds, self.photos, self.eyes = backgrounds, photos, eyes
+
+    def __len__(self) -> int:
+        return len(self.backgrounds) + len(self.photos)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.open(index)[2]
+
+    def open(self, index: int) -> tuple[Image, Pyramid, Scene]:
+        """A picture, its pyramid's plan, and the sheet with the windows that are no face."""
+        photo = index - len(self.backgrounds)
+        image = as_grey(self.backgrounds[index] if photo < 0 else self.photos[photo])
+        # The finder's first level is nearly always a shrunken image, so this one is too.
+        scale = min(SHEET_SIDE / min(image.shape), 0.7)
+        if photo >= 0:
+            scale = min(scale, 5 * COARSE.distance / float(eye_distance(self.eyes[photo])))
+        pyramid = plan_pyramid(image_size(image), WINDOW, scale)
+        if pyramid is None:
+            raise ValueError(f"a picture of shape {image.shape} is too small to train on")
+        allowed = pyramid.allowed if photo < 0 else _misplaced(pyramid, self.eyes[photo])
+        return image, pyramid, Scene(pyramid.draw(image), allowed)
+
+
+def _misplaced(pyramid: Pyramid, eyes: Floats) -> Bools:
+    """The windows that look at the face with `eyes`, but not as the finder should."""
+    allowed = np.zeros_like(pyramid.allowed)
+    midpoint = COARSE.eyes.mean(axis=0)
+    for x, y, width, height in pyramid.tiles:
+        left, right = scale_points(eyes, np.divide((width, height), pyramid.image_size)) + (x, y)
+        distance = float(np.linalg.norm(right - left))
+        across = np.arange(x - MARGIN, x + width) + midpoint[0] - (left[0] + right[0]) / 2
+        down = np.arange(y - MARGIN, y + height) + midpoint[1] - (left[1] + right[1]) / 2
+        off_centre = np.hypot(across, down[:, None])
+        on_face = np.hypot(across, down[:, None] - 0.4 * distance) < 1.3 * distance
+        is_wrong_size = not 0.55 < distance / COARSE.distance < 1.8
+        is_wrong = is_wrong_size | (off_centre > MISPLACED * max(distance, COARSE.distance))
+        allowed[y - MARGIN : y + height, x - MARGIN : x + width] = on_face & is_wrong
+    return allowed & pyramid.allowed

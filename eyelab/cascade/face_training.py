@@ -1,0 +1,131 @@
+"""Training a face finder from labelled faces and from backgrounds that hold none."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from tqdm.auto import tqdm
+
+from eyelab.arrays import Floats, Image
+from eyelab.cascade.cascade import Cascade
+from eyelab.cascade.face_finder import COARSE, FINE, OUTPUTS, FaceFinder, propose
+from eyelab.cascade.face_samples import MISPLACED, PORTRAIT, Sheets, crop_tightly, draw_windows
+from eyelab.cascade.negatives import Goals, mine_negatives, train_cascade
+from eyelab.cascade.views import Portraits, View, jitter
+from eyelab.data.augment import augment
+from eyelab.geometry import as_eyes
+from eyelab.metrics import eye_error
+from eyelab.nn.activations import sigmoid
+from eyelab.nn.inputs import standardise
+from eyelab.nn.losses import cross_entropy, soft_absolute_error
+from eyelab.nn.network import Network
+from eyelab.nn.training import train
+
+# The scan meets each face in several windows, so it misses far fewer faces than windows.
+GOALS = Goals(stages=9, detection_rate=0.85, false_alarm_rate=0.47, max_features=60)
+HALF_BATCH = 96  # faces in a batch; as many again are not
+LEARNING_RATE = 2e-3
+PLACE_WEIGHT = 0.15  # of the error in the eyes' places, against the error in "is it a face?"
+
+
+def train_face_finder(
+    photos: Sequence[ArrayLike],
+    eyes: ArrayLike,
+    backgrounds: Sequence[ArrayLike],
+    *,
+    samples: int = 120_000,
+    steps: int = 40_000,
+    goals: Goals = GOALS,
+    random_state: int | None = 0,
+    progress: bool = True,
+) -> FaceFinder:
+    """Train the cascade, then each network on the false alarms of all that comes before it.
+
+    `eyes` (n, 2, 2) labels one face in each of `photos`. `samples` is how many augmented faces
+    are made of them, and each network is trained for `steps`.
+    """
+    rng = np.random.default_rng(random_state)
+    eyes = as_eyes(eyes)
+    faces = Portraits.from_photos(PORTRAIT, photos, eyes, -(-samples // len(eyes)), rng)
+    crop_tightly(faces, rng)
+    sheets = Sheets(backgrounds, photos, eyes)
+
+    def train_network(
+        name: str, view: View, hidden: tuple[int, int], draw: Callable[[], tuple[Image, Floats]]
+    ) -> Network:
+        network = Network.random(
+            [view.size[0] * view.size[1], *hidden, OUTPUTS], "relu", "linear", rng
+        )
+
+        def objective() -> tuple[float, list[Floats]]:
+            crops, true_eyes = draw()
+            offsets = (true_eyes - view.eyes).reshape(-1, 4) * (10 / view.distance)
+            return network.objective(standardise(crops), offsets.astype(np.float32), face_loss)
+
+        losses = train(network.parameters, objective, steps, LEARNING_RATE)
+        for _ in tqdm(losses, f"face finder's {name}", steps, disable=not progress):
+            pass
+        return network.packed(int8=True)
+
+    cascade = train_cascade(draw_windows(faces, 2 * goals.negatives, rng)[0], sheets, goals, rng)
+    alarms = mine_negatives(cascade, sheets, 16 * samples, rng)
+
+    def draw_coarse() -> tuple[Image, Floats]:
+        crops, true_eyes = draw_windows(faces, HALF_BATCH, rng)
+        return np.concatenate(
+            [crops, alarms[rng.integers(len(alarms), size=HALF_BATCH)]]
+        ), true_eyes
+
+    screen = train_network("screen", COARSE, (128, 64), draw_coarse)
+    lookalikes = mine_lookalikes(cascade, screen, sheets, 2 * samples, rng)
+
+    def draw_fine() -> tuple[Image, Floats]:
+        crops, true_eyes = faces.draw(FINE, jitter(faces.true_eyes(HALF_BATCH), 0.14, rng), rng)
+        others, _ = lookalikes.draw(FINE, jitter(faces.true_eyes(HALF_BATCH), 0.07, rng), rng)
+        return np.concatenate([crops, others]), true_eyes
+
+    return FaceFinder(cascade, screen, train_network("judge", FINE, (192, 64), draw_fine))
+
+
+def face_loss(outputs: Floats, offsets: Floats) -> tuple[float, Floats]:
+    """Cross-entropy on "is it a face?", plus the error in the eyes' places.
+
+    The batch's first `len(offsets)` rows are the faces.
+    """
+    faces = len(offsets)
+    chance = sigmoid(outputs[:, :1])
+    is_face = (np.arange(len(outputs)) < faces).astype(outputs.dtype)[:, None]
+    doubt, doubt_slope = cross_entropy(chance, is_face)
+    error, error_slope = soft_absolute_error(outputs[:faces, 1:], offsets)
+    gradient = np.zeros_like(outputs)
+    gradient[:, :1] = doubt_slope * chance * (1 - chance)
+    gradient[:faces, 1:] = PLACE_WEIGHT * error_slope
+    return doubt + PLACE_WEIGHT * error, gradient
+
+
+def mine_lookalikes(
+    cascade: Cascade, screen: Network, sheets: Sheets, count: int, rng: np.random.Generator
+) -> Portraits:
+    """Up to `count` places that are no face, though the cascade and the screen take them for one."""
+    images = np.empty((count, *PORTRAIT.size[::-1]), np.uint8)
+    found = 0
+    for index in rng.permutation(len(sheets)):
+        image, pyramid, (sheet, allowed) = sheets.open(index)
+        eyes, _ = propose(cascade, screen, pyramid, sheet, allowed)
+        eyes = eyes[: count - found]
+        if index >= len(sheets.backgrounds):
+            # The screen may have moved a misplaced window back onto the face.
+            truth = sheets.eyes[index - len(sheets.backgrounds)]
+            eyes = eyes[eye_error(truth, eyes) > MISPLACED]
+        # Treated as the faces are, or the judge would learn that noise and spectacles make a face.
+        for crop in PORTRAIT.cut(image[None], eyes)[0]:
+            crop = np.ascontiguousarray(crop[:, :: rng.choice((-1, 1))])
+            images[found] = augment(crop, PORTRAIT.eyes, rng) if rng.random() < 0.4 else crop
+            found += 1
+        if found == count:
+            break
+    if found == 0:
+        raise ValueError("the negatives ran out: nothing in the backgrounds resembles a face")
+    lookalikes = Portraits(PORTRAIT, images[:found])
+    crop_tightly(lookalikes, rng)
+    return lookalikes

@@ -1,0 +1,87 @@
+"""From detected windows to one location (Niu et al., section 2.2, eqs. 1-5).
+
+A fusion is any function from the cascades' votes, C_1's first, to a point or None. The votes
+are an iterator, and a cascade runs only when its vote is taken: stopping early saves time.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from eyelab.arrays import Floats
+from eyelab.compiled import kernel
+
+Point = tuple[float, float]
+
+AGREEMENT = 1.5  # pixels of the search region, about 0.05 of the eye distance
+
+
+class Vote(NamedTuple):
+    """One cascade's answer."""
+
+    location: Point | None  # L_i, or None if it detected nothing
+    windows: int  # N_i
+
+
+Fusion = Callable[[Iterable[Vote]], Point | None]
+
+
+@kernel
+def densest_window(centres: Floats, radius: float) -> Point:
+    """The one of `centres` (n, 2) with the most others closer than `radius` (eqs. 1-2).
+
+    The paper leaves ties open. Taking the first would pull every answer up and to the left, so
+    the one nearest its neighbours wins.
+    """
+    if len(centres) == 0 or centres.shape[1] != 2:
+        raise ValueError("a vote needs at least one centre (x, y)")
+    best, best_rank = 0, (-1, 0.0)
+    for p in range(len(centres)):
+        neighbours, spread = 0, 0.0
+        for q in range(len(centres)):
+            squared = (centres[p, 0] - centres[q, 0]) ** 2 + (centres[p, 1] - centres[q, 1]) ** 2
+            if squared < radius**2:  # phi(p, q) = 1
+                neighbours += 1
+                spread += squared
+        if (neighbours, -spread) > best_rank:
+            best, best_rank = p, (neighbours, -spread)
+    return np.float64(centres[best, 0]), np.float64(centres[best, 1])
+
+
+def weighting(votes: Iterable[Vote]) -> Point | None:
+    """The mean location over the cascades that fired (eqs. 3-4)."""
+    # L = 1 / ||W|| sum_i W_i L_i, where W_i = 1 if N_i > 0
+    fired = [vote.location for vote in votes if vote.location is not None]
+    if not fired:
+        return None
+    return sum(x for x, _ in fired) / len(fired), sum(y for _, y in fired) / len(fired)
+
+
+def cascading(votes: Iterable[Vote]) -> Point | None:
+    """The location from the first cascade that fires (eq. 5). The rest never run."""
+    for vote in votes:
+        if vote.location is not None:
+            return vote.location
+    return None
+
+
+def agreement(votes: Iterable[Vote]) -> Point | None:
+    """Our addition: stop as soon as two cascades agree. If none do, weight them all."""
+    fired: list[Vote] = []
+    for vote in votes:
+        if vote.location is None:
+            continue
+        for earlier in fired:
+            if earlier.location and math.dist(earlier.location, vote.location) < AGREEMENT:
+                return weighting([earlier, vote])
+        fired.append(vote)
+    return weighting(fired)
+
+
+FUSIONS: dict[str, Fusion] = {
+    "weighting": weighting,
+    "cascading": cascading,
+    "agreement": agreement,
+}

@@ -1,0 +1,271 @@
+"""`EyeLocator`: a face finder, Niu et al.'s 2D cascade and our refiner, as one estimator."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from tqdm.auto import tqdm
+
+from eyelab.arrays import Floats, Image, Ints
+from eyelab.cascade import refiner
+from eyelab.cascade.baselines import train_bagged_cascades
+from eyelab.cascade.boosting import Learner
+from eyelab.cascade.cascade import Cascade
+from eyelab.cascade.cascade_2d import first_accepting, train_cascades_2d
+from eyelab.cascade.eye_samples import (
+    PORTRAIT,
+    REGION,
+    WINDOW,
+    WINDOW_CENTRE,
+    expand_positives,
+    negative_scenes,
+)
+from eyelab.cascade.face_finder import FaceFinder, face_box
+from eyelab.cascade.fusion import FUSIONS, Fusion, Vote, densest_window
+from eyelab.cascade.haar import SHAPES, Shape
+from eyelab.cascade.negatives import Goals
+from eyelab.cascade.views import Portraits
+from eyelab.cascade.windows import image_windows
+from eyelab.estimator import Estimator
+from eyelab.geometry import as_eyes, transform_each
+from eyelab.images import as_grey, image_size
+from eyelab.metrics import eye_error, share_within
+from eyelab.nn.network import Network
+from eyelab.options import check_range, choose
+from eyelab.storage import Arrays, component, nest_all, numbered
+
+METHODS = {"2d": train_cascades_2d, "bagging": train_bagged_cascades}
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """One face, in the coordinates of the image that it was found in."""
+
+    eyes: Floats  # (2, 2), the one on the image's left first
+    box: Ints  # (x0, y0, x1, y1), inside the image
+    score: float  # the face finder's confidence, from 0.5 to 1
+    estimated: bool  # no cascade fired on one of the eyes, so the paper's method has no answer
+
+
+class EyeLocator(Estimator):
+    """Finds every face in a photo, and the centres of its eyes.
+
+    docs/api.md explains every parameter. `fusion`, `radius`, `refine` and `min_face` apply at
+    prediction, with no refit. After `fit`, `cascades_` holds C_1 to C_n, `refiner_` our
+    network, and `face_finder_` the shipped face finder, which `fit` does not train.
+    """
+
+    kind = "EyeLocator"
+    shipped = ("locator",)
+
+    def __init__(
+        self,
+        *,
+        init: str | Path | None = None,
+        fusion: str | Fusion = "agreement",
+        radius: float = 2.5,
+        refine: bool = True,
+        min_face: float | None = None,
+        method: str = "2d",
+        n_cascades: int = 6,
+        n_stages: int = 7,
+        n_positives: int = 40_000,
+        sample_size: int = 4000,
+        detection_rate: float = 0.5,
+        false_alarm_rate: float = 0.35,
+        max_features: int = 100,
+        learner: str | Learner = "lookup_table",
+        shapes: Sequence[Shape] | None = None,
+        augment: bool = True,
+        refiner_steps: int = 3000,
+        learning_rate: float = 1e-3,
+        random_state: int | None = 0,
+        progress: bool = True,
+    ) -> None:
+        self.init = init
+        self.fusion = fusion
+        self.radius = radius
+        self.refine = refine
+        self.min_face = min_face
+        self.method = method
+        self.n_cascades = n_cascades
+        self.n_stages = n_stages
+        self.n_positives = n_positives
+        self.sample_size = sample_size
+        self.detection_rate = detection_rate
+        self.false_alarm_rate = false_alarm_rate
+        self.max_features = max_features
+        self.learner = learner
+        self.shapes = shapes
+        self.augment = augment
+        self.refiner_steps = refiner_steps
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+        self.progress = progress
+
+    @classmethod
+    def pretrained(cls, name: str | Path = "locator", **changes: Any) -> Self:
+        """The shipped locator, or a saved one.
+
+        `fit` then adds cascades for the eyes that it misses, and fine-tunes its refiner.
+        """
+        usual = cls()
+        gentle = {
+            "n_cascades": 2,
+            "n_positives": usual.n_positives,
+            "sample_size": usual.sample_size,
+            "refiner_steps": 1000,
+            "learning_rate": usual.learning_rate / 10,
+        }
+        return cls._open(name).set_params(**{"init": name, "progress": True} | gentle | changes)
+
+    # Prediction
+
+    def locate(self, image: ArrayLike) -> list[Face]:
+        """Every face in `image`, largest first."""
+        self._check_prediction()
+        image = as_grey(image)
+        faces = []
+        for guess, log_odds in zip(*self.face_finder_.find(image, self.min_face), strict=True):
+            eyes, estimated = self.locate_eyes(image, guess)
+            if self.refine:
+                eyes = refiner.refine_eyes(self.refiner_, image, eyes)
+            score = 1 / (1 + math.exp(-log_odds))
+            faces.append(Face(eyes, face_box(eyes, image_size(image)), score, estimated))
+        return sorted(faces, key=lambda face: -math.dist(*face.eyes.tolist()))
+
+    def locate_eyes(self, image: Image, guess: Floats) -> tuple[Floats, bool]:
+        """The paper's method (section 2.2), around the face finder's `guess` at the eyes.
+
+        Returns the eyes, and whether the guess had to stand in for one of them.
+        """
+        regions, matrices = REGION.cut_both_sides(image, guess)
+        fuse = choose("fusion", self.fusion, FUSIONS)
+        found = [fuse(self.votes(region)) for region in regions]
+        points = np.array([[REGION.eyes[0] if point is None else point] for point in found], float)
+        return transform_each(matrices, points)[:, 0], any(point is None for point in found)
+
+    def votes(self, region: Image) -> Iterator[Vote]:
+        """Each cascade's vote on a search `region`, in the region's coordinates."""
+        windows = image_windows(region, WINDOW)
+        for cascade in self.cascades_:
+            numbers, _ = cascade.scan(windows)
+            if len(numbers):
+                centres = windows.corners(numbers) + WINDOW_CENTRE
+                yield Vote(densest_window(centres, float(self.radius)), len(numbers))
+            else:
+                yield Vote(None, 0)
+
+    def predict(self, X: Iterable[ArrayLike]) -> Floats:
+        """The eyes of each image's largest face, (n, 2, 2). NaN where there is no face."""
+        nothing = np.full((2, 2), np.nan)
+        largest = [faces[0].eyes if faces else nothing for faces in map(self.locate, X)]
+        return np.array(largest).reshape(-1, 2, 2)
+
+    def score(self, X: Sequence[ArrayLike], y: ArrayLike) -> float:
+        """The share of images with Err <= 0.10. A missed face counts as an error."""
+        eyes = as_eyes(y)
+        self._check_pairs(X, eyes)
+        return float(share_within(eye_error(eyes, self.predict(X)), 0.10))
+
+    def _check_prediction(self) -> None:
+        self._require_fitted()
+        choose("fusion", self.fusion, FUSIONS)
+        check_range("radius", self.radius, 0)
+        if self.min_face is not None:
+            check_range("min_face, in pixels,", self.min_face, 1)
+
+    # Training
+
+    def fit(
+        self, X: Sequence[ArrayLike], y: ArrayLike, face_finder: FaceFinder | None = None
+    ) -> Self:
+        """Train the cascades and the refiner, where `y[i]` holds the (2, 2) eyes of `X[i]`.
+
+        The face finder is `init`'s or the shipped one, unless another is passed. After an
+        interruption the locator works with what was finished by then.
+        """
+        eyes = as_eyes(y)
+        self._check_pairs(X, eyes)
+        goals = self._goals()
+        rng = np.random.default_rng(self.random_state)
+        # Train a copy, so that bad labels or a diverging loss leave this model as it was.
+        model = type(self)(**self.get_params())
+        model._start(face_finder, rng)
+        # Each portrait serves for three positives, at different scales and turns.
+        copies = np.bincount(np.arange(max(self.n_positives // 3, len(eyes))) % len(eyes))
+        portraits = Portraits.from_photos(PORTRAIT, X, eyes, copies, rng, self.augment)
+        with model._interruptible():
+            for cascade in self._bar(
+                model._new_cascades(portraits, goals, rng), "cascades", self.n_cascades
+            ):
+                model.cascades_.append(cascade)
+            losses = refiner.train_refiner(
+                model.refiner_, portraits, self.refiner_steps, self.learning_rate, rng
+            )
+            for _ in self._bar(losses, "refiner", self.refiner_steps):
+                pass
+        model.refiner_ = model.refiner_.packed()
+        vars(self).update(vars(model))
+        return self
+
+    def _goals(self) -> Goals:
+        choose("method", self.method, METHODS, allow_own=False)
+        for name, low in (("n_cascades", 0), ("n_positives", 100), ("refiner_steps", 0)):
+            check_range(name, getattr(self, name), low, whole=True)
+        check_range("sample_size", self.sample_size, 10, whole=True)
+        check_range("learning_rate", self.learning_rate, 0)
+        if self.init is None and self.n_cascades == 0:
+            raise ValueError("without `init`, n_cascades must be at least 1")
+        return Goals(
+            self.n_stages,
+            self.detection_rate,
+            self.false_alarm_rate,
+            self.max_features,
+            self.sample_size,
+            self.learner,
+            self.shapes or tuple(SHAPES.values()),
+        )
+
+    def _start(self, face_finder: FaceFinder | None, rng: np.random.Generator) -> None:
+        start = None if self.init is None else self._open(self.init)
+        self.face_finder_: FaceFinder = face_finder or (start or self.pretrained()).face_finder_
+        self.cascades_: list[Cascade] = start.cascades_ if start else []
+        self.refiner_: Network = start.refiner_.trainable() if start else refiner.new_refiner(rng)
+
+    def _new_cascades(
+        self, portraits: Portraits, goals: Goals, rng: np.random.Generator
+    ) -> Iterator[Cascade]:
+        positives = expand_positives(portraits, self.n_positives, rng)
+        missed = positives[first_accepting(self.cascades_, positives) < 0]
+        scenes = negative_scenes(portraits, self.n_positives // 3, rng)
+        cascades = METHODS[self.method](missed, scenes, self.sample_size, goals, rng)
+        return islice(cascades, self.n_cascades)
+
+    def _bar(self, steps: Iterable[Any], name: str, total: int) -> Iterable[Any]:
+        return tqdm(steps, name, total, disable=not self.progress)
+
+    # Learned state
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return bool(getattr(self, "cascades_", None))
+
+    def _to_arrays(self) -> Arrays:
+        parts = {f"cascades/{number}": cascade for number, cascade in enumerate(self.cascades_)}
+        return nest_all(parts | {"face_finder": self.face_finder_, "refiner": self.refiner_})
+
+    def _from_arrays(self, arrays: Arrays) -> None:
+        self.face_finder_ = FaceFinder.from_arrays(component("face_finder", arrays))
+        self.cascades_ = [
+            Cascade.from_arrays(part) for part in numbered(component("cascades", arrays))
+        ]
+        self.refiner_ = Network.from_arrays(component("refiner", arrays)).expect(
+            refiner.SIZES[0], 2
+        )
+        if {cascade.size for cascade in self.cascades_} != {WINDOW}:
+            raise ValueError(f"a locator needs eye cascades with windows of {WINDOW} pixels")

@@ -1,0 +1,52 @@
+"""Our addition after the fusion: a small network that moves each eye by a fraction of a window.
+
+The cascades answer in whole pixels of their search region, 0.036 of the eye distance each.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from eyelab.arrays import Floats, Image
+from eyelab.cascade.views import Portraits, View, jitter
+from eyelab.geometry import transform_each
+from eyelab.nn.inputs import standardise
+from eyelab.nn.losses import soft_absolute_error
+from eyelab.nn.network import Network
+from eyelab.nn.training import train
+
+VIEW = View.of_left_eye((30, 22), distance=34)
+SIZES = (VIEW.size[0] * VIEW.size[1], 256, 64, 2)
+UNIT = VIEW.distance / 10  # pixels of the view for an output of 1
+BATCH = 128
+
+
+def new_refiner(rng: np.random.Generator) -> Network:
+    """A refiner that moves nothing until it is trained."""
+    network = Network.random(SIZES, "relu", "linear", rng)
+    network.layers[-1].weights[:] = 0
+    return network
+
+
+def refine_eyes(refiner: Network, image: Image, eyes: Floats) -> Floats:
+    """`eyes` (2, 2), each moved to where the refiner sees its centre."""
+    crops, matrices = VIEW.cut_both_sides(image, eyes)
+    centres = VIEW.eyes[0] + UNIT * refiner(standardise(crops))
+    return transform_each(matrices, centres[:, None])[:, 0]
+
+
+def train_refiner(
+    refiner: Network,
+    portraits: Portraits,
+    steps: int,
+    learning_rate: float,
+    rng: np.random.Generator,
+) -> Iterator[float]:
+    """Teach `refiner`, in place, the way from a misplaced left eye to the true one."""
+
+    def objective() -> tuple[float, list[Floats]]:
+        crops, eyes = portraits.draw(VIEW, jitter(portraits.true_eyes(BATCH), 0.075, rng), rng)
+        targets = ((eyes[:, 0] - VIEW.eyes[0]) / UNIT).astype(np.float32)
+        return refiner.objective(standardise(crops), targets, soft_absolute_error)
+
+    return train(refiner.parameters, objective, steps, learning_rate)

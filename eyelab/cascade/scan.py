@@ -1,0 +1,107 @@
+"""Evaluating Haar features, and whole cascades of them, on WIDTH windows at a time."""
+
+from typing import Any
+
+import numpy as np
+
+from eyelab.arrays import Floats, Ints
+from eyelab.cascade.haar import check_features
+from eyelab.cascade.windows import Windows
+from eyelab.compiled import inlined, kernel
+from eyelab.lanes import WIDTH, any_lane, fill, load, look_up, store, to_float, where
+
+BINS = 16  # levels that a response is sorted into; a weak learner has one vote for each
+REJECTED = np.float32(-1e30)  # the score of a window that is out of the running
+
+
+def responses(windows: Windows, features: Ints) -> Floats:
+    """Each feature's response in each window, divided by the window's standard deviation.
+
+    `features` is (n, corners, 3), and the result (n, windows).
+    """
+    check_features(features, windows.size)
+    return _responses(*windows, np.ascontiguousarray(features, np.int32))
+
+
+@kernel
+def _check_reach(size: int, integral: Ints, x_step: int, y_step: int, count: int) -> None:
+    last = (count + WIDTH - 1) // WIDTH * WIDTH - 1
+    if min(x_step, y_step) < 0 or last + size * (x_step + y_step) >= len(integral):
+        raise ValueError("the windows reach outside their integral image")
+
+
+@inlined
+def _weighted_sum(
+    integral: Ints, x_step: int, y_step: int, first: int, features: Ints, feature: int
+) -> Any:
+    """One feature in the WIDTH windows from `first` on."""
+    total = fill(np.int32(0), WIDTH)
+    for corner in range(features.shape[1]):
+        weight = features[feature, corner, 2]
+        if weight == 0:
+            break
+        offset = features[feature, corner, 0] * x_step + features[feature, corner, 1] * y_step
+        total += load(integral, first + offset, WIDTH) * weight
+    return to_float(total)
+
+
+@kernel
+def _whole_blocks(values: Floats) -> Floats:
+    if len(values) % WIDTH == 0:
+        return values
+    return np.concatenate((values, np.zeros(-len(values) % WIDTH, np.float32)))
+
+
+@kernel
+def _responses(
+    size: int, integral: Ints, x_step: int, y_step: int, inverse_std: Floats, features: Ints
+) -> Floats:
+    _check_reach(size, integral, x_step, y_step, len(inverse_std))
+    scales = _whole_blocks(inverse_std)
+    result = np.empty((len(features), len(scales)), np.float32)
+    for feature in range(len(features)):
+        for first in range(0, len(scales), WIDTH):
+            total = _weighted_sum(integral, x_step, y_step, first, features, feature)
+            store(result, feature * len(scales) + first, total * load(scales, first, WIDTH))
+    return result[:, : len(inverse_std)]
+
+
+@kernel
+def scan(
+    size: int,
+    integral: Ints,
+    x_step: int,
+    y_step: int,
+    inverse_std: Floats,
+    features: Ints,
+    binning: Floats,
+    votes: Floats,
+    stage_ends: Ints,
+    thresholds: Floats,
+) -> tuple[Ints, Floats]:
+    """The numbers and scores of the windows that pass every stage. `Cascade.scan` calls this.
+
+    A block of windows moves on to the next stage as long as one of them is still in.
+    """
+    _check_reach(size, integral, x_step, y_step, len(inverse_std))
+    scales = _whole_blocks(inverse_std)
+    numbers, scores = np.empty(len(scales), np.int64), np.empty(len(scales), np.float32)
+    found = 0
+    for first in range(0, len(scales), WIDTH):
+        scale = load(scales, first, WIDTH)
+        score = where(scale > 0, fill(np.float32(0), WIDTH), REJECTED)
+        stage = start = 0
+        while stage < len(stage_ends) and any_lane(score > REJECTED):
+            for learner in range(start, stage_ends[stage]):
+                k = np.uint64(learner)
+                response = _weighted_sum(integral, x_step, y_step, first, features, k) * scale
+                level = (response - binning[k, 0]) * binning[k, 1]
+                score += look_up(load(votes, learner * BINS, BINS), level)
+            score = where(score > thresholds[stage], score, REJECTED)
+            start, stage = stage_ends[stage], stage + 1
+        if any_lane(score > REJECTED):
+            store(scores, first, score)
+            for number in range(first, first + WIDTH):
+                numbers[found], scores[found] = number, scores[number]
+                found += scores[number] > REJECTED
+    return numbers[:found], scores[:found]

@@ -1,0 +1,102 @@
+"""Views: crops of a face in which the eyes stand at fixed points, whatever its size and roll."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eyelab.arrays import Floats, Image, Size
+from eyelab.data.augment import augment
+from eyelab.geometry import (
+    both_sides,
+    box_centres,
+    eye_distance,
+    similarities,
+    transform_each,
+)
+from eyelab.images import as_grey, image_size
+from eyelab.resample import warp_each
+
+
+class View:
+    """A crop of `size` with the left eye at `left_eye`, and the right one `distance` beside it."""
+
+    def __init__(self, size: Size, left_eye: ArrayLike, distance: float) -> None:
+        self.size, self.distance = size, distance
+        self.eyes: Floats = np.add(left_eye, [[0.0, 0.0], [distance, 0.0]])
+
+    @classmethod
+    def of_left_eye(cls, size: Size, distance: float) -> "View":
+        return cls(size, box_centres((0, 0, *size)), distance)
+
+    @classmethod
+    def of_face(cls, size: Size, distance: float, eye_row: float) -> "View":
+        return cls(size, ((size[0] - 1 - distance) / 2, eye_row), distance)
+
+    def cut(self, images: Image, eyes: Floats) -> tuple[Image, Floats]:
+        """A crop for each of `eyes` (n, 2, 2), and the matrices from the crops back to `images`.
+
+        `images` is a stack of n, or of one that serves for all.
+        """
+        matrices = similarities(self.eyes[None], eyes)
+        return warp_each(images, matrices, self.size), matrices
+
+    def cut_both_sides(self, image: Image, eyes: Floats) -> tuple[Image, Floats]:
+        """Like `cut` for one face, plain and mirrored: so a left-eye model does both eyes."""
+        matrices = both_sides(self.eyes, eyes)
+        return warp_each(image[None], matrices, self.size), matrices
+
+    def seen_from(self, guesses: Floats) -> Floats:
+        """The matrices that take points of an image into the crops cut at `guesses`."""
+        return similarities(guesses, self.eyes[None])
+
+
+class Portraits:
+    """Faces cut once to one `view` and augmented, from which training draws many crops cheaply."""
+
+    def __init__(self, view: View, images: Image) -> None:
+        self.view, self.images = view, images
+
+    @classmethod
+    def from_photos(
+        cls,
+        view: View,
+        photos: Sequence[ArrayLike],
+        eyes: Floats,
+        copies: ArrayLike,
+        rng: np.random.Generator,
+        augmented: bool = True,
+    ) -> "Portraits":
+        """`copies` of each face, one number or one for each. Half are mirrored."""
+        copies = np.broadcast_to(copies, len(eyes))
+        images = np.empty((copies.sum(), view.size[1], view.size[0]), np.uint8)
+        filled = 0
+        for index in np.flatnonzero(copies):
+            photo = as_grey(photos[index])
+            if not (
+                np.abs(eyes[index] + 0.5 - (half := np.divide(image_size(photo), 2))) <= half
+            ).all():
+                raise ValueError(f"face {index}: an eye lies outside the image; is it (x, y)?")
+            sides, _ = view.cut_both_sides(photo, eyes[index])
+            for copy in range(filled, filled + copies[index]):
+                image = sides[copy % 2]
+                vary = augmented and rng.random() < 0.85
+                images[copy] = augment(image, view.eyes, rng) if vary else image
+            filled += copies[index]
+        return cls(view, images)
+
+    def draw(self, view: View, guesses: Floats, rng: np.random.Generator) -> tuple[Image, Floats]:
+        """Crops of random portraits, cut as if the eyes were at `guesses`; and the true eyes."""
+        crops, _ = view.cut(self.images[rng.integers(len(self.images), size=len(guesses))], guesses)
+        return crops, transform_each(view.seen_from(guesses), self.true_eyes(len(guesses)))
+
+    def true_eyes(self, count: int) -> Floats:
+        return np.tile(self.view.eyes, (count, 1, 1))
+
+
+def jitter(eyes: Floats, spread: float, rng: np.random.Generator) -> Floats:
+    """`eyes` (n, 2, 2) as a rough guess would place them: off by up to about `spread` times d."""
+    std = rng.uniform(0.15, 1, len(eyes)) * spread * eye_distance(eyes)
+    # Part of the error is shared, as when a whole face is misplaced.
+    shared, own = rng.standard_normal((len(eyes), 1, 2)), rng.standard_normal(eyes.shape)
+    return eyes + std[:, None, None] * (0.6 * shared + 0.8 * own)

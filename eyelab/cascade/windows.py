@@ -1,0 +1,134 @@
+"""Square windows of pixels, prepared so that a Haar feature costs a few look-ups in each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eyelab.arrays import Bools, Floats, Image, Ints
+from eyelab.cascade.haar import integral_image
+from eyelab.compiled import kernel
+
+MIN_STD = 1.0  # grey levels: a flatter window holds nothing, and is never accepted
+BLOCK = 16  # windows are scanned up to this many at a time, so arrays have that much to spare
+
+
+class Windows(NamedTuple):
+    """Windows of one `size`, numbered so that neighbours lie side by side in memory.
+
+    Corner (x, y) of window i is `integral[i + x * x_step + y * y_step]`. That holds for every
+    position in an image and for a stack of samples alike, so one scan serves both.
+    """
+
+    size: int
+    integral: Ints
+    x_step: int
+    y_step: int
+    inverse_std: Floats  # for variance normalisation; 0 marks a number that is no window
+
+    def corners(self, numbers: Ints) -> Ints:
+        """The top left (x, y) of an image's windows."""
+        return _corners(numbers, self.y_step)
+
+
+def image_windows(image: Image, size: int, allowed: Bools | None = None) -> Windows:
+    """Every window of `image`, or those whose top left pixel is true in `allowed`."""
+    if min(image.shape) < size:
+        raise ValueError(f"an image of shape {image.shape} holds no {size}x{size} window")
+    if allowed is not None and allowed.shape != image.shape:
+        raise ValueError("`allowed` must have the image's shape")
+    pixels, squares = _pad_and_square(image)
+    integral = integral_image(pixels)
+    inverse_std = _normalise(integral, integral_image(squares), size, image.shape, allowed)
+    return Windows(size, integral.reshape(-1), 1, integral.shape[1], inverse_std)
+
+
+def sample_windows(samples: Image) -> Windows:
+    """One window for each of the square `samples`, (n, size, size)."""
+    count, size, width = samples.shape
+    if size != width:
+        raise ValueError(f"samples must be square, not {width}x{size}")
+    # The samples' integral images, interleaved: the last axis is the sample.
+    integrals = np.zeros((size + 1, size + 1, count + BLOCK), np.int32)
+    integrals[1:, 1:, :count] = samples.transpose(1, 2, 0)
+    squares = np.einsum("yxn,yxn->n", integrals, integrals)
+    for axis in (integrals, integrals.swapaxes(0, 1)):
+        for line in range(size):
+            axis[line + 1] += axis[line]
+    inverse_std = _inverse_stds(integrals[-1, -1, :count], squares, size)
+    return Windows(size, integrals.reshape(-1), count + BLOCK, integrals[0].size, inverse_std)
+
+
+@kernel
+def _inverse_std(total: int, squares: int, size: int) -> np.float32:
+    """1 / std of a window, from the sums of its pixels and of their squares."""
+    # std^2 = mean(x^2) - mean(x)^2
+    area = np.float64(size * size)
+    variance = np.float32(np.float64(squares) / area - (np.float64(total) / area) ** 2)
+    return np.float32(1) / np.sqrt(variance) if variance >= MIN_STD**2 else np.float32(0)
+
+
+@kernel
+def _inverse_stds(totals: Ints, squares: Ints, size: int) -> Floats:
+    result = np.empty(len(totals), np.float32)
+    for i in range(len(totals)):
+        result[i] = _inverse_std(totals[i], squares[i], size)
+    return result
+
+
+@kernel
+def _pad_and_square(image: Image) -> tuple[Ints, Ints]:
+    """The pixels and their squares, padded so that each row of the integral is whole blocks."""
+    height, width = image.shape
+    shape = (height + 1, (width + BLOCK) // BLOCK * BLOCK - 1)
+    pixels, squares = np.zeros(shape, np.uint16), np.zeros(shape, np.uint16)
+    for y in range(height):
+        for x in range(width):
+            pixels[y, x] = image[y, x]
+            squares[y, x] = image[y, x] * image[y, x]
+    return pixels, squares
+
+
+@kernel
+def _normalise(
+    integral: Ints, squares: Ints, size: int, shape: tuple[int, int], allowed: Bools | None
+) -> Floats:
+    result = np.zeros((shape[0] - size + 1, integral.shape[1]), np.float32)
+    for y in range(len(result)):
+        # Whole blocks vectorise best, so the row's last numbers are computed and then cleared.
+        for x in range(integral.shape[1] - size):
+            total, square = _window_sum(integral, x, y, size), _window_sum(squares, x, y, size)
+            result[y, x] = _inverse_std(total, square, size)
+        result[y, shape[1] - size + 1 :] = 0
+        if allowed is not None:
+            for x in range(shape[1]):
+                result[y, x] *= np.float32(allowed[y, x])
+    return result.reshape(-1)
+
+
+@kernel
+def _window_sum(integral: Ints, x: int, y: int, size: int) -> np.int32:
+    left, top, right, bottom = np.uint64(x), np.uint64(y), np.uint64(x + size), np.uint64(y + size)
+    upper = integral[top, right] - integral[top, left]
+    return np.int32(integral[bottom, right] - integral[bottom, left] - upper)
+
+
+@kernel
+def _corners(numbers: Ints, row_length: int) -> Ints:
+    corners = np.empty((len(numbers), 2), np.int64)
+    for i in range(len(numbers)):
+        corners[i, 1], corners[i, 0] = divmod(numbers[i], row_length)
+    return corners
+
+
+@kernel
+def cut_windows(image: Image, corners: Ints, size: int) -> Image:
+    """The pixels of the windows whose top left (x, y) are `corners`, as (n, size, size)."""
+    samples = np.empty((len(corners), size, size), np.uint8)
+    for i in range(len(corners)):
+        x, y = corners[i]
+        if min(x, y) < 0 or x > image.shape[1] - size or y > image.shape[0] - size:
+            raise ValueError("a window reaches outside its image")
+        for row in range(size):
+            for column in range(size):
+                samples[i, row, column] = image[np.uint64(y + row), np.uint64(x + column)]
+    return samples
