@@ -1,0 +1,182 @@
+"""For each exercise of lessons 01 to 05: two right solutions, and slips with their hints."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from eyelab.checks import Exercise
+from eyelab.checks import sdae as check
+from eyelab.metrics import BoxScores, iou
+from eyelab.nn.network import Network
+from eyelab.nn.training import numerical_gradient
+from eyelab.sdae.label_maps import label_map
+
+
+def overlap(a, b, extra=0, floor=0):
+    width = max(min(a[2], b[2]) - max(a[0], b[0]) + extra, floor)
+    return width * max(min(a[3], b[3]) - max(a[1], b[1]) + extra, floor)
+
+
+def ratio(a, b, **how):
+    shared = overlap(a, b, **how)
+    return shared / (overlap(a, a, **how) + overlap(b, b, **how) - shared)
+
+
+def square(x, y, size):
+    return x, y, x + size, y + size
+
+
+def mean_noise_by_rows(x, level, rng):
+    noisy = x.astype(np.float32)
+    for row in noisy:
+        row[rng.permutation(len(row))[: round(level * len(row))]] = row.mean()
+    return noisy
+
+
+def decoder_by_nudging(hidden, restored, clean):
+    sums, change = np.log(restored / (1 - restored)), np.zeros((hidden.shape[1], clean.shape[1]))
+    return numerical_gradient(
+        lambda: np.sum((1 / (1 + np.exp(-sums - hidden @ change)) - clean) ** 2) / len(clean),
+        change,
+    )
+
+
+def with_nudged_gradient(loss):
+    def solution(first, *rest):
+        first = first.copy()
+        return loss(first, *rest), numerical_gradient(lambda: loss(first, *rest), first)
+
+    return solution
+
+
+def squared_miss(h, target):
+    return np.sum((h.mean(axis=0) - target) ** 2)
+
+
+def weighted(y, t, w):
+    return np.sum(-w * t * np.log(y) - (1 - t) * np.log(1 - y)) / len(y)
+
+
+def built_parameters(sizes):
+    network = Network.random(sizes, "relu", "relu", np.random.default_rng(0))
+    return sum(array.size for array in network.parameters)
+
+
+def extent(mask, past=1):
+    ys, xs = np.nonzero(mask)
+    return xs.min(), ys.min(), xs.max() + past, ys.max() + past
+
+
+def extent_by_scipy(mask):
+    [(rows, columns)] = ndimage.find_objects(mask.astype(int))
+    return [columns.start, rows.start, columns.stop, rows.stop]
+
+
+RIGHT = {
+    "mirror_box": [
+        lambda b, w: (w - b[2], b[1], w - b[0], b[3]),
+        lambda b, w: extent_by_scipy(label_map([b], (w, 50))[:, ::-1]),
+    ],
+    "count_places": [
+        lambda w, h, n: (w - n + 1) * (h - n + 1),
+        lambda w, h, n: sum(x + n <= w and y + n <= h for x in range(w) for y in range(h)),
+    ],
+    "response_from_box": [
+        lambda b, x, y, n: overlap(b, square(x, y, n)) / n**2,
+        lambda b, x, y, n: label_map([b], (20, 20))[y : y + n, x : x + n].mean(),
+    ],
+    "mean_noise": [
+        lambda x, p, rng: np.where(rng.random(x.shape) < p, x.mean(axis=1, keepdims=True), x),
+        mean_noise_by_rows,
+    ],
+    "decoder_gradient": [
+        lambda h, y, x: h.T @ (2 * (y - x) * y * (1 - y)) / len(h),
+        decoder_by_nudging,
+    ],
+    "active_counts": [
+        lambda h: (h > 0.5).sum(axis=1),
+        lambda h: [len([a for a in row if a > 0.5]) for row in h],
+    ],
+    "squared_sparsity": [
+        lambda h, t: (squared_miss(h, t), np.ones_like(h) * 2 * (h.mean(axis=0) - t) / len(h)),
+        with_nudged_gradient(squared_miss),
+    ],
+    "count_parameters": [lambda s: np.dot(np.add(s[:-1], 1), s[1:]), built_parameters],
+    "weighted_cross_entropy": [
+        lambda y, t, w: (weighted(y, t, w), ((1 - t) / (1 - y) - w * t / y) / len(y)),
+        with_nudged_gradient(weighted),
+    ],
+    "mask_box": [extent, extent_by_scipy],
+    "box_iou": [ratio, lambda a, b: iou(a, b).item()],
+    "f1_from_counts": [lambda m, p, t: 2 * m / (p + t), lambda *counts: BoxScores(*counts).f1],
+}
+
+WRONG = [
+    ("mirror_box", lambda b, w: (w - b[0], b[1], w - b[2], b[3]), "smaller edge"),
+    ("mirror_box", lambda b, w: (w - 1 - b[2], b[1], w - 1 - b[0], b[3]), "off-by-one"),
+    ("mirror_box", lambda b, w: (b[0], w - b[3], b[2], w - b[1]), "swapped"),
+    ("count_places", lambda w, h, n: (w - n) * (h - n), "off by one"),
+    ("count_places", lambda w, h, n: (w // n) * (h // n), "overlap"),
+    ("response_from_box", lambda b, x, y, n: overlap(b, square(x, y, n)) / n, "lost factor"),
+    ("response_from_box", lambda b, x, y, n: overlap(b, square(y, x, n)) / n**2, "swapped"),
+    ("response_from_box", lambda b, x, y, n: overlap(b, square(x, y, n), 1) / n**2, "off-by-one"),
+    (
+        "response_from_box",
+        lambda b, x, y, n: overlap(b, square(x, y, n), floor=-99) / n**2,
+        "negative lengths",
+    ),
+    ("mean_noise", lambda x, p, rng: RIGHT["mean_noise"][0](x, 1 - p, rng), "not kept"),
+    ("mean_noise", lambda x, p, rng: np.where(rng.random(x.shape) < p, x.mean(), x), "own mean"),
+    ("decoder_gradient", lambda h, y, x: h.T @ (2 * (y - x)) / len(h), "sigmoid"),
+    ("decoder_gradient", lambda h, y, x: h.T @ (2 * (y - x) * y * (1 - y)), "mean over"),
+    ("decoder_gradient", lambda h, y, x: h.T @ ((y - x) * y * (1 - y)), "0.5 times"),
+    ("decoder_gradient", lambda h, y, x: h.T @ (2 * (x - y) * y * (1 - y)), "minus sign"),
+    ("active_counts", lambda h: (h > 0.5).sum(axis=0), "a patch is a row"),
+    ("active_counts", lambda h: (h >= 0.5).sum(axis=1), "exactly 0.5"),
+    (
+        "squared_sparsity",
+        lambda h, t: (squared_miss(h, t), np.ones_like(h) * 2 * (h.mean(axis=0) - t)),
+        "lost factor",
+    ),
+    ("squared_sparsity", squared_miss, "2 things"),
+    ("count_parameters", lambda s: np.dot(s[:-1], s[1:]), "biases"),
+    ("count_parameters", lambda s: np.dot(s[:-1], np.add(s[1:], 1)), "to an output"),
+    (
+        "weighted_cross_entropy",
+        with_nudged_gradient(lambda y, t, w: weighted(y, t, w) * len(y)),
+        "mean over",
+    ),
+    (
+        "weighted_cross_entropy",
+        with_nudged_gradient(lambda y, t, w: weighted(1 - y, 1 - t, w)),
+        "eye's term",
+    ),
+    ("mask_box", lambda mask: extent(mask.T), "swapped"),
+    ("mask_box", lambda mask: extent(mask, past=0), "off-by-one"),
+    ("box_iou", lambda a, b: overlap(a, b) / (overlap(a, a) + overlap(b, b)), "only once"),
+    ("box_iou", lambda a, b: ratio(a, b, extra=1), "off-by-one"),
+    ("box_iou", lambda a, b: ratio(a, b, floor=-99), "negative lengths"),
+    ("f1_from_counts", lambda m, p, t: (m / p + m / t) / 2, "ordinary mean"),
+    ("f1_from_counts", lambda m, p, t: 2 / (p / m + t / m), "ZeroDivisionError"),
+]
+
+
+def test_every_exercise_is_covered():
+    names = {name for name, value in vars(check).items() if isinstance(value, Exercise)}
+    assert names == set(RIGHT) == {name for name, _, _ in WRONG}
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_unsolved_waits_and_different_solutions_pass(name):
+    exercise = getattr(check, name)
+    assert exercise.judge(lambda *_: ...).status == "not yet"
+    for solution in RIGHT[name]:
+        verdict = exercise.judge(solution)
+        assert verdict.status == "passed", verdict.message
+
+
+@pytest.mark.parametrize(("name", "attempt", "hint"), WRONG)
+def test_a_slip_gets_its_hint(name, attempt, hint):
+    verdict = getattr(check, name).judge(attempt)
+    assert verdict.status == "wrong"
+    assert hint in verdict.message
