@@ -1,0 +1,53 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from eyelab import EyeLocator, LabelMapDetector
+from eyelab.data import load_faces, make_strips
+
+# Seeded, and with no deadline, since a kernel's first call compiles it.
+settings.register_profile("eyelab", derandomize=True, deadline=None, max_examples=60)
+settings.load_profile("eyelab")
+
+
+@pytest.fixture(autouse=True)
+def built_in_faces(monkeypatch):
+    monkeypatch.delenv("EYELAB_FACES", raising=False)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if "EYELAB_DATA" not in os.environ:
+        pytest.skip("needs BioID, MUCT and CUHK: set EYELAB_DATA to their folder")
+
+
+@pytest.fixture(scope="session")
+def train_faces():
+    return load_faces("train", "orl")
+
+
+@pytest.fixture(scope="session")
+def unseen_faces():
+    return load_faces("test", "orl")
+
+
+@pytest.fixture(scope="session")
+def unseen_strips(unseen_faces):
+    return make_strips(unseen_faces, 2)
+
+
+@pytest.fixture
+def detector():
+    return LabelMapDetector.pretrained()
+
+
+@pytest.fixture
+def locator():
+    return EyeLocator.pretrained()
