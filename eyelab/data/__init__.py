@@ -1,7 +1,23 @@
 """Face sets, their labels, and the strips cut from them."""
 
+from eyelab.data.annotations import Label, LabelError
+from eyelab.data.label_csv import read_csv, write_csv
+from eyelab.data.labels import read_faces, read_frames, read_labels
 from eyelab.data.sets import Faces, Frames
-from eyelab.data.splits import load_faces
+from eyelab.data.splits import data_folder, load_faces
 from eyelab.data.strips import make_strips
 
-__all__ = ["Faces", "Frames", "load_faces", "make_strips"]
+__all__ = [
+    "Faces",
+    "Frames",
+    "Label",
+    "LabelError",
+    "data_folder",
+    "load_faces",
+    "make_strips",
+    "read_csv",
+    "read_faces",
+    "read_frames",
+    "read_labels",
+    "write_csv",
+]

@@ -1,52 +1,120 @@
 """Readers for the public face sets: BioID, MUCT and CUHK."""
 
-import csv
 import re
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from eyelab.arrays import Floats
+from eyelab.data.annotations import ImageFinder, Label, LabelError
 from eyelab.data.sets import Faces, ImageFiles
+from eyelab.data.spreadsheet import read_table, read_text, to_number
+from eyelab.images import IMAGE_SUFFIXES, list_files
 
 CUHK_REPEATS = Path(__file__).with_name("cuhk-repeats.txt")
+CUHK_LIST = "trainImageList.txt"
+MUCT_LIST = "muct76-opencv.csv"
+MUCT_PUPILS = ("x31", "y31", "x36", "y36")
 
 
 def read_bioid(folder: Path) -> Faces:
     """BioID names no people, so the whole set counts as one and is never split."""
-    labels = sorted(folder.glob("*.eye"))
-    eyes = [np.loadtxt(label).reshape(2, 2)[::-1] for label in labels]
-    return _faces(folder, [label.stem for label in labels], ["bioid"] * len(labels), eyes)
+    return _faces(bioid_labels(_label_files(folder, ".eye")), folder)
 
 
 def read_muct(folder: Path) -> Faces:
-    present = {path.stem for path in (folder / "jpg").iterdir()}
-    with (folder / "muct76-opencv.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["name"] in present]
-    eyes = [[(float(row[f"x{n}"]), float(row[f"y{n}"])) for n in (31, 36)] for row in rows]
-    # People 247 and 248 are twins, and count as one.
-    persons = ["muct-" + row["name"][1:4].replace("248", "247") for row in rows]
-    faces = _faces(folder / "jpg", [row["name"] for row in rows], persons, eyes)
-    return faces.subset(faces.eyes.any(axis=2).all(axis=1))
+    """The photos in which neither pupil is hidden."""
+    return _faces(muct_labels(_label_files(folder, MUCT_LIST)[0], folder), folder)
 
 
 def read_cuhk(folder: Path) -> Faces:
-    text = (folder / "trainImageList.txt").read_text(encoding="utf-8")
-    rows = [line.split() for line in text.splitlines()]
-    stems = [PureWindowsPath(row[0]).stem for row in rows]
-    groups = [line.split() for line in CUHK_REPEATS.read_text(encoding="utf-8").splitlines()]
-    first = {photo: group[0] for group in groups if group[0] != "#" for photo in group}
-    photos = [cuhk_photo(stem) for stem in stems]
-    persons = [f"cuhk-{first.get(photo, photo)}" for photo in photos]
-    eyes = [np.array(row[5:9], dtype=float).reshape(2, 2) for row in rows]
-    return _faces(folder / "net_7876", stems, persons, eyes)
+    """The photos of the makers' training list."""
+    return _faces(cuhk_labels(_label_files(folder, CUHK_LIST)[0]), folder)
+
+
+def bioid_labels(files: Sequence[Path]) -> list[Label]:
+    """Each .eye file has a heading, then x and y of the person's left eye and of their right."""
+    labels = []
+    for file in files:
+        rows = [(number, cells) for number, cells in _words(file) if not cells[0].startswith("#")]
+        if len(rows) != 1:
+            raise LabelError(f"{file}: it needs one row of LX LY RX RY, and has {len(rows)}")
+        number, cells = rows[0]
+        eyes = _eyes(cells, file, number)[::-1]
+        labels.append(Label(file.stem, eyes, person="bioid", file=file, place=f"row {number}"))
+    return labels
+
+
+def muct_labels(file: Path, folder: Path) -> list[Label]:
+    """Each camera's photos come in an archive of their own: those not in `folder` are left out."""
+    headings = ("name", *MUCT_PUPILS)
+    table = read_table(file, lambda cells: set(headings) <= set(map(str.lower, cells)))
+    if not table:
+        raise LabelError(f"{file} has no header with {', '.join(headings)}")
+    (_, header), *rows = table
+    name_column, *columns = map([cell.lower() for cell in header].index, headings)
+    # A name such as i000qa-fn gives the person (000), the lighting (q) and the camera (a).
+    cameras = {path.name[5:6].lower() for path in list_files(folder, IMAGE_SUFFIXES)}
+    labels = []
+    for number, cells in rows:
+        eyes = _eyes([cells[column] for column in columns if column < len(cells)], file, number)
+        name = "".join(cells[name_column : name_column + 1])
+        if name.startswith("ir") or (cameras and name[5:6] in set("abcde") - cameras):
+            continue  # the mirrored "ir" images are not distributed
+        person = "muct-" + name[1:4].replace("248", "247")  # twins count as one
+        visible = eyes[eyes.any(axis=1)]
+        labels.append(Label(name, visible, person=person, file=file, place=f"row {number}"))
+    return labels
+
+
+def cuhk_labels(file: Path) -> list[Label]:
+    """Each row has a path, four numbers for the face's box, and five points, the eyes first."""
+    groups = [cells for _, cells in _words(CUHK_REPEATS) if cells[0] != "#"]
+    first = {photo: group[0] for group in groups for photo in group}
+    labels = []
+    for number, cells in _words(file):
+        photo = cuhk_photo(PureWindowsPath(cells[0]).stem)
+        eyes, person = _eyes(cells[5:9], file, number), f"cuhk-{first.get(photo, photo)}"
+        labels.append(Label(cells[0], eyes, person=person, file=file, place=f"row {number}"))
+    return labels
 
 
 def cuhk_photo(stem: str) -> str:
-    """The photo that a crop came from: 1162_0_0 and _-20_1275_0, or the person in Ada_Byron_0001."""
+    """The photo behind a crop such as 1162_0_0 or _-20_1275_0, or the person in Ada_Byron_0001."""
     return re.sub(r"^(\d+)_\d+_\d+$|^(.+)_\d+$", r"\1\2", stem)
 
 
-def _faces(folder: Path, stems: list[str], persons: list[str], eyes: list) -> Faces:
-    paths = {path.stem: path for path in folder.iterdir() if path.suffix != ".eye"}
-    images = ImageFiles(paths[stem] for stem in stems)
-    return Faces(images, np.array(stems), np.array(persons), np.array(eyes, dtype=float))
+def _label_files(folder: Path, ending: str) -> list[Path]:
+    files = list_files(folder, [ending.lower()])
+    if not files:
+        raise FileNotFoundError(f"there is no {ending} file in {folder}")
+    return files
+
+
+def _words(file: Path) -> list[tuple[int, list[str]]]:
+    lines = enumerate(read_text(file).splitlines(), 1)
+    return [(number, line.split()) for number, line in lines if line.strip()]
+
+
+def _eyes(cells: list[str], file: Path, number: int) -> Floats:
+    try:
+        if len(cells) != 4:
+            raise ValueError(f"two eyes need 4 numbers, and it has {len(cells)}")
+        return np.array([to_number(cell) for cell in cells]).reshape(2, 2)
+    except ValueError as error:
+        raise LabelError(f"{file}, row {number}: {error}") from error
+
+
+def _faces(labels: list[Label], folder: Path) -> Faces:
+    """The makers' labels are taken as they are, so no image needs opening."""
+    pairs, problems = ImageFinder(folder).pair(labels)
+    if problems:
+        raise LabelError(*problems)
+    pairs = [(label, path) for label, path in pairs if np.asarray(label.eyes).size == 4]
+    return Faces(
+        ImageFiles(path for _, path in pairs),
+        names=np.array([path.stem for _, path in pairs]),
+        persons=np.array([label.person for label, _ in pairs]),
+        eyes=np.array([label.eyes for label, _ in pairs]),
+    )

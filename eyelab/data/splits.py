@@ -23,12 +23,21 @@ def load_faces(part: str, name: str | None = None) -> Faces:
     if name == "orl":
         faces = read_orl()
     elif name in PUBLIC_READERS:
-        faces = PUBLIC_READERS[name](Path(os.environ["EYELAB_DATA"]) / name)
+        faces = _read_public(name)
     else:
         raise ValueError(f"the face sets are orl, {', '.join(PUBLIC_READERS)}; not {name!r}")
     if name == "bioid" and part != "test":
         raise ValueError("BioID is for reporting only: it has no training or validation part")
     return faces.subset([part_of(name, person) == part for person in faces.persons])
+
+
+def data_folder() -> Path:
+    """Where the public sets are kept: EYELAB_DATA, or else this user's cache folder."""
+    if folder := os.environ.get("EYELAB_DATA"):
+        return Path(folder).expanduser()
+    import pooch
+
+    return pooch.os_cache("eyelab")
 
 
 def part_of(name: str, person: str) -> str:
@@ -40,3 +49,15 @@ def part_of(name: str, person: str) -> str:
         return "train" if number <= 26 else "validation" if number <= 30 else "test"
     tenth = int(hashlib.sha256(person.encode()).hexdigest(), 16) % 10
     return "train" if tenth < 8 else "validation" if tenth == 8 else "test"
+
+
+def _read_public(name: str) -> Faces:
+    folder = data_folder() / name
+    try:
+        return PUBLIC_READERS[name](folder)
+    except FileNotFoundError as error:
+        raise FileNotFoundError(
+            f"the face set {name} is not in {folder}. In a clone of eyelab, run "
+            f"`python data_scripts/download.py {name}`, or set EYELAB_DATA to the folder "
+            f"that holds {name}/"
+        ) from error

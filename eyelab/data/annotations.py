@@ -1,0 +1,136 @@
+"""What every label format is read into, and the pairing of labels with their image files."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from eyelab.arrays import Floats, Size
+from eyelab.images import IMAGE_SUFFIXES, list_files
+
+MAX_LABEL_BYTES = 512 << 20
+PROBLEMS_SHOWN = 20
+
+
+class LabelError(ValueError):
+    """Labels that cannot be used. `problems` has a line for each, naming its file and row."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        more = len(self.problems) - PROBLEMS_SHOWN
+        return "\n".join([*self.problems[:PROBLEMS_SHOWN], *[f"and {more} more"] * (more > 0)])
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """One face's `eyes`, or some `boxes`. Either may be empty, for an image without eyes."""
+
+    image: str  # as the label file names it
+    eyes: Floats | None = None  # (k, 2), k <= 2
+    boxes: Floats | None = None  # (k, 4)
+    person: str = ""
+    notes: Mapping[str, str] = field(default_factory=dict)  # a CSV's other columns
+    file: Path = Path()
+    place: str = ""  # within the file: "row 7"
+    size: Size | None = None  # of the image that was labelled, if the file gives it
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}, {self.place}"
+
+
+class ImageFinder:
+    """Finds the image that a label names, though it was moved, converted or typed in capitals."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def candidates(self, name: str, beside: Path) -> list[Path]:
+        """The files that fit `name` best, for a label file in the folder `beside`."""
+        typed = name.replace("\\", "/")
+        exact = beside / typed
+        if beside.is_relative_to(self.root) and len(typed) < 255 and exact.is_file():
+            return [exact]
+        *folders, last = PurePosixPath(fold(typed)).parts or ("",)
+        found = [
+            (path, parts)
+            for path, parts in self._by_stem.get(_stem(last), [])
+            if all(a == b for a, b in zip(folders[::-1], parts[-2::-1], strict=False))
+        ]
+        found = [(path, parts) for path, parts in found if parts[-1] == last] or found
+        return [path for path, _ in found if path.parent == exact.parent] or [p for p, _ in found]
+
+    def pair(self, labels: Iterable[Label]) -> tuple[list[tuple[Label, Path]], list[str]]:
+        """Each label with its image, and a line for each label that has no image of its own."""
+        pairs, problems = [], []
+        owners: dict[Path, Label] = {}
+        for label in labels:
+            found = self.candidates(label.image, label.file.parent)
+            if not found:
+                problems.append(f"{label.where}: there is no image {label.image!r} in {self.root}")
+            elif len(found) > 1:
+                problems.append(f"{label.where}: {label.image!r} may be {found[0]} or {found[1]}")
+            elif not _same_image(owner := owners.setdefault(found[0], label), label):
+                problems.append(
+                    f"{label.where}: {label.image!r} leads to {found[0]}, "
+                    f"as does {owner.image!r} in {owner.where}"
+                )
+            else:
+                pairs.append((label, found[0]))
+        return pairs, problems
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[tuple[Path, list[str]]]]:
+        index = defaultdict(list)
+        depth = len(self.root.parts)
+        for path in list_files(self.root, IMAGE_SUFFIXES):
+            parts = [fold(part) for part in path.parts[depth:]]
+            index[_stem(parts[-1])].append((path, parts))
+        return index
+
+
+def fold(name: str) -> str:
+    """`name` without what differs between systems and typists: letter case, split accents."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def read_label_file(path: Path) -> bytes:
+    """The content of a label file, unless it is past the limit."""
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise LabelError(f"{path} is past the limit of {MAX_LABEL_BYTES >> 20} MB for a label file")
+    return path.read_bytes()
+
+
+def eye_classes(found: Collection[str], wanted: Sequence[str] | None, where: Path) -> set[str]:
+    """Those of a detection set's classes that are `wanted`: by default, the ones that name eyes."""
+    if wanted:
+        chosen = {name for name in found if fold(name) in map(fold, wanted)}
+    else:
+        chosen = {name for name in found if names_an_eye(name)}
+    if found and not chosen:
+        raise LabelError(
+            f"{where}: no class is named {' or '.join(wanted or ['eye'])}. "
+            f"Say which classes are eyes, from: {', '.join(sorted(set(found)))}"
+        )
+    return chosen
+
+
+def names_an_eye(name: str) -> bool:
+    """True of "Eye", "left_eye", "closedEyes" and "eye (open)"; not of "eyebrow" or "no eye"."""
+    detail = r"(left|right|l|r|open|opened|closed?|human|[\W\d_])*"
+    return bool(re.fullmatch(f"{detail}eyes?{detail}", name.lower()))
+
+
+def _stem(name: str) -> str:
+    stem, _, ending = name.rpartition(".")
+    return stem if f".{ending}" in IMAGE_SUFFIXES else name
+
+
+def _same_image(first: Label, second: Label) -> bool:
+    return first is second or (first.file, fold(first.image)) == (second.file, fold(second.image))

@@ -1,0 +1,86 @@
+"""Tables as spreadsheets save them, and text that a spreadsheet leaves as text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Collection, Iterable
+from itertools import islice
+from pathlib import Path
+
+from eyelab.data.annotations import LabelError, read_label_file
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50  # rows
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Excel's "CSV UTF-8", "Unicode Text" and "CSV"
+
+Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}+"
+# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
+_NOT_LEFT_ALONE = re.compile(
+    rf"[=+\-@#'\s].*|true|false|(?=.*\d)(?:[\d\W]|[et]|[ap]m|{_MONTH})++", re.IGNORECASE | re.DOTALL
+)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
+_GROUPED = re.compile(r"[1-9]\d?(?:[ '’]\d{3}(?:[.,]\d+)?|,\d{3}\.\d+|\.\d{3},\d+)")
+
+
+def text_to_cell(text: str) -> str:
+    """`text`, behind an apostrophe if a spreadsheet would take it for anything else."""
+    return f"'{text}" if _NOT_LEFT_ALONE.fullmatch(text) else text
+
+
+def cell_to_text(cell: str) -> str:
+    """The reverse of `text_to_cell`."""
+    return cell[1:] if cell.startswith("'") and _NOT_LEFT_ALONE.fullmatch(cell[1:]) else cell
+
+
+def read_text(path: Path) -> str:
+    """The text of a label file, in any of ENCODINGS."""
+    import charset_normalizer
+
+    content = read_label_file(path)
+    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
+    if text is None or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise LabelError(f'{path} is not a text file that can be read: save it as "CSV UTF-8"')
+    return str(text)
+
+
+def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
+    """The header and the rows below it that are not empty; nothing if no row `is_header`.
+
+    The separator is the one that makes a header appear.
+    """
+    text = read_text(path)
+    for separator in SEPARATORS:
+        lines = io.StringIO(text, newline="")
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = ((n, [cell.strip() for cell in cells]) for n, cells in enumerate(reader, 1))
+        try:
+            for header in islice(rows, HEADER_WITHIN):
+                if is_header(header[1]):
+                    return [header, *(row for row in rows if any(row[1]) and row[1] != header[1])]
+        except csv.Error as error:
+            raise LabelError(f"{path}, line {reader.line_num}: {error}") from error
+    return []
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """Which of "." and "," the numbers among `cells` certainly use as a decimal mark."""
+    certain = [c for c in cells if _NUMBER.fullmatch(c) and not _MAYBE_THOUSANDS.fullmatch(c)]
+    if not certain:  # such as 26.431 throughout; among whole numbers it might be thousands
+        return {"."}
+    return {mark for cell in certain for mark in ".," if mark in cell}
+
+
+def to_number(cell: str, marks: Collection[str] = ".") -> float:
+    """The number in `cell`, from a table whose other numbers have the decimal `marks`."""
+    text = re.sub(r"\s", " ", cell.removeprefix("'")).replace("−", "-")
+    if _GROUPED.fullmatch(text):
+        text = re.sub(r"\D", "", text, count=1)
+    elif _MAYBE_THOUSANDS.fullmatch(text) and text[-4] not in marks:
+        plain = text[:-4] + text[-3:]
+        raise ValueError(f"{cell!r} is ambiguous: write {plain}, or {text}0 for the fraction")
+    if not _NUMBER.fullmatch(text):
+        raise ValueError(f"{cell!r} is not a number")
+    return float(text.replace(",", "."))
