@@ -1,0 +1,62 @@
+"""Lesson 00: both shipped models on one photo."""
+
+import matplotlib
+import numpy as np
+
+from eyelab.arrays import Image, Size
+from eyelab.cascade.locator import EyeLocator, Face
+from eyelab.cascade.views import View
+from eyelab.data.strips import EYE_DISTANCE, STRIP_SIZE
+from eyelab.geometry import scale_boxes, scale_points
+from eyelab.images import as_grey, image_size
+from eyelab.plots.canvas import Plot
+from eyelab.plots.eyes import draw_points
+from eyelab.plots.pictures import draw_boxes, show_image, show_map
+from eyelab.plots.style import STYLE
+from eyelab.resample import resize
+from eyelab.sdae.detector import LabelMapDetector
+
+STRIP = View.of_face(STRIP_SIZE, float(np.mean(EYE_DISTANCE)) * STRIP_SIZE[0], STRIP_SIZE[1] / 2)
+SHOWN_SIDE = 640  # pixels; matplotlib would take seconds over a phone's full photo
+
+
+class PhotoPlot(Plot):
+    """The `locator` on a whole photo, and the `detector` on a strip around its largest face."""
+
+    def __init__(self, locator: EyeLocator, detector: LabelMapDetector) -> None:
+        super().__init__([["photo", "strip"], ["photo", "map"]], 4.0, width_ratios=[3, 2])
+        self.locator, self.detector = locator, detector
+        self.faces: list[Face] = []
+
+    @matplotlib.rc_context(STYLE)
+    def update(self, photo: Image) -> "PhotoPlot":
+        photo = as_grey(photo)
+        self.faces = self.locator.locate(photo)
+        for axes in self.axes.values():
+            axes.clear()
+        self._draw_faces(photo)
+        if self.faces:
+            strip, source = STRIP.cut(photo[None], self.faces[0].eyes[None])[0][0], "a strip"
+        else:  # it may be a close-up of the eyes, which is just what the detector wants
+            strip, source = resize(photo, STRIP_SIZE), "the whole photo"
+        show_image(self.axes["strip"], strip, f"LabelMapDetector, on {source}")
+        draw_boxes(self.axes["strip"], self.detector.detect(strip))
+        show_map(self.axes["map"], self.detector.predict_map(strip), "The map that it painted")
+        return self
+
+    def summary(self) -> str:
+        count = len(self.faces)
+        return "1 face" if count == 1 else f"{count or 'no'} faces"
+
+    def _draw_faces(self, photo: Image) -> None:
+        axes, size = self.axes["photo"], image_size(photo)
+        shown = _shrunk(size)
+        show_image(axes, resize(photo, shown), f"EyeLocator: {self.summary()}")
+        for face in self.faces:
+            draw_boxes(axes, scale_boxes(face.box[None].astype(float), size, shown), linewidth=1)
+            draw_points(axes, "found", scale_points(face.eyes, np.divide(shown, size)), ms=8)
+
+
+def _shrunk(size: Size) -> Size:
+    scale = min(SHOWN_SIDE / max(size), 1)
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
