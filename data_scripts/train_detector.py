@@ -16,9 +16,20 @@ from eyelab.estimator import MODELS
 
 SEED = 0
 CHECKPOINT_STEPS = 5000
-STRIPS_PER_FACE = {"compact": 120, "paper": 30}
+STRIPS_PER_FACE = {"compact": 90, "paper": 30}
 SETTINGS: dict[str, dict[str, Any]] = {
-    "compact": {},
+    # Four patches, each as high as the frame: the wider view beat finer pixels, and is faster.
+    "compact": {
+        "frame_size": (30, 16),
+        "patch_size": 16,
+        "stride": 5,
+        "hidden": (448, 192),
+        "pretrain_steps": 1000,
+        "steps": 120_000,
+        "batch_size": 256,
+        "learning_rate": 1.5e-3,
+        "fine_tune_sparsity": 0.1,
+    },
     # The paper's sizes and pretraining, with our ReLU units, Adam and fine-tuning.
     "paper": {
         "frame_size": (80, 44),

@@ -13,14 +13,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
-_FEATURES = config.CPU_FEATURES
+_FEATURES = vars(config)["CPU_FEATURES"]  # None, unless NUMBA_CPU_FEATURES is set
 if _FEATURES is None:
     _FEATURES = binding.get_host_cpu_features().flatten()
 WIDTH = 16 if "+avx512f" in _FEATURES else 8  # float32 numbers in a vector register
+
+intrinsic: Any = extending.intrinsic  # callers do not pass the first argument, as its type claims
 
 _INT32 = ir.IntType(32)
 

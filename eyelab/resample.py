@@ -30,21 +30,25 @@ def _resize_region(image: Image, left: int, top: int, region: Size, size: Size) 
     """Area means of the `region` whose corner is (left, top). Each pass runs along memory."""
     first_row, row_shares = _coverage(region[1], size[1])
     first_column, column_shares = _coverage(region[0], size[0])
-    rows = np.zeros((size[1], region[0]), np.float32)
+    # Four spare rows let the second pass always take four at a time, sharing its look-ups.
+    rows = np.zeros((size[1] + 4, region[0]), np.float32)
     for y in range(size[1]):
         for tap in range(row_shares.shape[1]):
-            share = row_shares[y, tap]
-            source = image[top + first_row[y] + tap, left : left + region[0]]
+            share, source = row_shares[y, tap], np.uint64(top + first_row[y] + tap)
             for x in range(region[0]):
-                rows[y, x] += share * np.float32(source[x])
-    result = np.empty((size[1], size[0]), np.uint8)
-    for y in range(size[1]):
+                rows[y, x] += share * np.float32(image[source, np.uint64(left + x)])
+    result = np.empty((size[1] + 4, size[0]), np.uint8)
+    for block in range((size[1] + 3) // 4):
+        y = 4 * block
         for x in range(size[0]):
-            mean = np.float32(0.5)  # so that the cast below rounds
+            a = b = c = d = np.float32(0.5)  # so that the casts below round
             for tap in range(column_shares.shape[1]):
-                mean += column_shares[x, tap] * rows[y, first_column[x] + np.uint32(tap)]
-            result[y, x] = np.uint8(mean)
-    return result
+                share, source = column_shares[x, tap], first_column[x] + np.uint32(tap)
+                a, b = a + share * rows[y, source], b + share * rows[y + 1, source]
+                c, d = c + share * rows[y + 2, source], d + share * rows[y + 3, source]
+            result[y, x], result[y + 1, x] = np.int32(a), np.int32(b)
+            result[y + 2, x], result[y + 3, x] = np.int32(c), np.int32(d)
+    return result[: size[1]]
 
 
 @kernel
@@ -60,18 +64,26 @@ def _interpolate(image: Image, matrix: Floats, size: Size) -> Image:
     """Bilinear samples. Beyond the image, its edge is repeated."""
     height, width = image.shape
     result = np.empty((size[1], size[0]), np.uint8)
+    # Whole numbers of 1/65536 pixel are quicker to split into pixel and fraction than floats.
+    step_x, step_y = round(matrix[0, 0] * 65536), round(matrix[1, 0] * 65536)
     for row in range(size[1]):
+        start_x = round((matrix[0, 1] * row + matrix[0, 2]) * 65536)
+        start_y = round((matrix[1, 1] * row + matrix[1, 2]) * 65536)
         for column in range(size[0]):
-            x = matrix[0, 0] * column + matrix[0, 1] * row + matrix[0, 2]
-            y = matrix[1, 0] * column + matrix[1, 1] * row + matrix[1, 2]
-            x, y = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0)
-            left, top = np.uint32(x), np.uint32(y)
-            right, bottom = np.uint32(min(left + 1, width - 1)), np.uint32(min(top + 1, height - 1))
-            across, down = x - left, y - top
-            upper = image[top, left] * (1 - across) + image[top, right] * across
-            lower = image[bottom, left] * (1 - across) + image[bottom, right] * across
-            result[row, column] = np.uint8(upper * (1 - down) + lower * down + 0.5)
+            x = min(max(start_x + column * step_x, 0), (width - 1) << 16)
+            y = min(max(start_y + column * step_y, 0), (height - 1) << 16)
+            left, right = np.uint64(x >> 16), np.uint64((x + 65535) >> 16)
+            top, bottom = np.uint64(y >> 16), np.uint64((y + 65535) >> 16)
+            upper = _blend(image[top, left], image[top, right], x & 65535)
+            lower = _blend(image[bottom, left], image[bottom, right], x & 65535)
+            result[row, column] = (_blend(upper, lower, y & 65535) + (1 << 31)) >> 32
     return result
+
+
+@kernel
+def _blend(first: np.integer, second: np.integer, fraction: int) -> np.int64:
+    """65536 times the value that lies `fraction` / 65536 of the way from `first` to `second`."""
+    return (np.int64(first) << 16) + (np.int64(second) - np.int64(first)) * fraction
 
 
 @kernel
@@ -87,7 +99,7 @@ def _span(row: Floats, size: Size, margin: float, limit: int) -> tuple[int, int]
 @kernel
 def warp(image: Image, matrix: Floats, size: Size) -> Image:
     """An image of `size` whose pixel (x, y) is `image` at the point `matrix @ (x, y, 1)`."""
-    if image.size == 0 or matrix.shape != (2, 3) or not np.abs(matrix).sum() < 1e12:
+    if image.size == 0 or matrix.shape != (2, 3) or not np.abs(matrix).sum() < 1e9:
         raise ValueError("warp needs an image with pixels and a finite (2, 3) matrix")
     step = np.hypot(matrix[0, 0], matrix[1, 0])
     if step <= MAX_STEP:

@@ -114,3 +114,11 @@ def test_cascading_takes_the_first_and_runs_no_more():
 @pytest.mark.parametrize("fusion", [weighting, cascading, agreement])
 def test_no_vote_gives_no_location(fusion):
     assert fusion([SILENT, SILENT]) is None
+
+
+def test_agreement_stops_at_the_first_vote_near_the_guess():
+    x, y = eye_samples.REGION.eyes[0]
+    votes = iter([Vote((x, y - 6), 9), Vote((x + 1, y), 1), SILENT])
+    assert agreement(votes) == (x + 1, y)
+    assert list(votes) == [SILENT]
+    assert agreement([Vote((x, y - 6), 9), Vote((x, y - 4), 1)]) == (x, y - 5)

@@ -29,13 +29,14 @@ FACE_SIZE = 2.2  # the side of a face's box, in eye distances
 SMALLEST_FACE = 20.0  # pixels; below this an eye is a single dot
 FIRST_SEARCH, SECOND_SEARCH = 1 / 5, 1 / 25  # the smallest faces, as shares of the short side
 
-# Thresholds on the log-odds, chosen on validation faces. The second search sees 25 times as
-# many windows, and runs only where faces are unlikely, so it asks for more.
-SCREEN_THRESHOLD = 0.0
-THRESHOLD = 0.0
-SECOND_THRESHOLD = 3.0
+# These were chosen on validation faces and on pictures without any.
+SCREEN_THRESHOLD = -2.0  # log-odds
+SCREEN_WEIGHT, JUDGE_WEIGHT, BIAS = 0.6, 0.63, -5.0  # of the two networks, in a face's log-odds
+DOUBT = 5.0  # log-odds this close to 0 are judged again, on a better-aligned crop
+SMALL_FACE_THRESHOLD = 3.0  # there are 25 times as many small windows to be wrong about
 
 SAME_GUESS, SAME_FACE = 0.4, 1.2  # eye distances within which two answers are merged
+SOFTNESS = 4.0  # in a merge, an answer this much less sure counts for 1/e
 
 Candidates = tuple[Floats, Floats]  # eyes (n, 2, 2) and log-odds (n,)
 NOTHING: Candidates = np.empty((0, 2, 2)), np.empty(0)
@@ -45,50 +46,63 @@ NOTHING: Candidates = np.empty((0, 2, 2)), np.empty(0)
 class FaceFinder:
     """`train_face_finder` makes one."""
 
-    cascade: Cascade
+    quick: Cascade
+    thorough: Cascade  # slower, and tried only where the quick one leads to no face
     screen: Network
     judge: Network
 
     def find(self, image: Image, min_face: float | None = None) -> Candidates:
         """The rough eyes and the log-odds of every face at least `min_face` pixels wide."""
-        if min_face is not None:
-            is_deep = min_face < min(image.shape) * FIRST_SEARCH / 2
-            return self._search(image, min_face, np.inf, SECOND_THRESHOLD if is_deep else THRESHOLD)
         usual = min(image.shape) * FIRST_SEARCH
-        found = self._search(image, usual, np.inf, THRESHOLD)
-        if len(found[0]) or usual <= SMALLEST_FACE:
+        large = face_pyramid(image, max(usual, min_face or 0))
+        found = self._search(image, large, self.quick, 0.0)
+        if len(found[0]) == 0:
+            found = self._search(image, large, self.thorough, 0.0)
+        if min_face is None:
+            min_face = usual if len(found[0]) else min(image.shape) * SECOND_SEARCH
+        if max(min_face, SMALLEST_FACE) >= usual:
             return found
-        return self._search(image, min(image.shape) * SECOND_SEARCH, usual, SECOND_THRESHOLD)
+        pyramid = face_pyramid(image, min_face, usual)
+        small = self._search(image, pyramid, self.quick, SMALL_FACE_THRESHOLD)
+        eyes, log_odds = (np.concatenate(both) for both in zip(found, small, strict=True))
+        return merge(eyes, log_odds, 0.0, SAME_FACE)
 
     def _search(
-        self, image: Image, smallest: float, largest: float, threshold: float
+        self, image: Image, pyramid: Pyramid | None, cascade: Cascade, threshold: float
     ) -> Candidates:
-        pyramid = face_pyramid(image, smallest, largest)
         if pyramid is None:
             return NOTHING
-        eyes, _ = propose(self.cascade, self.screen, pyramid, pyramid.draw(image), pyramid.allowed)
-        crops, matrices = FINE.cut(image[None], eyes)
-        return merge(*_ask(self.judge, FINE, crops, matrices), threshold, SAME_FACE)
+        eyes, support = propose(cascade, self.screen, pyramid, pyramid.draw(image), pyramid.allowed)
+        for _ in range(2):
+            eyes, verdicts = _ask(self.judge, FINE, *FINE.cut(image[None], eyes))
+            log_odds, in_doubt = _weigh(support, verdicts)
+            if not in_doubt:
+                break
+        return merge(eyes, log_odds, threshold, SAME_FACE)
 
     def to_arrays(self) -> Arrays:
         return nest_all(vars(self))
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "FaceFinder":
-        cascade = Cascade.from_arrays(component("cascade", arrays))
-        if cascade.size != WINDOW or not cascade.stages:
-            raise ValueError(f"the face cascade needs stages, and windows of {WINDOW} pixels")
+        quick, thorough = (Cascade.from_arrays(component(n, arrays)) for n in ("quick", "thorough"))
+        if not all(cascade.size == WINDOW and cascade.stages for cascade in (quick, thorough)):
+            raise ValueError(f"a face cascade needs stages, and windows of {WINDOW} pixels")
         screen, judge = (
             Network.from_arrays(component(name, arrays)).expect(
                 view.size[0] * view.size[1], OUTPUTS
             )
             for name, view in (("screen", COARSE), ("judge", FINE))
         )
-        return cls(cascade, screen, judge)
+        return cls(quick, thorough, screen, judge)
 
 
 def propose(
-    cascade: Cascade, screen: Network, pyramid: Pyramid, sheet: Image, allowed: Bools | None
+    cascade: Cascade,
+    screen: Network,
+    pyramid: Pyramid,
+    sheet: Image,
+    allowed: Bools | None,
 ) -> Candidates:
     """What the cascade and the first network make of the `allowed` windows of a sheet."""
     windows = image_windows(sheet, WINDOW, allowed)
@@ -134,30 +148,48 @@ def _read_outputs(outputs: Floats, expected: Floats, unit: float) -> Candidates:
 
 
 @kernel
+def _weigh(support: Floats, verdicts: Floats) -> tuple[Floats, bool]:
+    """Both networks' opinions as one log-odds for each face, and whether any is in doubt."""
+    log_odds = SCREEN_WEIGHT * support + JUDGE_WEIGHT * verdicts + BIAS
+    return log_odds, bool((np.abs(log_odds) < DOUBT).any())
+
+
+@kernel
 def merge(eyes: Floats, log_odds: Floats, threshold: float, tolerance: float) -> Candidates:
-    """The candidates above `threshold`, less those within `tolerance` of a better one."""
+    """The candidates above `threshold`, less those within `tolerance` of a better one.
+
+    The survivor moves to the mean of those that made the same guess, and gains their support:
+    a real face is seen by many windows, and a false one by few.
+    """
     if eyes.shape != (len(log_odds), 2, 2):
         raise ValueError("each candidate needs two eyes and a score")
     waiting = np.nonzero(log_odds > threshold)[0]
-    kept = np.empty(len(waiting), np.int64)
+    merged, scores = np.zeros((len(waiting), 2, 2)), np.empty(len(waiting))
     count = 0
     while len(waiting):
-        best = kept[count] = waiting[np.argmax(log_odds[waiting])]
-        count += 1
-        left = 0
+        best = waiting[np.argmax(log_odds[waiting])]
+        left, total = 0, 0.0
         for other in waiting:
-            if _separation(eyes[best], eyes[other]) > tolerance:
+            separation = 0.0 if other == best else _separation(eyes, best, other)
+            if separation <= SAME_GUESS:
+                weight = np.exp((log_odds[other] - log_odds[best]) / SOFTNESS)
+                total += weight
+                for eye, axis in np.ndindex(2, 2):
+                    merged[count, eye, axis] += weight * eyes[other, eye, axis]
+            elif separation > tolerance:
                 waiting[left] = other
                 left += 1
-        waiting = waiting[:left]
-    return eyes[kept[:count]], log_odds[kept[:count]]
+        merged[count] /= total
+        scores[count] = log_odds[best] + SOFTNESS * np.log(total)
+        waiting, count = waiting[:left], count + 1
+    return merged[:count], scores[:count]
 
 
 @inlined
-def _separation(first: Floats, second: Floats) -> float:
-    """How far apart two pairs of eyes are, in eye distances of the larger."""
-    apart = max(_squared(first[0], second[0]), _squared(first[1], second[1]))
-    return np.sqrt(apart / max(_squared(first[0], first[1]), _squared(second[0], second[1])))
+def _separation(eyes: Floats, i: np.integer, j: np.integer) -> float:
+    """How far apart two candidates' eyes are, in eye distances of the larger."""
+    apart = max(_squared(eyes[i, 0], eyes[j, 0]), _squared(eyes[i, 1], eyes[j, 1]))
+    return np.sqrt(apart / max(_squared(eyes[i, 0], eyes[i, 1]), _squared(eyes[j, 0], eyes[j, 1])))
 
 
 @inlined

@@ -16,6 +16,7 @@ from eyelab.images import as_grey, image_size
 
 PORTRAIT = View.of_face((60, 60), distance=16, eye_row=23.5)
 MAX_ROLL = 35.0  # degrees
+STRETCH = 0.07
 SHEET_SIDE = 240  # the most pixels that a background's short side is scanned at
 MISPLACED = 0.55  # eye distances: a window whose eyes are further off than this is no face
 
@@ -39,7 +40,7 @@ def draw_windows(faces: Portraits, count: int, rng: np.random.Generator) -> tupl
     midpoints = faces.view.eyes.mean(axis=0) + rng.uniform(-0.11, 0.11, (count, 2)) * distance
     rolls = rng.triangular(-MAX_ROLL, 0, MAX_ROLL, count)
     guesses = place_eyes(midpoints, distance * 1.15 ** rng.uniform(-1, 1, count), rolls)
-    return faces.draw(COARSE, guesses, rng)
+    return faces.draw(COARSE, guesses, rng, STRETCH)
 
 
 class Sheets(Sequence[Scene]):
@@ -80,7 +81,8 @@ def _misplaced(pyramid: Pyramid, eyes: Floats) -> Bools:
     allowed = np.zeros_like(pyramid.allowed)
     midpoint = COARSE.eyes.mean(axis=0)
     for x, y, width, height in pyramid.tiles:
-        left, right = scale_points(eyes, np.divide((width, height), pyramid.image_size)) + (x, y)
+        scale = np.divide((width, height), pyramid.image_size)
+        left, right = scale_points(eyes, scale) + np.array([x, y])
         distance = float(np.linalg.norm(right - left))
         across = np.arange(x - MARGIN, x + width) + midpoint[0] - (left[0] + right[0]) / 2
         down = np.arange(y - MARGIN, y + height) + midpoint[1] - (left[1] + right[1]) / 2

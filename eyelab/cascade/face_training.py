@@ -9,12 +9,12 @@ from tqdm.auto import tqdm
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.face_finder import COARSE, FINE, OUTPUTS, FaceFinder, propose
-from eyelab.cascade.face_samples import MISPLACED, PORTRAIT, Sheets, crop_tightly, draw_windows
+from eyelab.cascade.face_samples import PORTRAIT, STRETCH, Sheets, crop_tightly, draw_windows
 from eyelab.cascade.negatives import Goals, mine_negatives, train_cascade
 from eyelab.cascade.views import Portraits, View, jitter
 from eyelab.data.augment import augment
-from eyelab.geometry import as_eyes
-from eyelab.metrics import eye_error
+from eyelab.data.disguise import disguise
+from eyelab.geometry import as_eyes, eye_distance
 from eyelab.nn.activations import sigmoid
 from eyelab.nn.inputs import standardise
 from eyelab.nn.losses import cross_entropy, soft_absolute_error
@@ -22,7 +22,8 @@ from eyelab.nn.network import Network
 from eyelab.nn.training import train
 
 # The scan meets each face in several windows, so it misses far fewer faces than windows.
-GOALS = Goals(stages=9, detection_rate=0.85, false_alarm_rate=0.47, max_features=60)
+QUICK = Goals(stages=9, detection_rate=0.7, false_alarm_rate=0.45)
+THOROUGH = Goals(stages=9, detection_rate=0.96, false_alarm_rate=0.5, max_features=60)
 HALF_BATCH = 96  # faces in a batch; as many again are not
 LEARNING_RATE = 2e-3
 PLACE_WEIGHT = 0.15  # of the error in the eyes' places, against the error in "is it a face?"
@@ -35,11 +36,12 @@ def train_face_finder(
     *,
     samples: int = 120_000,
     steps: int = 40_000,
-    goals: Goals = GOALS,
+    quick: Goals = QUICK,
+    thorough: Goals = THOROUGH,
     random_state: int | None = 0,
     progress: bool = True,
 ) -> FaceFinder:
-    """Train the cascade, then each network on the false alarms of all that comes before it.
+    """Train the cascades, then each network on the false alarms of all that comes before it.
 
     `eyes` (n, 2, 2) labels one face in each of `photos`. `samples` is how many augmented faces
     are made of them, and each network is trained for `steps`.
@@ -67,24 +69,32 @@ def train_face_finder(
             pass
         return network.packed(int8=True)
 
-    cascade = train_cascade(draw_windows(faces, 2 * goals.negatives, rng)[0], sheets, goals, rng)
-    alarms = mine_negatives(cascade, sheets, 16 * samples, rng)
+    cascades = [
+        train_cascade(draw_windows(faces, 2 * goals.negatives, rng)[0], sheets, goals, rng)
+        for goals in (quick, thorough)
+    ]
+    alarms = np.concatenate([mine_negatives(c, sheets, 12 * samples, rng) for c in cascades])
 
     def draw_coarse() -> tuple[Image, Floats]:
         crops, true_eyes = draw_windows(faces, HALF_BATCH, rng)
-        return np.concatenate(
-            [crops, alarms[rng.integers(len(alarms), size=HALF_BATCH)]]
-        ), true_eyes
+        others = alarms[rng.integers(len(alarms), size=HALF_BATCH)]
+        return np.concatenate([crops, others[:, :, :: rng.choice((-1, 1))]]), true_eyes
 
     screen = train_network("screen", COARSE, (128, 64), draw_coarse)
-    lookalikes = mine_lookalikes(cascade, screen, sheets, 2 * samples, rng)
+    lookalikes = mine_lookalikes(cascades[1], screen, sheets, 2 * samples, rng)
 
     def draw_fine() -> tuple[Image, Floats]:
-        crops, true_eyes = faces.draw(FINE, jitter(faces.true_eyes(HALF_BATCH), 0.14, rng), rng)
-        others, _ = lookalikes.draw(FINE, jitter(faces.true_eyes(HALF_BATCH), 0.07, rng), rng)
+        crops, true_eyes = faces.draw(
+            FINE, jitter(faces.true_eyes(HALF_BATCH), 0.14, rng), rng, STRETCH
+        )
+        others, _ = lookalikes.draw(
+            FINE, jitter(faces.true_eyes(HALF_BATCH), 0.07, rng), rng, STRETCH
+        )
         return np.concatenate([crops, others]), true_eyes
 
-    return FaceFinder(cascade, screen, train_network("judge", FINE, (192, 64), draw_fine))
+    return FaceFinder(
+        cascades[0], cascades[1], screen, train_network("judge", FINE, (192, 64), draw_fine)
+    )
 
 
 def face_loss(outputs: Floats, offsets: Floats) -> tuple[float, Floats]:
@@ -106,7 +116,7 @@ def face_loss(outputs: Floats, offsets: Floats) -> tuple[float, Floats]:
 def mine_lookalikes(
     cascade: Cascade, screen: Network, sheets: Sheets, count: int, rng: np.random.Generator
 ) -> Portraits:
-    """Up to `count` places that are no face, though the cascade and the screen take them for one."""
+    """Up to `count` places that the cascade and the screen wrongly take for a face."""
     images = np.empty((count, *PORTRAIT.size[::-1]), np.uint8)
     found = 0
     for index in rng.permutation(len(sheets)):
@@ -114,13 +124,15 @@ def mine_lookalikes(
         eyes, _ = propose(cascade, screen, pyramid, sheet, allowed)
         eyes = eyes[: count - found]
         if index >= len(sheets.backgrounds):
-            # The screen may have moved a misplaced window back onto the face.
-            truth = sheets.eyes[index - len(sheets.backgrounds)]
-            eyes = eyes[eye_error(truth, eyes) > MISPLACED]
+            # Keep only parts of the face. One of its size may be a neighbour, or the face itself.
+            face = sheets.eyes[index - len(sheets.backgrounds)]
+            eyes = eyes[eye_distance(eyes) < eye_distance(face) / 2]
         # Treated as the faces are, or the judge would learn that noise and spectacles make a face.
         for crop in PORTRAIT.cut(image[None], eyes)[0]:
             crop = np.ascontiguousarray(crop[:, :: rng.choice((-1, 1))])
-            images[found] = augment(crop, PORTRAIT.eyes, rng) if rng.random() < 0.4 else crop
+            if rng.random() < 0.35:
+                crop = augment(disguise(crop, PORTRAIT.eyes, rng), PORTRAIT.eyes, rng)
+            images[found] = crop
             found += 1
         if found == count:
             break

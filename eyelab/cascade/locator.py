@@ -211,7 +211,7 @@ class EyeLocator(Estimator):
             for _ in self._bar(losses, "refiner", self.refiner_steps):
                 pass
         model.refiner_ = model.refiner_.packed()
-        vars(self).update(vars(model))
+        self.__dict__.update(model.__dict__)
         return self
 
     def _goals(self) -> Goals:

@@ -15,10 +15,12 @@ from eyelab.nn.losses import soft_absolute_error
 from eyelab.nn.network import Network
 from eyelab.nn.training import train
 
-VIEW = View.of_left_eye((30, 22), distance=34)
-SIZES = (VIEW.size[0] * VIEW.size[1], 256, 64, 2)
+VIEW = View.of_left_eye((30, 22), distance=38)
+SIZES = (VIEW.size[0] * VIEW.size[1], 256, 128, 64, 2)
 UNIT = VIEW.distance / 10  # pixels of the view for an output of 1
+LONG_MOVE = 0.35  # of both eyes together, in outputs
 BATCH = 128
+WEIGHT_PENALTY = 3e-5
 
 
 def new_refiner(rng: np.random.Generator) -> Network:
@@ -29,10 +31,17 @@ def new_refiner(rng: np.random.Generator) -> Network:
 
 
 def refine_eyes(refiner: Network, image: Image, eyes: Floats) -> Floats:
-    """`eyes` (2, 2), each moved to where the refiner sees its centre."""
-    crops, matrices = VIEW.cut_both_sides(image, eyes)
-    centres = VIEW.eyes[0] + UNIT * refiner(standardise(crops))
-    return transform_each(matrices, centres[:, None])[:, 0]
+    """`eyes` (2, 2), each moved to where the refiner sees its centre.
+
+    It sees best from close by, so after a long move it looks once more.
+    """
+    for _ in range(2):
+        crops, matrices = VIEW.cut_both_sides(image, eyes)
+        moves = refiner(standardise(crops))
+        eyes = transform_each(matrices, (VIEW.eyes[0] + UNIT * moves)[:, None])[:, 0]
+        if np.vdot(moves, moves) < LONG_MOVE**2:
+            break
+    return eyes
 
 
 def train_refiner(
@@ -45,8 +54,8 @@ def train_refiner(
     """Teach `refiner`, in place, the way from a misplaced left eye to the true one."""
 
     def objective() -> tuple[float, list[Floats]]:
-        crops, eyes = portraits.draw(VIEW, jitter(portraits.true_eyes(BATCH), 0.075, rng), rng)
+        crops, eyes = portraits.draw(VIEW, jitter(portraits.true_eyes(BATCH), 0.062, rng), rng)
         targets = ((eyes[:, 0] - VIEW.eyes[0]) / UNIT).astype(np.float32)
-        return refiner.objective(standardise(crops), targets, soft_absolute_error)
+        return refiner.objective(standardise(crops), targets, soft_absolute_error, WEIGHT_PENALTY)
 
     return train(refiner.parameters, objective, steps, learning_rate)

@@ -11,6 +11,7 @@ from eyelab.compiled import inlined, kernel
 from eyelab.lanes import WIDTH, any_lane, fill, load, look_up, store, to_float, where
 
 BINS = 16  # levels that a response is sorted into; a weak learner has one vote for each
+UNROLLED = 8  # corners summed without a branch; few features have more
 REJECTED = np.float32(-1e30)  # the score of a window that is out of the running
 
 
@@ -30,18 +31,28 @@ def _check_reach(size: int, integral: Ints, x_step: int, y_step: int, count: int
         raise ValueError("the windows reach outside their integral image")
 
 
+@kernel
+def _lay_out(features: Ints, x_step: int, y_step: int) -> tuple[Ints, Ints]:
+    """Each corner as an offset into the integral, and its weight; at least UNROLLED of them."""
+    shape = (len(features), max(features.shape[1], UNROLLED) + 1)
+    offsets, weights = np.zeros(shape, np.int64), np.zeros(shape, np.int32)
+    for k in range(len(features)):
+        for corner in range(features.shape[1]):
+            offsets[k, corner] = features[k, corner, 0] * x_step + features[k, corner, 1] * y_step
+            weights[k, corner] = features[k, corner, 2]
+    return offsets, weights
+
+
 @inlined
-def _weighted_sum(
-    integral: Ints, x_step: int, y_step: int, first: int, features: Ints, feature: int
-) -> Any:
-    """One feature in the WIDTH windows from `first` on."""
+def _weighted_sum(integral: Ints, first: int, offsets: Ints, weights: Ints, k: Any) -> Any:
+    """Feature `k` in the WIDTH windows from `first` on."""
     total = fill(np.int32(0), WIDTH)
-    for corner in range(features.shape[1]):
-        weight = features[feature, corner, 2]
-        if weight == 0:
-            break
-        offset = features[feature, corner, 0] * x_step + features[feature, corner, 1] * y_step
-        total += load(integral, first + offset, WIDTH) * weight
+    for corner in range(UNROLLED):
+        total += load(integral, first + offsets[k, corner], WIDTH) * weights[k, corner]
+    corner = UNROLLED
+    while weights[k, corner] != 0:
+        total += load(integral, first + offsets[k, corner], WIDTH) * weights[k, corner]
+        corner += 1
     return to_float(total)
 
 
@@ -58,10 +69,11 @@ def _responses(
 ) -> Floats:
     _check_reach(size, integral, x_step, y_step, len(inverse_std))
     scales = _whole_blocks(inverse_std)
+    offsets, weights = _lay_out(features, x_step, y_step)
     result = np.empty((len(features), len(scales)), np.float32)
     for feature in range(len(features)):
         for first in range(0, len(scales), WIDTH):
-            total = _weighted_sum(integral, x_step, y_step, first, features, feature)
+            total = _weighted_sum(integral, first, offsets, weights, feature)
             store(result, feature * len(scales) + first, total * load(scales, first, WIDTH))
     return result[:, : len(inverse_std)]
 
@@ -85,6 +97,7 @@ def scan(
     """
     _check_reach(size, integral, x_step, y_step, len(inverse_std))
     scales = _whole_blocks(inverse_std)
+    offsets, weights = _lay_out(features, x_step, y_step)
     numbers, scores = np.empty(len(scales), np.int64), np.empty(len(scales), np.float32)
     found = 0
     for first in range(0, len(scales), WIDTH):
@@ -94,7 +107,7 @@ def scan(
         while stage < len(stage_ends) and any_lane(score > REJECTED):
             for learner in range(start, stage_ends[stage]):
                 k = np.uint64(learner)
-                response = _weighted_sum(integral, x_step, y_step, first, features, k) * scale
+                response = _weighted_sum(integral, first, offsets, weights, k) * scale
                 level = (response - binning[k, 0]) * binning[k, 1]
                 score += look_up(load(votes, learner * BINS, BINS), level)
             score = where(score > thresholds[stage], score, REJECTED)

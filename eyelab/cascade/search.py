@@ -68,7 +68,7 @@ class FeatureSearch:
             raise ValueError("a shape's weights must sum to 0, or brightness alone would move it")
 
     def __call__(self, judge: Judge) -> tuple[BinnedFeature, Ints]:
-        shapes = self.rng.integers(len(self.cells), size=self.tries)
+        shapes: Ints = self.rng.integers(len(self.cells), size=self.tries)
         # Squaring favours small cells, since they have many more places to be.
         largest = self.windows.size // self.cells[shapes]
         sizes = 1 + (self.rng.random((self.tries, 2)) ** 2 * largest).astype(int)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image, Size
 from eyelab.data.augment import augment
+from eyelab.data.disguise import disguise
 from eyelab.geometry import (
     both_sides,
     box_centres,
@@ -71,24 +72,31 @@ class Portraits:
         copies = np.broadcast_to(copies, len(eyes))
         images = np.empty((copies.sum(), view.size[1], view.size[0]), np.uint8)
         filled = 0
-        for index in np.flatnonzero(copies):
+        for index in np.flatnonzero(copies).tolist():
             photo = as_grey(photos[index])
-            if not (
-                np.abs(eyes[index] + 0.5 - (half := np.divide(image_size(photo), 2))) <= half
-            ).all():
+            if (eyes[index] < -0.5).any() or (eyes[index] + 0.5 > image_size(photo)).any():
                 raise ValueError(f"face {index}: an eye lies outside the image; is it (x, y)?")
             sides, _ = view.cut_both_sides(photo, eyes[index])
             for copy in range(filled, filled + copies[index]):
                 image = sides[copy % 2]
-                vary = augmented and rng.random() < 0.85
-                images[copy] = augment(image, view.eyes, rng) if vary else image
+                if augmented and rng.random() < 0.85:
+                    image = augment(disguise(image, view.eyes, rng), view.eyes, rng)
+                images[copy] = image
             filled += copies[index]
         return cls(view, images)
 
-    def draw(self, view: View, guesses: Floats, rng: np.random.Generator) -> tuple[Image, Floats]:
+    def draw(
+        self, view: View, guesses: Floats, rng: np.random.Generator, stretch: float = 0.0
+    ) -> tuple[Image, Floats]:
         """Crops of random portraits, cut as if the eyes were at `guesses`; and the true eyes."""
-        crops, _ = view.cut(self.images[rng.integers(len(self.images), size=len(guesses))], guesses)
-        return crops, transform_each(view.seen_from(guesses), self.true_eyes(len(guesses)))
+        matrices = similarities(view.eyes[None], guesses)
+        if stretch:
+            # Longer, shorter and slanted faces; the row of the eyes stays where it is.
+            below_eyes = matrices[:, 1] - (0, 0, self.view.eyes[0, 1])
+            matrices += rng.normal(0, stretch, (len(guesses), 2, 1)) * below_eyes[:, None]
+        images = self.images[rng.integers(len(self.images), size=len(guesses))]
+        true_eyes = transform_each(view.seen_from(guesses), self.true_eyes(len(guesses)))
+        return warp_each(images, matrices, view.size), true_eyes
 
     def true_eyes(self, count: int) -> Floats:
         return np.tile(self.view.eyes, (count, 1, 1))

@@ -59,7 +59,7 @@ def sample_windows(samples: Image) -> Windows:
 
 
 @kernel
-def _inverse_std(total: int, squares: int, size: int) -> np.float32:
+def _inverse_std(total: np.int32, squares: np.int32, size: int) -> np.float32:
     """1 / std of a window, from the sums of its pixels and of their squares."""
     # std^2 = mean(x^2) - mean(x)^2
     area = np.float64(size * size)

@@ -11,7 +11,7 @@ from eyelab.geometry import eye_distance
 def augment(image: Image, eyes: Floats, rng: np.random.Generator) -> Image:
     """`image` as another camera might have taken it on another day."""
     distance = float(eye_distance(eyes))
-    pixels = image.astype(np.float32) / 255
+    pixels: Floats = image.astype(np.float32) / 255
     if rng.random() < 0.3:
         draw_spectacles(pixels, eyes, rng)
     if rng.random() < 0.6:

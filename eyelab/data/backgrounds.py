@@ -30,7 +30,7 @@ def printed_text(rng: np.random.Generator) -> Image:
         "\n".join(lines),
         ink,
         ImageFont.load_default(size),
-        spacing=rng.integers(0, size),
+        spacing=int(rng.integers(0, size)),
         stroke_width=int(size > 20 and rng.random() < 0.5),
     )
     return np.array(page.rotate(rng.normal(0, 8), Pillow.Resampling.BILINEAR, fillcolor=paper))

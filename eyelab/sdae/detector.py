@@ -45,6 +45,7 @@ class LabelMapDetector(Estimator):
 
     kind = "LabelMapDetector"
     shipped = ("compact", "paper")
+    network_: Network
 
     def __init__(
         self,
@@ -197,7 +198,7 @@ class LabelMapDetector(Estimator):
                     if callback:
                         callback(model, phase, len(model.history_[phase]))
         model.network_ = model.network_.packed()
-        vars(self).update(vars(model))
+        self.__dict__.update(model.__dict__)
         return self
 
     def quantise(self) -> Self:
@@ -232,7 +233,7 @@ class LabelMapDetector(Estimator):
         if self.init is not None:
             start = self._open(self.init)
             self._set_layout(start.frame_size_, start.patch_size_, start.standardise_)
-            self.network_: Network = start.network_.trainable()
+            self.network_ = start.network_.trainable()
             return []
         self._set_layout(self.frame_size, self.patch_size, self.standardise)
         # A standardised patch has no fixed range, so only a linear decoder can restore it.

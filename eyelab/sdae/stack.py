@@ -14,5 +14,6 @@ def stack(
     The first DAE's decoder would redraw the patch. We want its label map, so the last layer
     starts from random weights.
     """
-    last = Dense.random(*first.decoder.weights.shape, "sigmoid", rng)
+    units, pixels = first.decoder.weights.shape
+    last = Dense.random(units, pixels, "sigmoid", rng)
     return Network([first.encoder, second.encoder, second.decoder, last])

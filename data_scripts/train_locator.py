@@ -1,0 +1,64 @@
+"""Train the shipped eye locator from its seed, on the training people of MUCT and CUHK.
+
+The settings were chosen on the validation people. The eye cascades run at the paper's scale.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from training_data import training_faces
+
+from eyelab import EyeLocator
+from eyelab.cascade.face_finder import FaceFinder
+from eyelab.cascade.face_training import train_face_finder
+from eyelab.data import Faces, load_faces
+from eyelab.data.backgrounds import make_backgrounds
+from eyelab.estimator import MODELS
+from eyelab.geometry import eye_distance
+
+SEED = 0
+SHARP = 45  # pixels between the eyes, above which a face's labels are precise
+
+
+def train_finder(muct: Faces, cuhk: Faces) -> FaceFinder:
+    # A photo on its side or upside down has all the clutter of a real one, and no upright face.
+    turned = [np.rot90(photo, turns) for photo in cuhk.images for turns in (1, 2, 3)]
+    backgrounds = turned + make_backgrounds(3000, SEED)
+    faces = muct + cuhk
+    return train_face_finder(faces.images, faces.eyes, backgrounds, steps=80_000, random_state=SEED)
+
+
+def train_eyes(muct: Faces, cuhk: Faces, finder: FaceFinder) -> EyeLocator:
+    # The precisely labelled faces count twice.
+    faces = muct + muct + cuhk + cuhk.subset(eye_distance(cuhk.eyes) > SHARP)
+    locator = EyeLocator(
+        n_stages=8,
+        false_alarm_rate=0.3,
+        n_positives=150_000,
+        sample_size=10_000,
+        refiner_steps=90_000,
+        learning_rate=1.5e-3,
+        random_state=SEED,
+    )
+    locator.fit(faces.images, faces.eyes, face_finder=finder)
+    if locator.interrupted_:
+        raise SystemExit("Interrupted: nothing was saved.")
+    locator.refiner_ = locator.refiner_.packed(int8=True)
+    return locator
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--output", type=Path, default=MODELS / "locator.npz")
+    output = parser.parse_args().output
+    muct, cuhk = training_faces()
+    locator = train_eyes(muct, cuhk, train_finder(muct, cuhk))
+    locator.save(output)
+    validation = load_faces("validation", "muct")
+    score = locator.score(validation.images, validation.eyes)
+    print(f"MUCT validation people with Err <= 0.10: {score:.1%}")
+
+
+if __name__ == "__main__":
+    main()
