@@ -1,0 +1,150 @@
+"""Each contestant, as a function from an image array to its answer, and the process that times it.
+
+This file runs in the peers' environments too, so it imports a library only where it is used.
+A locator answers with every face's eyes, (n, 2, 2); a detector with boxes, (n, 4).
+"""
+
+import os
+import pickle
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Contestant = Callable[[np.ndarray], Any]
+
+
+def locator(**settings: Any) -> Contestant:
+    from eyelab import EyeLocator
+
+    model = EyeLocator.pretrained(**settings)
+    # The peers make no guess where they find nothing, so our estimates do not count either.
+    return lambda image: [face.eyes for face in model.locate(image) if not face.estimated]
+
+
+def detector(name: str) -> Contestant:
+    from eyelab import LabelMapDetector
+
+    return LabelMapDetector.pretrained(name).detect
+
+
+def plain_numpy() -> Contestant:
+    """The `paper` network as float32 `x @ W` on 8 patches, with no work before or after."""
+    from eyelab import LabelMapDetector
+
+    network = LabelMapDetector.pretrained("paper").network_.trainable()
+    patches = np.random.default_rng(0).standard_normal((8, 1296), dtype=np.float32)
+    return lambda _: network(patches)[:0, :4]
+
+
+def _rgb(image: np.ndarray) -> np.ndarray:
+    import cv2
+
+    rgb = image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+    rgb.flags.writeable = False  # lets MediaPipe skip a copy
+    return rgb
+
+
+def _in_pixels(points: Any, image: np.ndarray) -> list[tuple[float, float]]:
+    return [(p.x * image.shape[1] - 0.5, p.y * image.shape[0] - 0.5) for p in points]
+
+
+def iris_mesh() -> Contestant:
+    from mediapipe import solutions
+
+    mesh = solutions.face_mesh.FaceMesh(True, max_num_faces=5, refine_landmarks=True)
+
+    def locate(image: np.ndarray) -> Any:
+        faces = mesh.process(_rgb(image)).multi_face_landmarks or []
+        return [_in_pixels((face.landmark[468], face.landmark[473]), image) for face in faces]
+
+    return locate
+
+
+def blazeface() -> Contestant:
+    from mediapipe import solutions
+
+    model = solutions.face_detection.FaceDetection(model_selection=0)
+
+    def locate(image: np.ndarray) -> Any:
+        faces = model.process(_rgb(image)).detections or []
+        return [_in_pixels(face.location_data.relative_keypoints[:2], image) for face in faces]
+
+    return locate
+
+
+def dlib_68(model: str) -> Contestant:
+    import dlib
+
+    find, fit = dlib.get_frontal_face_detector(), dlib.shape_predictor(model)
+    lids = [[37, 38, 40, 41], [43, 44, 46, 47]]
+
+    def locate(image: np.ndarray) -> Any:
+        shapes = [[(p.x, p.y) for p in fit(image, box).parts()] for box in find(image)]
+        return [np.array(shape)[lids].mean(axis=1) for shape in shapes]
+
+    return locate
+
+
+def _haar(name: str) -> Any:
+    import cv2
+
+    cv2.setNumThreads(1)
+    return cv2.CascadeClassifier(f"{cv2.data.haarcascades}haarcascade_{name}.xml")
+
+
+def haar_face_and_eye() -> Contestant:
+    faces, eyes = _haar("frontalface_default"), _haar("eye")
+
+    def locate(image: np.ndarray) -> Any:
+        found = []
+        smallest = (min(image.shape) // 5,) * 2  # as eyelab's first search
+        for x, y, width, height in faces.detectMultiScale(image, minSize=smallest):
+            boxes, votes = eyes.detectMultiScale2(image[y : y + height * 3 // 5, x : x + width])
+            if len(boxes) >= 2:
+                best = boxes[np.argsort(votes)[-2:]]
+                found.append(best[:, :2] + (best[:, 2:] - 1) / 2 + (x, y))
+        return found
+
+    return locate
+
+
+def haar_eye() -> Contestant:
+    """OpenCV's eye cascade at 80x45: its two best squares, in the frame's coordinates."""
+    import cv2
+
+    eyes = _haar("eye")
+
+    def detect(frame: np.ndarray) -> Any:
+        small = cv2.resize(frame, (80, 45), interpolation=cv2.INTER_AREA)
+        boxes, votes = eyes.detectMultiScale2(small, minNeighbors=1)
+        best = np.reshape(boxes, (-1, 4))[np.argsort(votes).astype(int)[-2:]]
+        scale = np.divide(frame.shape[::-1], (80, 45))
+        return np.hstack([best[:, :2] * scale, (best[:, :2] + best[:, 2:]) * scale])
+
+    return detect
+
+
+def serve() -> None:
+    """Build the contestant named on stdin, then answer each batch of images with times."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # some libraries print
+    name, settings = pickle.load(sys.stdin.buffer)
+    contestant = globals()[name](**settings)
+    # Plain bytes and lists cross over, since pickled arrays differ between NumPy 1 and 2.
+    while batch := pickle.load(sys.stdin.buffer):
+        results = []
+        for pixels, shape in batch:
+            image = np.frombuffer(pixels, np.uint8).reshape(shape).copy()
+            started = time.perf_counter()
+            answer = contestant(image)
+            seconds = time.perf_counter() - started
+            results.append((np.asarray(answer, float).tolist(), seconds))
+        pickle.dump(results, replies)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    serve()
