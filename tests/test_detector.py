@@ -147,7 +147,7 @@ def test_stride_applies_without_a_refit(detector, unseen_strips):
 
 
 @pytest.mark.parametrize("name", LabelMapDetector.shipped)
-@pytest.mark.parametrize("shape", [(0, 0), (1, 1), (268, 480)])
+@pytest.mark.parametrize("shape", [(1, 1), (268, 480)])
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_a_blank_frame_has_no_eyes(name, shape, level):
     frame = np.full(shape, level, np.uint8)

@@ -248,7 +248,7 @@ class EyeLocator(Estimator):
         return islice(cascades, self.n_cascades)
 
     def _bar(self, steps: Iterable[Any], name: str, total: int) -> Iterable[Any]:
-        return tqdm(steps, name, total, disable=not self.progress)
+        return tqdm(steps, name, total, disable=not (self.progress and total))
 
     # Learned state
 

@@ -142,8 +142,6 @@ class LabelMapDetector(Estimator):
     def detect(self, frame: ArrayLike) -> Floats:
         """At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of `frame`."""
         frame = as_grey(frame)
-        if frame.size == 0:
-            return np.empty((0, 4), int)
         return self.boxes_from_map(self.predict_map(frame), image_size(frame))
 
     def boxes_from_map(self, merged: Floats, size: Size) -> Floats:

@@ -1,0 +1,42 @@
+"""Run lessons from a fresh kernel, save them with their outputs, and print how long each took."""
+
+import argparse
+import time
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+LESSONS = Path(__file__).resolve().parent.parent / "notebooks"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def refresh(path: Path) -> float:
+    notebook = nbformat.read(path, as_version=4)
+    metadata = dict(notebook.metadata)  # a kernel would add its own version
+    started = time.perf_counter()
+    NotebookClient(notebook, record_timing=False, store_widget_state=False).execute(cwd=path.parent)
+    seconds = time.perf_counter() - started
+    notebook.metadata = metadata
+    for cell in notebook.cells:
+        for output in list(cell.get("outputs", [])):
+            # A saved widget is dead. An explorer leaves its hint; a progress bar leaves nothing.
+            if output.get("data", {}).pop(WIDGET, None) and output.output_type == "display_data":
+                cell.outputs.remove(output)
+    nbformat.write(notebook, path)
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("numbers", nargs="*", help="such as 04 07; default: every lesson")
+    for number in parser.parse_args().numbers or [""]:
+        paths = sorted(LESSONS.glob(f"{number}*.ipynb"))
+        if not paths:
+            parser.error(f"no lesson starts with {number}")
+        for path in paths:
+            print(f"{path.name}: {refresh(path):.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main()
