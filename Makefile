@@ -6,10 +6,10 @@ BIN := .venv/bin
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks $(LAB_OPTIONS)
 
-test: .venv/installed
+test: .venv/installed-for-tests
 	$(BIN)/python -m pytest
 
-lint: .venv/installed
+lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -18,5 +18,10 @@ lint: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "eyelab needs Python 3.11 or newer. Name one: make PYTHON=python3.12 lab")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[lab,test]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[lab]"
+	touch $@
+
+# Kept apart, since nbgrader's extensions would clutter a student's JupyterLab.
+.venv/installed-for-tests: .venv/installed
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[lab,test,course]"
 	touch $@
