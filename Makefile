@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test lint
+.PHONY: lab test test-browser lint
 
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks $(LAB_OPTIONS)
 
 test: .venv/installed-for-tests
 	$(BIN)/python -m pytest
+
+test-browser: .venv/installed-for-tests
+	$(BIN)/python -m pytest -m browser tests/test_browser.py
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
