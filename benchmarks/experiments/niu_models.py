@@ -1,0 +1,84 @@
+"""The locators of Niu et al.'s experiments: their method alone, trained at their scale."""
+
+import copy
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+from training_data import training_faces
+
+from experiments import CHECKPOINTS
+from eyelab import EyeLocator
+from eyelab.arrays import Floats, Image
+from eyelab.cascade.baselines import BAGGING
+from eyelab.data import Faces
+from eyelab.geometry import eye_distance
+
+SETTINGS = {
+    "n_positives": 150_000,
+    "sample_size": 10_000,
+    "learner": "stump",
+    "n_stages": 8,
+    "false_alarm_rate": 0.3,
+    "max_features": 300,
+    "refine": False,
+    "refiner_steps": 0,
+    "progress": False,
+}
+DESIGNS = {"2d": {"n_cascades": 6, "detection_rate": 0.5}, "bagging": BAGGING}
+TRAINING = (
+    "Cascades of 8 stages of stumps, from 150,000 positives of MUCT's and CUHK's training people, "
+    "10,000 a cascade: six at a detection rate of 50% in the 2D cascade, and one or three at 97% "
+    "in the baselines. The number of stages, the sampled feature search and the augmentation are "
+    "ours."
+)
+SCORING = (
+    "The face finder is ours, and so is the turning and scaling of the search region by its "
+    "guess. There is no refiner. A missed face, or an eye on which no cascade fires, is an error."
+)
+NO_ANSWER = np.full((2, 2), np.nan)
+
+Method = Callable[[Image, Floats], Floats]  # an image and a guess in, the eyes or NaN out
+
+
+def trained_locator(design: str, seed: int) -> EyeLocator:
+    path = CHECKPOINTS / f"locator-{design}-seed{seed}.npz"
+    if not path.exists():
+        muct, cuhk = training_faces()
+        faces, locator = muct + cuhk, EyeLocator(**SETTINGS, **DESIGNS[design], random_state=seed)
+        if locator.fit(faces.images, faces.eyes).interrupted_:
+            raise KeyboardInterrupt
+        locator.save(path)
+    return EyeLocator.load(path)
+
+
+def solutions(seed: int) -> dict[str, Method]:
+    """The four columns of table 3."""
+    two_d, bag = trained_locator("2d", seed), trained_locator("bagging", seed)
+    return {
+        "2D, weighting": _method(two_d, "weighting"),
+        "2D, cascading": _method(two_d, "cascading"),
+        "bagging": _method(bag, "weighting"),
+        "random sampling": _method(bag, "weighting", cascades=1),
+    }
+
+
+def _method(locator: EyeLocator, fusion: str, cascades: int | None = None) -> Method:
+    variant = copy.copy(locator).set_params(fusion=fusion)
+    variant.cascades_ = locator.cascades_[:cascades]
+    return partial(papers_answer, variant)
+
+
+def papers_answer(locator: EyeLocator, image: Image, guess: Floats) -> Floats:
+    if np.isnan(guess).any():
+        return NO_ANSWER
+    eyes, estimated = locator.locate_eyes(image, guess)
+    return NO_ANSWER if estimated else eyes
+
+
+@cache
+def finder_guesses(faces: Faces) -> Floats:
+    """The shipped face finder's guess at the eyes of each image's largest face, or NaN."""
+    finder = EyeLocator.pretrained().face_finder_
+    found = (finder.find(image)[0] for image in faces.images)
+    return np.array([max(guesses, key=eye_distance, default=NO_ANSWER) for guesses in found])
