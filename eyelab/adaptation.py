@@ -1,0 +1,95 @@
+"""Training on a small set of one's own, and remembering which images a model has learned."""
+
+import hashlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eyelab.arrays import Floats, Image
+from eyelab.batch import parallel_map
+from eyelab.cascade.locator import EyeLocator
+from eyelab.data.augment import augment
+from eyelab.data.sets import Faces, Frames, LabelledImages
+from eyelab.data.strips import make_strips
+from eyelab.estimator import Estimator
+from eyelab.evaluation import Data
+from eyelab.geometry import box_areas, box_centres, clip_boxes, scale_boxes
+from eyelab.images import image_size
+from eyelab.resample import resize, warp
+from eyelab.sdae.detector import LabelMapDetector
+from eyelab.storage import read_model, write_model
+
+TRAINING_FRAMES = 6000  # however few photos they are made from
+SMALL = (80, 44)  # the paper's working size, and enough for either shipped detector
+MAX_ZOOM, MAX_SHIFT = 0.15, 0.2  # of a varied frame, as shares of its size
+RECORD = "trained_on"  # the array of fingerprints in a model file
+
+
+def adapt(model: EyeLocator | LabelMapDetector, data: Faces | Frames) -> None:
+    """Fit `model` to `data`, with enough varied copies that it cannot learn them by heart.
+
+    A locator makes its own. A detector gets strips cut from `Faces`, or shifted `Frames`.
+    """
+    if isinstance(model, EyeLocator):
+        if not isinstance(data, Faces):
+            raise TypeError("a locator learns eye centres: read the labels with read_faces")
+        model.fit(data.images, data.eyes)
+        return
+    copies, seed = -(-TRAINING_FRAMES // len(data)), model.random_state
+    size = max(SMALL, (model.frame_size[0], model.frame_size[1]))
+    if isinstance(data, Faces):
+        strips = make_strips(data, copies, size=size, augmented=True, random_state=seed)
+        model.fit(strips.images, strips.boxes)
+        return
+    rng = np.random.default_rng(seed)
+    examples = []
+    for frame, boxes in zip(data.images, data.boxes, strict=True):
+        small = resize(frame, size), scale_boxes(boxes, image_size(frame), size)
+        examples += [small, *(vary_frame(*small, rng) for _ in range(copies))]
+    model.fit(*zip(*examples, strict=True))
+
+
+def vary_frame(frame: Image, boxes: Floats, rng: np.random.Generator) -> tuple[Image, Floats]:
+    """`frame` zoomed, shifted and lit at random, and its `boxes` moved with it."""
+    size = image_size(frame)
+    zoom = 1 + rng.uniform(-MAX_ZOOM, MAX_ZOOM)
+    shift = (rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2) + (1 - zoom) / 2) * size
+    # An edge at x moves to zoom * x + shift. `warp` takes the way back, for pixel centres.
+    back = np.column_stack([np.eye(2) / zoom, (0.5 - shift) / zoom - 0.5])
+    moved = zoom * boxes + np.tile(shift, 2)
+    varied = warp(frame, back, size)
+    if len(moved) == 2 and np.ptp(box_centres(moved)[:, 0]) > 1:
+        varied = augment(varied, box_centres(moved), rng)
+    visible = clip_boxes(moved, size)
+    return varied, visible[box_areas(visible) > 0]
+
+
+def fingerprints(data: LabelledImages, **batch: Any) -> list[str]:
+    """A short hash of each image's pixels. It survives renaming, and holds no name or picture."""
+    return list(parallel_map(_fingerprint, data.images, **batch))
+
+
+def save_with_record(model: Estimator, path: str | Path, learned: Collection[str]) -> None:
+    """`model.save(path)`, with the fingerprints of the images that it has `learned`."""
+    arrays = {**model._to_arrays(), RECORD: np.array(sorted(set(learned)), dtype=str)}
+    write_model(path, model.kind, model.get_params(), arrays)
+
+
+def read_record(model: Estimator) -> set[str]:
+    """The fingerprints in the file that a `pretrained` model came from, if it has any."""
+    if model.init is None or model.init in model.shipped:
+        return set()
+    return set(map(str, read_model(model.init, model.kind)[1].get(RECORD, ())))
+
+
+def unseen(data: Data, learned: Collection[str], **batch: Any) -> Data:
+    """The people of `data` of whom no image was `learned`; if there are none, the new images."""
+    seen = np.isin(fingerprints(data, **batch), list(learned))
+    known = np.isin(data.persons, data.persons[seen])
+    return data.subset(~seen if known.all() else ~known)
+
+
+def _fingerprint(image: Image) -> str:
+    return hashlib.sha256(np.ascontiguousarray(image).data).hexdigest()[:16]

@@ -1,0 +1,136 @@
+"""Many images, or many settings, at once.
+
+Everything goes through joblib, so it uses every core, and inside
+`with joblib.parallel_config(backend="dask")` it uses a cluster instead.
+"""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.base import clone
+from tqdm.auto import tqdm
+
+from eyelab.arrays import Image
+from eyelab.estimator import Estimator
+from eyelab.images import ImageError, read_image
+
+MAX_CHUNK = 32  # images in a task: enough to hide the cost of handing it out
+PREDICTION_SETTINGS = {
+    "EyeLocator": ("fusion", "radius", "refine", "min_face"),
+    "LabelMapDetector": ("threshold", "stride", "subpixel"),
+}
+
+Result = TypeVar("Result")
+Examples = tuple[Sequence[Image], Any]  # X and y
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of one file: a `result`, or else a `problem`."""
+
+    path: Path
+    result: Any = None
+    problem: str = ""
+
+
+def parallel_map(
+    function: Callable[[Any], Result],
+    items: Sequence[Any],
+    *,
+    n_jobs: int = -1,
+    progress: bool = False,
+) -> Iterator[Result]:
+    """`function(item)` for each of `items`, in order, as the results arrive.
+
+    A worker is given a slice of `items`, so a data set's images are read where they are used.
+    The workers are threads, which start at once: decoders and our kernels release the GIL.
+    """
+    size = max(1, min(len(items) // (4 * effective_n_jobs(n_jobs)), MAX_CHUNK))
+    starts = range(0, len(items), size)
+    tasks = (delayed(_apply)(function, items[start : start + size]) for start in starts)
+    workers = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
+    with tqdm(total=len(items), unit="image", disable=not progress, leave=False) as bar:
+        for results in workers(tasks):
+            yield from results
+            bar.update(len(results))
+
+
+def map_files(
+    function: Callable[[Image], Any],
+    paths: Sequence[Path],
+    *,
+    then: Callable[[Path, Image, Any], None] | None = None,
+    n_jobs: int = -1,
+    progress: bool = False,
+) -> Iterator[Outcome]:
+    """`function(image)` for each file, in order. A bad file does not stop the others.
+
+    `then(path, image, result)` runs in the worker, while it still holds the image.
+    """
+    return parallel_map(partial(_attempt, function, then), paths, n_jobs=n_jobs, progress=progress)
+
+
+def sweep(
+    model: Estimator,
+    grid: Mapping[str, Sequence[Any]],
+    validation: Examples,
+    training: Examples | None = None,
+    *,
+    n_jobs: int = -1,
+) -> list[tuple[dict[str, Any], float]]:
+    """Each combination of the settings in `grid`, with its score on `validation`.
+
+    Given `training`, a clone of `model` is trained for each. `model` is left as it was.
+    """
+    from sklearn.model_selection import ParameterGrid  # slow to import, and batches do without
+
+    if training is None:
+        check_prediction_settings(model, grid)
+    combinations = list(ParameterGrid(dict(grid)))
+    # Training runs enough Python between its kernels to be worth a process each.
+    workers = Parallel(n_jobs, prefer="threads" if training is None else "processes")
+    scores = workers(delayed(_score)(model, each, validation, training) for each in combinations)
+    return list(zip(combinations, scores, strict=True))
+
+
+def check_prediction_settings(model: Estimator, settings: Mapping[str, Any]) -> None:
+    """Raise for a setting that would silently do nothing to a model that is already trained."""
+    known = PREDICTION_SETTINGS[model.kind]
+    if others := [name for name in settings if name not in known]:
+        raise ValueError(
+            f"without training, only {', '.join(known)} can be set; not {', '.join(others)}"
+        )
+
+
+def _apply(function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+    return [function(item) for item in items]
+
+
+def _attempt(function: Callable[[Image], Any], then: Any, path: Path) -> Outcome:
+    try:
+        image = read_image(path)
+        result = function(image)
+        if then:
+            then(path, image, result)
+    except ImageError as error:
+        return Outcome(path, problem=str(error))
+    except (OSError, MemoryError) as error:
+        return Outcome(path, problem=f"{path}: {str(error) or 'out of memory'}")
+    return Outcome(path, result)
+
+
+def _score(
+    model: Estimator, settings: dict[str, Any], validation: Examples, training: Examples | None
+) -> float:
+    if training is None:
+        variant = copy.copy(model).set_params(**settings)
+    else:
+        variant = clone(model).set_params(**settings, progress=False).fit(*training)
+        if variant.interrupted_:  # a half-trained model's score must not pass for the setting's
+            raise KeyboardInterrupt
+    return variant.score(*validation)

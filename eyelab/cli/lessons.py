@@ -1,0 +1,62 @@
+"""`eyelab lessons`."""
+
+import argparse
+import hashlib
+from pathlib import Path
+
+from eyelab.cli.common import create, say
+
+PACKAGE = Path(__file__).parents[1]
+# The hash of every file that was copied, which tells an old version from an edited one.
+COPIED = ".eyelab-lessons"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "A notebook that you have changed is kept. To start one afresh, rename it first."
+    )
+    parser.add_argument("folder", type=Path, help="it is made if it does not exist")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # A wheel has the notebooks inside the package, and a clone beside it.
+    places = [PACKAGE / "notebooks", PACKAGE.parent / "notebooks"]
+    source = next((place for place in places if place.is_dir()), None)
+    if source is None:
+        raise FileNotFoundError("this copy of eyelab has no notebooks: install it again")
+    if arguments.folder.resolve().is_relative_to(source.resolve()):
+        raise ValueError(f"choose a folder outside {source}, which holds the originals")
+    for name, outcome in copy_lessons(source, arguments.folder).items():
+        print(f"{outcome:10} {name}")
+    say(f'To begin: jupyter lab "{arguments.folder}"')
+    return 0
+
+
+def copy_lessons(source: Path, folder: Path) -> dict[str, str]:
+    """Bring `folder` up to date with `source`, and say what became of each notebook."""
+    record = folder / COPIED
+    copied = set(record.read_bytes().split()) if record.exists() else set()
+    outcomes = {}
+    for original in sorted(source.rglob("*.ipynb")):
+        name = original.relative_to(source)
+        if any(part.startswith(".") for part in name.parts):
+            continue
+        target, content = folder / name, original.read_bytes()
+        if not target.exists():
+            outcome = "copied"
+        elif (existing := target.read_bytes()) == content:
+            outcome = "up to date"
+        else:
+            outcome = "updated" if _hash(existing) in copied else "kept yours"
+        if outcome in ("copied", "updated"):
+            with create(target) as file:
+                file.write(content)
+        copied.add(_hash(content))
+        outcomes[name.as_posix()] = outcome
+    with create(record) as file:
+        file.write(b"\n".join(sorted(copied)))
+    return outcomes
+
+
+def _hash(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode("ascii")

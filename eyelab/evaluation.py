@@ -1,0 +1,183 @@
+"""Judging a model on labelled images of people that it has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from eyelab.arrays import Bools, Floats, Image, Ints
+from eyelab.batch import parallel_map
+from eyelab.cascade.locator import EyeLocator
+from eyelab.data.sets import Faces, Frames, LabelledImages
+from eyelab.data.strips import cut_strip, draw_placement
+from eyelab.geometry import box_centres, eye_distance
+from eyelab.images import image_size
+from eyelab.metrics import BoxScores, eye_error, iou, score_boxes, share_within
+from eyelab.sdae.detector import LabelMapDetector
+
+ERROR_LIMITS = (0.025, 0.05, 0.10, 0.25)
+STRIPS_PER_FACE = 2  # as in our own benchmark, so that its figures can be repeated
+CLOSE_UP = 0.45  # eye distance over height: a tight portrait has 0.35, and a strip at least 0.68
+
+Data = TypeVar("Data", bound=LabelledImages)
+
+
+def hold_out(data: Data, share: float = 0.2, random_state: int = 0) -> tuple[Data, Data]:
+    """`data` in two parts, to train on and to judge by. The second has `share` of the people.
+
+    If there is only one person, it has `share` of the images.
+    """
+    if not 0 < share < 1:
+        raise ValueError(f"the share to hold out must be between 0 and 1, not {share}")
+    groups = data.persons if len(set(data.persons)) > 1 else data.names
+    distinct = np.unique(groups)
+    if len(distinct) < 2:
+        raise ValueError("holding out needs at least two labelled images")
+    count = min(max(round(share * len(distinct)), 1), len(distinct) - 1)
+    held = np.isin(groups, np.random.default_rng(random_state).permutation(distinct)[:count])
+    return data.subset(~held), data.subset(held)
+
+
+def describe(data: LabelledImages) -> str:
+    """How many images and people there are, in words."""
+    named = data.persons != data.names
+    people, unnamed = len(set(data.persons[named])), len(set(data.names[~named]))
+    images = len(set(data.names))
+    text = f"{images} image{'s' * (images != 1)}"
+    if people:
+        text += " of 1 person" if people == 1 else f" of {people} people"
+    return text + (f" ({unnamed} with no person named)" if unnamed else "")
+
+
+def are_close_ups(frames: Frames) -> bool:
+    """Whether `frames` suit the detector as they are, judging by up to 15 with both eyes."""
+    pairs = [index for index, boxes in enumerate(frames.boxes) if len(boxes) == 2]
+    ratios = [
+        eye_distance(box_centres(frames.boxes[index])) / image_size(frames.images[index])[1]
+        for index in pairs[:: len(pairs) // 15 + 1]
+    ]
+    return not ratios or bool(np.median(ratios) >= CLOSE_UP)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LocatorReport:
+    """For each of `faces`, the eyes `found` nearest to its label: NaN if there were none."""
+
+    faces: Faces
+    found: Floats
+    estimated: Bools
+
+    @cached_property
+    def errors(self) -> Floats:
+        return eye_error(self.faces.eyes, self.found)
+
+    @property
+    def score(self) -> float:
+        """The share with Err <= 0.10."""
+        return float(share_within(self.errors, 0.10))
+
+    def worst_first(self) -> Ints:
+        return np.argsort(-self.errors, kind="stable")
+
+    def figures(self) -> dict[str, float]:
+        shares = {f"Err <= {x:.3f}": float(share_within(self.errors, x)) for x in ERROR_LIMITS}
+        return {
+            "faces": len(self.faces),
+            "missed": int(np.isinf(self.errors).sum()),
+            "estimated": int(self.estimated.sum()),
+            **shares,
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DetectorReport:
+    """The boxes `found` in each of `frames`."""
+
+    frames: Frames
+    found: Sequence[Floats]
+
+    def scores(self, min_iou: float = 0.5) -> BoxScores:
+        return score_boxes(self.frames.boxes, self.found, min_iou)
+
+    @property
+    def score(self) -> float:
+        """F1 at IoU > 0.5."""
+        return self.scores().f1
+
+    @cached_property
+    def overlaps(self) -> Floats:
+        """Each frame's least IoU between a box, true or found, and its best partner."""
+        return np.array(list(map(_least_overlap, self.frames.boxes, self.found)))
+
+    def worst_first(self) -> Ints:
+        return np.argsort(self.overlaps, kind="stable")
+
+    def figures(self) -> dict[str, float]:
+        scores = self.scores()
+        counts = {"frames": len(self.frames), "eyes": scores.true, "boxes": scores.predicted}
+        return counts | {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
+
+
+Report = LocatorReport | DetectorReport
+
+
+def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch: Any) -> Report:
+    """How `model` does on `data`. `batch` is passed to `parallel_map`.
+
+    Given `Faces`, a detector is judged on strips cut from them.
+    """
+    if isinstance(model, LabelMapDetector):
+        frames = data if isinstance(data, Frames) else _strips_on_demand(data)
+        return DetectorReport(frames, list(parallel_map(model.detect, frames.images, **batch)))
+    if not isinstance(data, Faces):
+        raise TypeError("a locator is judged on eye centres: read the labels with read_faces")
+    found, estimated = np.full(data.eyes.shape, np.nan), np.zeros(len(data), bool)
+    for index, faces in enumerate(parallel_map(model.locate, data.images, **batch)):
+        if faces:  # a photo may hold other faces than the labelled one
+            nearest = faces[eye_error(data.eyes[index], [face.eyes for face in faces]).argmin()]
+            found[index], estimated[index] = nearest.eyes, nearest.estimated
+    return LocatorReport(data, found, estimated)
+
+
+def table(**reports: Report) -> str:
+    """The figures of `reports` side by side, each under its keyword."""
+    columns = [report.figures() for report in reports.values()]
+    rows = [["", *reports]]
+    for name in columns[0]:
+        values = [column[name] for column in columns]
+        rows.append([name, *(f"{v:.3f}" if isinstance(v, float) else str(v) for v in values)])
+    return "\n".join(f"{row[0]:13}" + "".join(f"{cell:>9}" for cell in row[1:]) for row in rows)
+
+
+def _least_overlap(truth: Floats, found: Floats) -> float:
+    overlaps = iou(truth, found)
+    best = [*overlaps.max(axis=0, initial=0), *overlaps.max(axis=1, initial=0)]
+    return min(best, default=1.0)
+
+
+@dataclass(frozen=True)
+class _Strips(Sequence[Image]):
+    """Strips that are cut when asked for: 10,000 of them would fill 1.3 GB."""
+
+    photos: Sequence[Image]
+    eyes: Floats
+    placed: Floats
+
+    def __len__(self) -> int:
+        return len(self.photos)
+
+    def __getitem__(self, index: Any) -> Any:
+        parts = self.photos[index], self.eyes[index], self.placed[index]
+        return _Strips(*parts) if isinstance(index, slice) else cut_strip(*parts)[0]
+
+
+def _strips_on_demand(faces: Faces) -> Frames:
+    """The strips of `make_strips(faces, STRIPS_PER_FACE)`."""
+    faces = faces.subset(np.arange(len(faces)).repeat(STRIPS_PER_FACE))
+    rng = np.random.default_rng(0)
+    placed = np.array([draw_placement(eyes, rng) for eyes in faces.eyes])
+    blank = np.zeros((1, 1), np.uint8)  # the boxes do not depend on the photo
+    boxes = [cut_strip(blank, *pair)[1] for pair in zip(faces.eyes, placed, strict=True)]
+    return Frames(_Strips(faces.images, faces.eyes, placed), faces.names, faces.persons, boxes)

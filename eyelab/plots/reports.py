@@ -1,0 +1,88 @@
+"""A report's curve, and a sheet of its worst cases."""
+
+import re
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from eyelab.evaluation import DetectorReport, LocatorReport, Report
+from eyelab.geometry import scale_boxes, transform_points
+from eyelab.images import image_size
+from eyelab.metrics import share_within
+from eyelab.plots.canvas import Plot
+from eyelab.plots.eyes import draw_points
+from eyelab.plots.localisation import CLOSE_UP, LINES, MAX_ERROR, close_up
+from eyelab.plots.pictures import draw_boxes, draw_truth, show_image
+from eyelab.resample import resize
+
+COLUMNS = 4
+NAME_LENGTH = 26
+SHOWN_WIDTH = 240  # pixels of a frame
+
+
+class ReportCurve(Plot):
+    """A line for each keyword's report: the curve of Err, or F1 as the IoU limit tightens."""
+
+    def __init__(self, **reports: Report) -> None:
+        super().__init__([["curve"]], 3.0)
+        axes = self.axes["curve"]
+        for (name, report), line in zip(reports.items(), cycle(LINES)):
+            if isinstance(report, LocatorReport):
+                limits = np.linspace(0, MAX_ERROR, 251)
+                axes.plot(limits, share_within(report.errors, limits), line, label=name)
+                axes.set(xlabel="limit x", ylabel="share of faces with Err ≤ x")
+            else:
+                limits = np.linspace(0.3, 0.9, 7)
+                axes.plot(limits, [report.scores(x).f1 for x in limits], f"o{line}", label=name)
+                axes.set(xlabel="IoU that a box must exceed", ylabel="F1")
+        axes.set(ylim=(0, 1.03))
+        axes.grid(color="#EEEEEE")
+        axes.legend()
+
+
+class WorstCases(Plot):
+    """The `count` worst images of a `report`, with their names."""
+
+    def __init__(self, report: Report, count: int = 12) -> None:
+        worst = report.worst_first()[:count].tolist()
+        rows = -(-len(worst) // COLUMNS)
+        cells = np.arange(rows * COLUMNS).astype(str).reshape(rows, COLUMNS)
+        super().__init__(cells.tolist(), 2.0 * rows + 0.45)
+        for axes in self.axes.values():
+            axes.set_axis_off()
+        for axes, index in zip(self.axes.values(), worst, strict=False):
+            if isinstance(report, LocatorReport):
+                _draw_face(axes, report, index)
+            else:
+                _draw_frame(axes, report, index)
+        marks = self.axes["0"].lines
+        self.figure.legend(marks, ["label", "found"], loc="outside lower center", ncols=2)
+
+
+def _draw_face(axes: Axes, report: LocatorReport, index: int) -> None:
+    crop, matrix = close_up(report.faces.images[index], report.faces.eyes[index])
+    show_image(axes, crop)
+    draw_points(axes, "truth", CLOSE_UP.eyes)
+    draw_points(axes, "found", transform_points(matrix, report.found[index]))
+    error = report.errors[index]
+    outcome = f"Err = {error:.3f}" if error < np.inf else "no face found"
+    _caption(
+        axes, report.faces.names[index], outcome + ", estimated" * int(report.estimated[index])
+    )
+
+
+def _draw_frame(axes: Axes, report: DetectorReport, index: int) -> None:
+    frame = report.frames.images[index]
+    size = image_size(frame)
+    shown = SHOWN_WIDTH, int(np.clip(SHOWN_WIDTH * size[1] / size[0], 1, 2 * SHOWN_WIDTH))
+    show_image(axes, resize(frame, shown))
+    draw_truth(axes, scale_boxes(report.frames.boxes[index], size, shown))
+    draw_boxes(axes, scale_boxes(report.found[index].astype(float), size, shown))
+    _caption(axes, report.frames.names[index], f"least IoU = {report.overlaps[index]:.2f}")
+
+
+def _caption(axes: Axes, name: str, outcome: str) -> None:
+    name = re.sub("[^ -ԯ]", "?", name)  # matplotlib's font has Latin, Greek and Cyrillic
+    name = name if len(name) <= NAME_LENGTH else f"…{name[1 - NAME_LENGTH :]}"
+    axes.set_title(f"{name}\n{outcome}", fontsize=8, parse_math=False)
