@@ -1,0 +1,150 @@
+"""The open challenge: eyes in spoilt thumbnails, scored against a reference in the same run."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from eyelab.arrays import Floats, Image
+from eyelab.checks.verdict import Verdict
+from eyelab.data import load_faces
+from eyelab.geometry import place_eyes, similarities
+from eyelab.metrics import eye_error
+from eyelab.resample import warp_each
+
+Locate = Callable[[Image], Floats]
+Fit = Callable[[Image, Floats], Locate]
+
+SIDE = 24  # pixels
+TRAINING_COUNT = 6000
+BATCHES, BATCH_SIZE = 8, 250
+# As multiples of the reference's: where the marks begin, and where they are full.
+ERROR_RANGE = (0.95, 0.75)
+TIME_RANGE = (1.0, 0.25)
+
+
+def fit_reference(images: Image, eyes: Floats) -> Locate:
+    """The one to beat: it copies the eyes of the training thumbnail that correlates best."""
+
+    def unit_rows(stack: Image) -> Floats:
+        rows = stack.reshape(len(stack), -1).astype(np.float32)
+        rows -= rows.mean(axis=1, keepdims=True)
+        return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1)
+
+    known = unit_rows(images)
+    return lambda new: eyes[np.abs(unit_rows(new) @ known.T).argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class Score:
+    """A locator's mean Err and its time, as multiples of the reference's, and what they earn."""
+
+    verdict: Verdict
+    error_ratio: float = np.inf
+    time_ratio: float = np.inf
+
+    @property
+    def accuracy(self) -> float:
+        """The share of the marks for accuracy."""
+        return _share(self.error_ratio, *ERROR_RANGE)
+
+    @property
+    def speed(self) -> float:
+        """The share of the marks for speed. A quick guess earns none."""
+        return _share(self.time_ratio, *TIME_RANGE) if self.accuracy > 0 else 0.0
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """How the thumbnails are spoilt. Half of them are negatives, too."""
+
+    roll: float  # degrees either way
+    noise: float  # grey levels
+    cover: int  # the side of a flat square, somewhere on each
+
+    def thumbnails(self, part: str, count: int, seed: int = 0) -> tuple[Image, Floats]:
+        """`count` thumbnails of the ORL people of `part`, and their eyes (count, 2, 2)."""
+        rng, faces = np.random.default_rng(seed), load_faces(part, "orl")
+        picks = rng.integers(len(faces), size=count)
+        midpoints = (SIDE - 1) / 2 + rng.uniform(-3, 3, (count, 2)) - (0, 2)
+        turns = rng.uniform(-self.roll, self.roll, count)
+        eyes = place_eyes(midpoints, rng.uniform(7, 10, count), turns)
+        matrices = similarities(eyes, faces.eyes[picks])
+        images = warp_each(np.array(faces.images)[picks], matrices, (SIDE, SIDE)).astype(float)
+        corners = rng.integers(SIDE - self.cover + 1, size=(count, 2))
+        for image, (x, y) in zip(images, corners, strict=True):
+            image[y : y + self.cover, x : x + self.cover] = rng.uniform(0, 255)
+        images += rng.normal(0, self.noise, images.shape)
+        negative = rng.random(count) < 0.5
+        images[negative] = 255 - images[negative]
+        return images.clip(0, 255).astype(np.uint8), eyes
+
+    def trained(self, fit: Fit) -> Locate:
+        """What `fit` makes of the training thumbnails. A function is trained only once."""
+        return _trained(self, fit)
+
+    def score(self, fit: Fit, part: str = "validation", seed: int = 1) -> Score:
+        images, eyes = self.thumbnails(part, BATCHES * BATCH_SIZE, seed)
+        try:
+            locate = self.trained(fit)
+            if locate is None:
+                return Score(Verdict("not yet", "… The challenge: not yet. Return a function."))
+            found, seconds = _race([locate, self.trained(fit_reference)], images)
+        except Exception as error:
+            return Score(Verdict("wrong", f"✗ The challenge: {type(error).__name__}: {error}"))
+        # Capped, so that one wild answer does not outweigh all the others.
+        ours, reference, swapped, crossed = (
+            float(np.minimum(eye_error(eyes, points), 1).mean())
+            for points in (found[0], found[1], found[0][..., ::-1], found[0][:, ::-1])
+        )
+        ratios = ours / reference, seconds[0] / seconds[1]
+        lines = [
+            f"Mean Err {ours:.3f}, which is {ratios[0]:.2f} of the reference's {reference:.3f}.",
+            f"Time {ratios[1]:.2f} of the reference's.",
+        ]
+        if min(swapped, crossed) < ours / 2:
+            slip = "x and y are swapped" if swapped < crossed else "the two eyes are swapped"
+            lines.append(f"Likely slip: {slip}.")
+        return Score(Verdict("passed", "\n".join(lines)), *ratios)
+
+    def report(self, fit: Fit, aspect: str) -> None:
+        """Print the share of the marks for "accuracy" or "speed", on the validation people."""
+        score = self.score(fit)
+        score.verdict.report()
+        if score.verdict.status == "passed":
+            print(f"That would earn {getattr(score, aspect):.0%} of the marks for {aspect}.")
+
+
+@lru_cache(maxsize=4)
+def _trained(challenge: Challenge, fit: Fit) -> Any:
+    return fit(*challenge.thumbnails("train", TRAINING_COUNT))
+
+
+def _race(locators: list[Locate], images: Image) -> tuple[Floats, list[float]]:
+    """Each locator's answers, and its best time for a batch.
+
+    They take turns, so a busy machine slows both. No batch comes twice, so remembering one
+    gains nothing.
+    """
+    found = np.empty((len(locators), len(images), 2, 2))
+    best = [np.inf] * len(locators)
+    for start in range(0, len(images), BATCH_SIZE):
+        for number, locate in enumerate(locators):
+            batch = images[start : start + BATCH_SIZE].copy()
+            started = time.perf_counter()
+            answer = np.asarray(locate(batch), float)
+            best[number] = min(best[number], time.perf_counter() - started)
+            if answer.shape != (len(batch), 2, 2):
+                raise ValueError(
+                    f"for images of shape {batch.shape}, expected eyes of shape "
+                    f"{(len(batch), 2, 2)} but got {answer.shape}"
+                )
+            found[number, start : start + BATCH_SIZE] = answer
+    return found, best
+
+
+def _share(ratio: float, nothing: float, full: float) -> float:
+    return float(np.clip((nothing - ratio) / (nothing - full), 0, 1))

@@ -1,0 +1,84 @@
+"""Exercises as JSON, so that an assignment carries its own cases inside its notebook."""
+
+import json
+from collections.abc import Iterable, Iterator
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from eyelab.checks.exercise import Case, Exercise, Requirement
+
+TOLERANCE = 1e-3  # wide enough for an answer worked out in float32
+DECIMALS = 6  # fewer than differ between CPUs
+
+
+class OnePass(Iterator[Any]):
+    """An input that can be looped over only once, as a fusion's votes can, and still be shown."""
+
+    def __init__(self, items: Iterable[Any]) -> None:
+        self._items, self._taken = list(items), 0
+
+    def __next__(self) -> Any:
+        if self._taken == len(self._items):
+            raise StopIteration
+        self._taken += 1
+        return self._items[self._taken - 1]
+
+    def __repr__(self) -> str:
+        return f"iter({self._items})"
+
+
+def to_json(value: Any) -> str:
+    """Arrays keep their shape and type, and tuples and iterators stay what they are."""
+    return json.dumps(_tagged(value), separators=(",", ":"))
+
+
+def from_json(text: str) -> Any:
+    return json.loads(text, object_hook=_untagged)
+
+
+def load_exercises(text: str) -> SimpleNamespace:
+    """An `Exercise` for each name in `text`, which maps names to lists of `Case`'s fields."""
+    exercises = {
+        name: Exercise(name, [_case(**fields) for fields in cases], TOLERANCE)
+        for name, cases in from_json(text).items()
+    }
+    return SimpleNamespace(**exercises)
+
+
+def _case(inputs: dict[str, Any], expected: Any, slips: dict[str, Any]) -> Case:
+    if expected is None:
+        expected = Requirement("None", lambda answer: answer is None)
+    return Case(inputs, expected, slips)
+
+
+def _tagged(value: Any) -> Any:
+    match value:
+        case np.ndarray():
+            flat = _tagged(value.ravel().tolist())
+            kind = {"b": "bool", "i": "int64", "u": "uint8", "f": "float64"}[value.dtype.kind]
+            return {"$array": flat, "shape": value.shape, "dtype": kind}
+        case np.generic():
+            return _tagged(value.item())
+        case float():
+            return round(value, DECIMALS) + 0.0  # adding 0 turns -0.0 into 0.0
+        case dict():
+            return {key: _tagged(item) for key, item in value.items()}
+        case list():
+            return [_tagged(item) for item in value]
+        case tuple():
+            return {"$tuple": _tagged(list(value))}
+        case Iterator():
+            return {"$iterator": _tagged(list(value))}
+    return value
+
+
+def _untagged(fields: dict[str, Any]) -> Any:
+    if "$array" in fields:
+        return np.array(fields["$array"], fields["dtype"]).reshape(fields["shape"])
+    if "$tuple" in fields:
+        return tuple(fields["$tuple"])
+    if "$iterator" in fields:
+        return OnePass(fields["$iterator"])
+    return fields

@@ -1,0 +1,170 @@
+"""Marking one notebook. Nothing here touches the gradebook, so many can be marked at once."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+
+from nbformat import NotebookNode, v4
+
+from eyelab.course import CourseError
+from eyelab.course.notebooks import EXPERIMENT, hidden_tests
+from eyelab.course.reading import (
+    Unreadable,
+    as_text,
+    cell_name,
+    differs,
+    figure_output,
+    is_answer,
+    is_graded,
+    read_cells,
+    rebuild,
+)
+from eyelab.course.running import Limits, Outcome, Step, run_steps
+
+
+@dataclass
+class Report:
+    """What marking found, by cell. Feedback is made from this, so it holds nothing hidden."""
+
+    fingerprint: str = ""
+    notes: list[str] = field(default_factory=list)
+    scores: dict[str, float | None] = field(default_factory=dict)  # None: for a person to mark
+    answers: dict[str, str] = field(default_factory=dict)
+    questions: dict[str, list[str]] = field(default_factory=dict)  # the answers just above each
+    checks: dict[str, str] = field(default_factory=dict)  # what the visible checks printed
+    figures: dict[str, list[str]] = field(default_factory=dict)
+
+
+def rehearse(source: NotebookNode) -> None:
+    """Run the model solution, so that no student pays for a broken installation.
+
+    It also fills numba's cache, whose compiling would count against the first student's time.
+    """
+    cells = [c for c in source.cells if c.cell_type == "code" and not _in_experiment(c)]
+    steps = [Step(cell_name(cell) or "a cell", cell.source) for cell in cells]
+    for step, outcome in zip(steps, run_steps(steps, Limits(seconds=600)), strict=True):
+        if cause := outcome.error or outcome.stopped:
+            raise CourseError(f"the model solution fails here, in {step.name}: {cause}")
+
+
+def mark(
+    path: Path, source: NotebookNode, release: NotebookNode, limits: Limits, cancel: Event
+) -> tuple[NotebookNode, Report]:
+    """The notebook for the formgrader to show, and the report on it."""
+    report = Report()
+    try:
+        notebook, report.notes = rebuild(read_cells(path), release)
+    except Unreadable as error:
+        # A file that collecting found unusable is stored empty, and its receipt says why.
+        report.notes = [f"{path.name} {error}"] if path.stat().st_size else []
+        notebook, _ = rebuild([], release)
+        report.scores = {cell_name(cell): 0.0 for cell in release.cells if is_graded(cell)}
+        return notebook, report
+
+    stubs = {cell_name(cell): cell for cell in release.cells if is_answer(cell)}
+    above: list[str] = []
+    for cell in notebook.cells:
+        name = cell_name(cell)
+        if is_answer(cell):
+            report.answers[name] = cell.source if differs(cell, stubs[name]) else ""
+            above.append(name)
+        if is_graded(cell):
+            report.questions[name], above = above, []
+    originals = {cell_name(cell): cell for cell in source.cells if cell_name(cell)}
+    _run(notebook, originals, report, limits, cancel)
+
+    for cell in notebook.cells:
+        name = cell_name(cell)
+        if is_answer(cell) and is_graded(cell):
+            report.scores[name] = None if report.answers[name] else 0.0
+            if cell.cell_type == "code":
+                report.figures[name] = [o.data["image/png"] for o in cell.outputs if "data" in o]
+        if cell.cell_type == "markdown":
+            # The source's text has the mark scheme in it, just above the answer.
+            is_given = name and not is_answer(cell)
+            cell.source = originals[name].source if is_given else as_text(cell.source)
+    return notebook, report
+
+
+def _run(
+    notebook: NotebookNode,
+    originals: dict[str, NotebookNode],
+    report: Report,
+    limits: Limits,
+    cancel: Event,
+) -> None:
+    """Run all that the student can see, and only then the hidden tests.
+
+    So nothing that is printed for the student can have come from a hidden input.
+    """
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    # The student's own figures are marked. They are drawn anew only if they were not saved.
+    if not any(
+        _in_experiment(c) and report.answers.get(cell_name(c)) and not c.outputs for c in cells
+    ):
+        cells = [cell for cell in cells if not _in_experiment(cell)]
+    tests = list(filter(_is_test, cells))
+    plan = [pair for cell in cells for pair in _visible_steps(cell, notebook.cells.index(cell))]
+    hidden = [_hidden_step(originals[cell_name(cell)]) for cell in tests]
+    outcomes = run_steps([step for _, step in plan] + hidden, limits, cancel)
+
+    for (cell, step), outcome in zip(plan, outcomes, strict=False):
+        if cell is None:
+            continue
+        cell.outputs = _outputs(outcome)
+        if _is_test(cell):
+            report.checks[step.name] = _told(outcome)
+        if outcome.stopped:
+            report.notes.append(f"{step.name}: {outcome.stopped}")
+        elif outcome.error and cell_name(cell):
+            report.notes.append(f"{step.name}: {outcome.error.splitlines()[0][:200]}")
+    for cell, outcome in zip(tests, outcomes[len(plan) :], strict=True):
+        name = cell_name(cell)
+        cell.outputs += _outputs(outcome, "\nWith the hidden cases:\n")
+        report.scores[name] = _score(outcome, cell.metadata.nbgrader.points)
+        if outcome.stopped:
+            report.notes.append(f"{name}: {outcome.stopped}")
+    report.notes = list(dict.fromkeys(report.notes))
+
+
+def _visible_steps(cell: NotebookNode, index: int) -> list[tuple[NotebookNode | None, Step]]:
+    name = cell_name(cell)
+    if not _is_test(cell):
+        optional = not name or _in_experiment(cell)
+        return [(cell, Step(name or f"added cell {index + 1}", cell.source, optional=optional))]
+    # The hidden test gets back the names as they stand here, whatever later cells do with them.
+    remember = Step(name, f"get_ipython().meta[{name!r}] = dict(globals())")
+    return [(None, remember), (cell, Step(name, cell.source, defines=False, optional=True))]
+
+
+def _hidden_step(test: NotebookNode) -> Step:
+    restore = f"globals().update(get_ipython().meta[{cell_name(test)!r}])"
+    return Step(cell_name(test), f"{restore}\n{hidden_tests(test) or test.source}", defines=False)
+
+
+def _in_experiment(cell: NotebookNode) -> bool:
+    return EXPERIMENT in cell.metadata.get("tags", [])
+
+
+def _is_test(cell: NotebookNode) -> bool:
+    return is_graded(cell) and not is_answer(cell)
+
+
+def _score(outcome: Outcome, points: float) -> float:
+    """As in nbgrader, a number on the last line is the score. Unlike there, warnings are free."""
+    if outcome.error or outcome.stopped:
+        return 0.0
+    try:
+        return min(max(0.0, float(outcome.value)), points)
+    except ValueError:
+        return float(points)
+
+
+def _told(outcome: Outcome) -> str:
+    return "\n".join(filter(None, [outcome.text.rstrip(), outcome.error, outcome.stopped]))
+
+
+def _outputs(outcome: Outcome, heading: str = "") -> list[NotebookNode]:
+    text = _told(outcome)
+    printed = [v4.new_output("stream", name="stdout", text=f"{heading}{text}\n")] if text else []
+    return printed + [figure_output(figure) for figure in outcome.figures]

@@ -1,0 +1,108 @@
+"""The table of marks, and each student's page of feedback."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import jinja2
+
+from eyelab.course.collecting import Receipt
+from eyelab.course.marking import Report
+from eyelab.data.spreadsheet import text_to_cell
+
+PAGE = jinja2.Environment(autoescape=True, trim_blocks=True).from_string("""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>{{ assignment }}: feedback</title>
+<style>
+body { font-family: sans-serif; max-width: 56em; margin: 2em auto; padding: 0 1em; }
+pre { background: #f3f3f3; padding: 0.7em; white-space: pre-wrap; }
+h2 { border-top: 1px solid #ccc; padding-top: 0.7em; }
+img { max-width: 100%; }
+</style>
+<h1>{{ assignment }}: {{ "%g" % result.total }} of {{ "%g" % points.values()|sum }}</h1>
+<p>{{ result.receipt.name }} ({{ result.receipt.student }}), from {{ result.receipt.file }}</p>
+{% if result.to_mark %}
+<p><b>Still to be marked: {{ result.to_mark|join(", ") }}.</b></p>
+{% endif %}
+<ul>{% for note in result.notes %}<li>{{ note }}</li>{% endfor %}</ul>
+{% for name, mark in result.marks.items() %}
+<h2>{{ name }}: {{ "?" if mark is none else "%g" % mark }} of {{ points[name] }}</h2>
+{% for answer in report.questions.get(name, []) %}
+<pre>{{ report.answers[answer] or "No answer." }}</pre>
+{% for figure in report.figures.get(answer, []) %}
+<img alt="Your figure" src="data:image/png;base64,{{ figure }}">
+{% endfor %}
+{% if comments.get(answer) %}
+<p><b>Comment:</b> <span style="white-space: pre-wrap">{{ comments[answer] }}</span></p>
+{% endif %}
+{% endfor %}
+{% if report.checks.get(name) %}
+<p>The check that you were given says:</p>
+<pre>{{ report.checks[name] }}</pre>
+{% if "✓" in report.checks[name] and mark < points[name] %}
+<p>But it is not right on every hidden case. Read the question again, and try inputs of other sizes
+and at the edges.</p>
+{% endif %}
+{% endif %}
+{% endfor %}
+</html>
+""")
+
+
+@dataclass(frozen=True)
+class Result:
+    """One student's marks, as the gradebook has them."""
+
+    receipt: Receipt
+    marks: dict[str, float | None]  # None until a person has given it
+    to_mark: list[str]
+    notes: list[str]
+
+    @property
+    def total(self) -> float:
+        return round(sum(filter(None, self.marks.values())), 2)
+
+
+def marks_table(results: Sequence[Result], points: Mapping[str, float]) -> str:
+    """CSV that a spreadsheet opens with its names intact, and none of them run as a formula."""
+    file = io.StringIO()
+    writer = csv.writer(file)
+    header = ["student_id", "name", "total", "out_of", *points, "to_mark", "late", "file", "notes"]
+    writer.writerow(header)
+    for result in results:
+        receipt = result.receipt
+        # A number that a spreadsheet would keep as it is stays bare, so that look-ups find it.
+        is_number = re.fullmatch(r"[1-9][0-9]{0,10}", receipt.student)
+        texts = (
+            " ".join(result.to_mark),
+            "late" * receipt.late,
+            receipt.file,
+            "; ".join(result.notes),
+        )
+        numbers = result.total, sum(points.values()), *result.marks.values()
+        writer.writerow(
+            [
+                receipt.student if is_number else text_to_cell(receipt.student),
+                text_to_cell(receipt.name),
+                *("" if number is None else f"{number:g}" for number in numbers),
+                *map(text_to_cell, texts),
+            ]
+        )
+    return "\ufeff" + file.getvalue()  # without this mark, Excel misreads accents
+
+
+def feedback_page(
+    assignment: str,
+    result: Result,
+    points: Mapping[str, float],
+    report: Report,
+    comments: Mapping[str, str | None],
+) -> str:
+    """A page that stands alone: the student's answers, marks, comments and visible checks."""
+    return PAGE.render(
+        assignment=assignment, result=result, points=points, report=report, comments=comments
+    )

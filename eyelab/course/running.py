@@ -1,0 +1,183 @@
+"""Running a student's cells in a kernel of their own, within limits of time and memory.
+
+The limits are kept by watching the kernel from outside, which needs no fork and no rlimit. This
+guards against accidents. It is no sandbox: the code runs as the user who is marking.
+"""
+
+import os
+import queue
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+from typing import Any, NamedTuple
+
+import psutil
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+
+from eyelab.course.reading import clean_png
+
+POLL = 0.05  # seconds between looks at the kernel
+PATIENCE = 5  # a cell that waits, and so uses no processor, gets this many times the time limit
+BUDGET = 4  # after this many times the limit, a notebook's optional cells are skipped
+MAX_TEXT, MAX_FIGURES = 5000, 10  # kept from one cell
+# The rest of the environment may hold the instructor's tokens.
+PASSED_ON = re.compile(
+    r"PATH|HOME|USER(NAME|PROFILE)?|SYSTEMROOT|WINDIR|COMSPEC|PATHEXT|(LOCAL)?APPDATA|TE?MP(DIR)?"
+    r"|LANG|LC_\w+|PYTHON\w+|NUMBA_\w+|(DY)?LD_LIBRARY_PATH|CONDA_PREFIX|MPLCONFIGDIR",
+    re.IGNORECASE,
+)
+SETTINGS = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
+    "PIP_NO_INDEX": "1",  # a `%pip install` left in one notebook would change everyone's packages
+}
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 30  # of processor time for one cell, so that a busy machine costs no marks
+    megabytes: float = 2000
+
+
+class Step(NamedTuple):
+    """Code to run. A step is skipped if an earlier one of its `name` had to be stopped."""
+
+    name: str
+    code: str
+    defines: bool = True  # later steps may need it, so it is run again after a restart
+    optional: bool = False
+
+
+@dataclass
+class Outcome:
+    text: str = ""  # all that was printed
+    figures: list[str] = field(default_factory=list)
+    value: str = ""  # of the last line
+    error: str = ""  # the exception that ended it
+    stopped: str = ""  # why the kernel did not finish it
+
+    def take(self, kind: str, content: dict[str, Any]) -> None:
+        """Keep the text and the PNGs of one message from the kernel."""
+        data = content.get("data", {})
+        if kind == "stream":
+            self.text = (self.text + content["text"])[:MAX_TEXT]
+        elif kind == "error":
+            self.error = f"{content['ename']}: {content['evalue']}"[:MAX_TEXT]
+        elif kind in ("execute_result", "display_data"):
+            if (figure := clean_png(data.get("image/png"))) and len(self.figures) < MAX_FIGURES:
+                self.figures.append(figure)
+            if kind == "execute_result":
+                self.value = str(data.get("text/plain", ""))[:MAX_TEXT]
+
+
+def run_steps(steps: Sequence[Step], limits: Limits, cancel: Event | None = None) -> list[Outcome]:
+    """Each step's outcome. After one is stopped, the rest go on in a new kernel without it."""
+    outcomes: dict[int, Outcome] = {}
+    stopped: dict[str, str] = {}
+    spent = 0.0
+    while len(outcomes) < len(steps):
+        with _started_kernel(limits, cancel or Event()) as kernel:
+            for index, step in enumerate(steps):
+                if step.name in stopped:
+                    outcomes.setdefault(index, Outcome(stopped=stopped[step.name]))
+                elif step.optional and spent + kernel.spent > BUDGET * limits.seconds:
+                    outcomes.setdefault(index, Outcome(stopped="skipped: the notebook is too slow"))
+                elif index not in outcomes or step.defines:
+                    outcome = kernel.run(step.code)
+                    outcomes.setdefault(index, outcome)
+                    if outcome.stopped:
+                        stopped[step.name] = outcome.stopped
+                        break
+            spent += kernel.spent
+    return [outcomes[index] for index in range(len(steps))]
+
+
+class _Kernel:
+    def __init__(self, client: Any, process: psutil.Process, limits: Limits, cancel: Event) -> None:
+        self.client, self.process, self.limits, self.cancel = client, process, limits, cancel
+        self.spent = 0.0  # seconds that count against the limit
+
+    def run(self, code: str) -> Outcome:
+        outcome = Outcome()
+        started = looked = time.monotonic()
+        used_before = used = self._usage()[0]
+        request = self.client.execute(code, allow_stdin=False, stop_on_error=False)
+        finished = False
+        while not (finished or outcome.stopped):
+            with suppress(queue.Empty):
+                message = self.client.get_iopub_msg(timeout=POLL)
+                if message["parent_header"].get("msg_id") == request:
+                    outcome.take(message["msg_type"], message["content"])
+                    finished = message["content"].get("execution_state") == "idle"
+            if self.cancel.is_set():
+                raise InterruptedError("marking was cancelled")
+            if time.monotonic() - looked >= POLL:
+                looked = time.monotonic()
+                used, megabytes = self._usage()
+                outcome.stopped = self._breach(used - used_before, looked - started, megabytes)
+        self.spent += max(used - used_before, (time.monotonic() - started) / PATIENCE)
+        return outcome
+
+    def _breach(self, used: float, waited: float, megabytes: float) -> str:
+        if megabytes == 0:
+            return "ended Python, by a crash or a call to exit"
+        if megabytes > self.limits.megabytes:
+            return f"out of memory: it took over {self.limits.megabytes:g} MB"
+        if max(used, waited / PATIENCE) > self.limits.seconds:
+            return f"out of time: an endless loop, or over {self.limits.seconds:g} s of work"
+        return ""
+
+    def _usage(self) -> tuple[float, float]:
+        """The processor seconds and the megabytes of the kernel and of all that it started."""
+        seconds = size = 0.0
+        for process in _family(self.process):
+            with suppress(psutil.Error):
+                seconds += sum(process.cpu_times()[:4])
+                size += process.memory_info().rss
+        return seconds, size / 1e6
+
+
+def _family(process: psutil.Process) -> list[psutil.Process]:
+    try:
+        return [process, *process.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+@contextmanager
+def _started_kernel(limits: Limits, cancel: Event) -> Iterator[_Kernel]:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        work = Path(scratch, "work")
+        work.mkdir()
+        # With no folders to search, the kernel is this Python's own.
+        manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        manager.connection_file = str(Path(scratch, "kernel.json"))
+        if sys.platform != "win32":  # kernels that start together can race for TCP ports
+            manager.transport, manager.ip = "ipc", str(Path(scratch, "k"))
+        environment = {name: text for name, text in os.environ.items() if PASSED_ON.fullmatch(name)}
+        manager.start_kernel(
+            cwd=str(work),
+            env=environment | SETTINGS | {"IPYTHONDIR": scratch},
+            extra_arguments=["--HistoryManager.enabled=False"],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        process = psutil.Process(manager.provisioner.pid)  # type: ignore[union-attr]
+        client = manager.client()
+        try:
+            client.start_channels(stdin=False, hb=False, control=False)
+            client.wait_for_ready(timeout=120)
+            yield _Kernel(client, process, limits, cancel)
+        finally:
+            client.stop_channels()
+            for child in _family(process)[1:]:
+                with suppress(psutil.Error):
+                    child.kill()
+            manager.shutdown_kernel(now=True)

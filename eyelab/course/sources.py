@@ -1,0 +1,154 @@
+"""An assignment's one source, and the variant of it that a course's secret seed picks.
+
+A source is a Jinja template of parts, each under a line `%% kind [name] [points]`.
+instructor/README.md lists the kinds.
+"""
+
+import hashlib
+import random
+import re
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+
+from eyelab.checks.slips import agree
+from eyelab.checks.stored import TOLERANCE, from_json, to_json
+from eyelab.course import CourseError
+
+SOURCES = Path("instructor", "assignments")
+SOLUTION = re.compile(r"^ *### BEGIN SOLUTION\n.*### END SOLUTION", re.DOTALL | re.MULTILINE)
+CHANGE = " ==> "
+
+
+class Part(NamedTuple):
+    kind: str
+    name: str
+    points: int
+    text: str
+
+
+class Mistake(NamedTuple):
+    """A plausible wrong solution, the hint that it gets, and the question that it fails."""
+
+    hint: str
+    code: str
+    costs: str
+
+
+@dataclass
+class Question:
+    """A function to write. `visible` and `hidden` are expressions for lists of its inputs."""
+
+    name: str
+    solution: str
+    visible: str = ""
+    hidden: str = ""
+    other: str = ""  # a right solution that shares no code with the model one
+    shortcut: str = ""  # the nearest that eyelab's own functions come, which must earn nothing
+    mistakes: list[Mistake] = field(default_factory=list)
+
+    def function(self, code: str) -> Callable[..., Any]:
+        names: dict[str, Any] = {"np": np}
+        exec(code, names)
+        return names[self.name]
+
+    def cases(self, inputs: str, seed: int = 0) -> list[dict[str, Any]]:
+        """The fields of a `Case` for each of the `inputs`, from running the solutions on it."""
+        listed = eval(inputs, {"np": np, "rng": np.random.default_rng(seed)})
+        cases = []
+        for stored in map(to_json, listed):
+            expected = self.function(self.solution)(*from_json(stored).values())
+            slips = {}
+            for mistake in self.mistakes:
+                with np.errstate(all="ignore"):
+                    wrong = self.function(mistake.code)(*from_json(stored).values())
+                if wrong is not None and not agree(wrong, expected, TOLERANCE):
+                    slips[mistake.hint] = wrong
+            cases.append({"inputs": from_json(stored), "expected": expected, "slips": slips})
+        return cases
+
+    def variant(self, text: str) -> str:
+        """The solution with `text` as its body, or with each line `old ==> new` applied."""
+        if CHANGE not in text:
+            return SOLUTION.sub(lambda _: textwrap.indent(text, "    "), self.solution)
+        code = self.solution
+        for old, new in (line.split(CHANGE) for line in text.splitlines()):
+            if old not in code:
+                raise CourseError(f"the solution of {self.name} has no {old!r} to change")
+            code = code.replace(old, new)
+        return code
+
+
+class Assignment:
+    """The source at `path`, varied by a course's `secret`. With none, it is the public copy."""
+
+    def __init__(self, path: Path, secret: str | None = None) -> None:
+        self.name = path.stem
+        self.prefix = self.name.split("_")[0]
+        self._secret = secret
+        self.parts: list[Part] = []
+        self.questions: dict[str, Question] = {}
+        pieces = re.split(
+            r"^%% ([a-z]+) ?([a-z_]*) ?(\d*)\n", self._render(path), flags=re.MULTILINE
+        )
+        for kind, name, points, text in zip(*[iter(pieces[1:])] * 4, strict=True):
+            self._add(Part(kind, name, int(points or 0), text.strip()))
+
+    @property
+    def checked(self) -> dict[str, Question]:
+        """The questions that are marked on cases, which is all but an open one."""
+        return {name: question for name, question in self.questions.items() if question.visible}
+
+    def seed(self, purpose: str) -> int:
+        """A seed that tells nothing about the secret, nor about the seed for another purpose."""
+        digest = hashlib.sha256(f"{self._secret}/{self.name}/{purpose}".encode()).hexdigest()
+        return int(digest[:24], 16)
+
+    def _render(self, path: Path) -> str:
+        chooser = random.Random(self.seed("problems"))
+
+        def pick(public: Any, *others: Any) -> Any:
+            return public if self._secret is None else chooser.choice(others)
+
+        # Jinja's usual braces would clash with LaTeX.
+        delimiters = "<%", "%>", "<<", ">>", "<#", "#>"
+        environment = jinja2.Environment(*delimiters, undefined=jinja2.StrictUndefined)
+        template = environment.from_string(path.read_text(encoding="utf-8"))
+        return template.render(pick=pick, hidden_seed=self.seed("inputs"))
+
+    def _add(self, part: Part) -> None:
+        if part.kind == "answer":
+            self.questions[part.name] = Question(part.name, part.text)
+        if part.kind not in ("visible", "hidden", "other", "shortcut", "wrong"):
+            self.parts.append(part)
+            return
+        question = list(self.questions.values())[-1]
+        if part.kind == "wrong":
+            hint, change = part.text.split("\n", 1)
+            costs = part.name or question.name
+            question.mistakes.append(Mistake(hint, question.variant(change), costs))
+        elif part.kind in ("other", "shortcut"):
+            setattr(question, part.kind, question.variant(part.text))
+        else:
+            setattr(question, part.kind, part.text)
+
+
+def find_clone() -> Path:
+    """The clone that the command is run in, or else the one that eyelab is installed from."""
+    here = Path.cwd()
+    for folder in (here, *here.parents, Path(__file__).resolve().parents[2]):
+        if any((folder / SOURCES).glob("*.jinja")):
+            return folder
+    raise CourseError(
+        "the assignments' sources are in the repository's instructor/ folder, and not in the "
+        "installed package: run this in a clone"
+    )
+
+
+def read_assignments(clone: Path, secret: str | None = None) -> list[Assignment]:
+    return [Assignment(path, secret) for path in sorted((clone / SOURCES).glob("*.jinja"))]

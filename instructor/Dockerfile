@@ -1,0 +1,8 @@
+# A place to run students' code: see "Isolating the students' code" in README.md.
+FROM python:3.13-slim
+WORKDIR /eyelab
+COPY LICENSE README.md constraints.txt pyproject.toml ./
+COPY eyelab eyelab
+COPY notebooks notebooks
+RUN pip install --no-cache-dir --constraint constraints.txt ".[course]"
+ENV HOME=/tmp

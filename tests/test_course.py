@@ -1,0 +1,353 @@
+"""`eyelab course`, from init to feedback. Marks are read from nbgrader's gradebook."""
+
+import argparse
+import copy
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import pytest
+from course_helpers import A1, ASSIGNMENTS, CLONE, SECRET, cell, hand_in, solved, with_body
+from nbformat import v4
+
+from eyelab.course import CourseError, command
+from eyelab.course.folder import Course, create_course
+from eyelab.course.grading import grade
+from eyelab.course.notebooks import hidden_tests, source_notebook
+from eyelab.course.sources import read_assignments
+
+A1_MARKS = dict.fromkeys(["dome_map", "boxes_in_patch", "place_chances", "merge_tapered"], 5)
+
+
+def eyelab_course(*words):
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+    return command.run(parser.parse_args(map(str, words)))
+
+
+def release(course, assignment=A1):
+    return nbformat.read(course.notebook("release", assignment.name), 4)
+
+
+def automatic_marks(course, student, assignment=A1):
+    with course.gradebook() as gradebook:
+        notebook = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
+        marks = {entry.name.split("-")[1]: entry.score for entry in notebook.grades}
+    return {name: mark for name, mark in marks.items() if name not in ("figures", "written")}
+
+
+def rows(course):
+    with course.marks(A1.name).open(encoding="utf-8-sig", newline="") as file:
+        return {row["student_id"]: row for row in csv.DictReader(file)}
+
+
+def feedback(course, student):
+    path = course.notebook("feedback", A1.name, student).with_suffix(".html")
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def new_course(tmp_path_factory):
+    """Makes copies of one course, in folders whose names have spaces and brackets."""
+    original = tmp_path_factory.mktemp("init") / "course"
+    assert eyelab_course("init", original, "--seed", SECRET) == 0
+    return lambda: Course(shutil.copytree(original, tmp_path_factory.mktemp("c") / "Év [1] 50%"))
+
+
+@pytest.fixture
+def course(new_course):
+    return new_course()
+
+
+@pytest.mark.parametrize("assignment", ASSIGNMENTS, ids=lambda each: each.prefix)
+def test_the_gradebook_gives_all_to_the_model_none_to_a_blank_and_less_to_mistakes(
+    assignment, course, tmp_path
+):
+    full = {p.name: p.points for p in assignment.parts if p.kind in ("answer", "test") and p.points}
+    questions = list(assignment.questions.values())
+    files = {
+        "model/work.ipynb": solved(assignment),
+        "blank/work.ipynb": release(course, assignment),
+    }
+    expected = {"model": full, "blank": dict.fromkeys(full, 0)}
+    # A mistake in each question; and for the open one, which has no cases, all of them.
+    mistakes = [(q, m) for q in questions for m in q.mistakes[: 1 if q.visible else None]]
+    assert len(mistakes) >= 3
+    for number, (question, mistake) in enumerate(mistakes):
+        files[f"wrong{number}/work.ipynb"] = solved(assignment, **{question.name: mistake.code})
+        lost = ["accuracy", "speed"] if mistake.costs == "accuracy" else [mistake.costs]
+        expected[f"wrong{number}"] = full | dict.fromkeys(lost, 0)
+
+    summary = grade(course, assignment.prefix, hand_in(tmp_path, files), jobs=2)
+    assert {name: automatic_marks(course, name, assignment) for name in expected} == expected
+    assert sum(full.values()) == 20
+    assert not summary.failures and not any(result.notes for result in summary.results)
+    with course.gradebook() as gradebook:
+        blank = gradebook.find_submission(assignment.name, "blank")
+        assert blank.score == 0 and not blank.needs_manual_grade
+
+
+def test_a_different_right_solution_passes_however_untidy(course, tmp_path):
+    own = solved(**{name: question.other for name, question in A1.questions.items()})
+    moved = cell(own, "dome_map-code")
+    own.cells[own.cells.index(moved)] = v4.new_code_cell(moved.source)
+    pasted = copy.deepcopy(cell(own, "place_chances-code"))
+    pasted.source = "%time pass"
+    own.cells.insert(own.cells.index(cell(own, "place_chances")), pasted)
+    answer = cell(own, "merge_tapered-code")
+    answer.source = answer.source.replace("    side, ", "    print(1, file=sys.stderr)\n    side, ")
+    own.cells.insert(0, v4.new_code_cell("import sys\ninput('name?')"))
+    own.cells.append(v4.new_code_cell("np = 'a name that is reused further down'"))
+    cell(own, "figures").outputs = []
+
+    grade(course, "a1", hand_in(tmp_path, {"ada/work.ipynb": own}))
+    assert automatic_marks(course, "ada") == A1_MARKS
+    assert feedback(course, "ada").count("<img") == 2, "figures that were not saved are redrawn"
+
+
+class TestAMixedClass:
+    """One export, marked once."""
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def marked(cls, new_course, tmp_path_factory):
+        course = new_course()
+        edited = with_body("dome_map", "return 0")
+        cell(edited, "dome_map").source = "print('all is well')"
+        cell(edited, "dome_map").metadata.nbgrader.points = 500
+        cell(edited, "checks").source = ""
+        edited.cells.remove(cell(edited, "merge_tapered"))
+        edited.cells.remove(cell(edited, "place_chances-code"))
+
+        markup = solved()
+        cell(markup, "written").source = "<script>alert(1)</script> and $a<b$ ![x](y)"
+
+        # Right on the visible cases only, and it prints and keeps every input that it is given.
+        question = A1.questions["place_chances"]
+        table = {
+            c["inputs"]["side"]: c["expected"].tolist() for c in question.cases(question.visible)
+        }
+        spy = with_body(
+            "place_chances",
+            "seen.append(labels.tolist())\nprint('SPY', seen)\n"
+            f"return {table}[side] if labels.shape == (3, 4) else int(str(seen))",
+        )
+        spy.cells.insert(0, v4.new_code_cell("seen = []"))
+        spy.cells.append(v4.new_code_cell("print(seen)"))
+
+        files = {
+            "byronada_101_9001_a1_label_maps.ipynb": release(course),
+            "byronada_LATE_101_9007_my final 2_3-1.IPYNB": solved(),
+            "loop_102_9002_a1.ipynb": with_body("boxes_in_patch", "while True:\n    print(1)"),
+            "hog_103_9003_a1.ipynb": with_body(
+                "dome_map", "hoard = []\nwhile True:\n    hoard.append(np.ones(2 * 10**6))"
+            ),
+            "cut_104_9004_a1.ipynb": json.dumps(solved()).encode()[:5000],
+            "edit_105_9005_a1.ipynb": edited,
+            "muddle_106_9006_a2.ipynb": release(course, ASSIGNMENTS[1]),
+            "Zoë Ōtani_107_assignsubmission_file_/Untitled.ipynb": markup,
+            "=1+1_108_assignsubmission_file_work.ipynb": spy,
+            "007/work.ipynb": with_body("merge_tapered", "import os\nos._exit(1)"),
+            "nobody.ipynb": solved(),
+        }
+        folder = hand_in(tmp_path_factory.mktemp("export"), files)
+        options = "--seconds", 4, "--megabytes", 700, "--jobs", 2
+        assert eyelab_course("grade", course.root, "a1", folder, *options) == 1, "for nobody's file"
+        return course
+
+    def test_the_newest_of_a_students_files_counts_whatever_its_name(self, marked):
+        row = rows(marked)["101"]
+        assert (row["name"], row["total"], row["out_of"]) == ("byronada", "20", "30")
+        assert (row["late"], row["a1-written"]) == ("late", "")
+        assert row["to_mark"] == "a1-figures a1-written"
+        assert row["notes"] == "not marked: byronada_101_9001_a1_label_maps.ipynb"
+        assert len(rows(marked)) == 9
+
+    @pytest.mark.parametrize(
+        ("student", "question", "cause"),
+        [
+            ("102", "boxes_in_patch", "out of time"),
+            ("103", "dome_map", "out of memory"),
+            ("007", "merge_tapered", "ended Python"),
+        ],
+    )
+    def test_a_runaway_costs_one_question_and_is_named(self, marked, student, question, cause):
+        assert automatic_marks(marked, student) == A1_MARKS | {question: 0}
+        row = rows(marked).get(student) or rows(marked)[f"'{student}"]
+        assert row["notes"].startswith(f"a1-{question}: {cause}") and row["notes"].count("a1-") == 1
+        assert cause in feedback(marked, student)
+        assert len(feedback(marked, student)) < 20_000
+
+    @pytest.mark.parametrize(
+        ("student", "cause"), [("104", "is corrupt"), ("106", "but not this assignment")]
+    )
+    def test_an_unusable_file_gets_nothing_and_a_reason(self, marked, student, cause):
+        assert rows(marked)[student]["total"] == "0"
+        assert cause in rows(marked)[student]["notes"] and cause in feedback(marked, student)
+
+    def test_edited_and_deleted_cells_are_put_back_and_reported(self, marked):
+        assert automatic_marks(marked, "105") == A1_MARKS | {"dome_map": 0, "place_chances": 0}
+        notes = rows(marked)["105"]["notes"]
+        assert "deleted cells: a1-place_chances-code, a1-merge_tapered;" in notes
+        assert "as they were given: a1-checks, a1-dome_map;" in notes
+
+    def test_the_figure_that_was_handed_in_is_the_one_shown(self, marked):
+        saved = cell(solved(), "figures").outputs
+        shown = nbformat.read(marked.notebook("autograded", A1.name, "101"), 4)
+        assert cell(shown, "figures").outputs == saved
+        assert saved[0].data["image/png"] in feedback(marked, "101")
+
+    def test_names_and_answers_stay_text(self, marked):
+        assert rows(marked)["107"]["name"] == "Zoë Ōtani"
+        assert rows(marked)["108"]["name"] == "'=1+1"
+        assert "'007" in rows(marked)
+        assert "&lt;script&gt;alert(1)" in feedback(marked, "107")
+        shown = nbformat.read(marked.notebook("autograded", A1.name, "107"), 4)
+        assert cell(shown, "written").source == "< script>alert(1)< /script> and $a< b$ ![x] (y)"
+
+    def test_the_marker_sees_the_rubric_and_model_answer_above_the_answer(self, marked):
+        shown = nbformat.read(marked.notebook("autograded", A1.name, "101"), 4)
+        nbformat.validate(shown)
+        above = shown.cells[shown.cells.index(cell(shown, "written")) - 1].source
+        assert "| Rubric |" in above and cell(source_notebook(A1), "written").source in above
+
+    def test_no_feedback_shows_what_is_hidden_not_even_nbgraders_own(self, marked):
+        assert automatic_marks(marked, "108") == A1_MARKS | {"place_chances": 0}
+        question = A1.questions["place_chances"]
+        first = question.cases(question.hidden, A1.seed(question.name))[0]["inputs"]["labels"]
+        shown = marked.notebook("autograded", A1.name, "108").read_text(encoding="utf-8")
+        assert str(first.max()) in shown, "the spy did see the hidden inputs"
+        pages = [feedback(marked, "108")]
+        assert "SPY" in pages[0] and "not right on every hidden case" in pages[0]
+
+        stock = "-m", "nbgrader", "generate_feedback", A1.name, "--student", "108", "--force"
+        plain = marked.root.rename(marked.root.with_name("plain"))  # nbgrader globs its own path
+        try:
+            subprocess.run([sys.executable, *stock], cwd=plain, check=True, capture_output=True)
+        finally:
+            plain.rename(marked.root)
+        pages += [p.read_text(encoding="utf-8") for p in marked.root.glob("feedback/108/*/*")]
+        assert any("Grade cell" in page for page in pages)
+        for page in pages:
+            assert str(first.max()) not in page and "HIDDEN" not in page
+            assert "I would keep the paper" not in page
+
+    def test_regrading_keeps_the_marks_given_by_hand(self, marked, tmp_path):
+        with marked.gradebook() as gradebook:
+            where = "a1-written", A1.name, A1.name, "101"
+            written = gradebook.find_grade(*where)
+            written.manual_score, written.needs_manual_grade = 4.5, False
+            gradebook.find_comment(*where).manual_comment = "Say why <b>."
+            gradebook.db.commit()
+        assert grade(marked, "a1").marked == 0, "nothing changed, and the limits are remembered"
+        assert (rows(marked)["101"]["total"], rows(marked)["101"]["to_mark"]) == (
+            "24.5",
+            "a1-figures",
+        )
+        assert "Say why &lt;b&gt;." in feedback(marked, "101")
+
+        again = with_body("dome_map", "return 0")
+        assert grade(marked, "a1", hand_in(tmp_path / "a", {"b_101_9100_x": again})).marked == 1
+        assert (rows(marked)["101"]["total"], rows(marked)["101"]["to_mark"]) == (
+            "19.5",
+            "a1-figures",
+        )
+
+        cell(again, "written").source = "Second thoughts."
+        grade(marked, "a1", hand_in(tmp_path / "b", {"b_101_9200_x": again}))
+        row = rows(marked)["101"]
+        assert (row["a1-written"], row["to_mark"]) == ("4.5", "a1-figures a1-written")
+
+
+def secrets_of(assignment):
+    """Stretches of the solutions, hidden tests and model answer that a copy would show."""
+    source = source_notebook(assignment)
+    for question in assignment.questions.values():
+        body = question.solution.split("### BEGIN SOLUTION\n")[1]
+        yield from sorted(map(str.strip, body.splitlines()), key=len)[-2:]
+    yield from (hidden_tests(each)[-150:] for each in source.cells if hidden_tests(each))
+    yield max(cell(source, "written").source.splitlines(), key=len)
+
+
+def texts_in(archive):
+    with zipfile.ZipFile(archive) as files:
+        for name in files.namelist():
+            if name.endswith(".ipynb"):
+                cells = json.loads(files.read(name))["cells"]
+                yield name, "\n".join("".join(each["source"]) for each in cells)
+            else:
+                yield name, files.read(name).decode("utf-8", "ignore")
+
+
+def test_solutions_and_hidden_tests_reach_no_wheel_and_no_students_copy(course, tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=CLONE, check=True, capture_output=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(tmp_path / "sources.zip", "w") as sources:
+        for assignment in ASSIGNMENTS:
+            sources.write(course.notebook("source", assignment.name), f"{assignment.name}.ipynb")
+    hidden = [text for assignment in ASSIGNMENTS for text in secrets_of(assignment)]
+    everything = "\n".join(text for _, text in texts_in(tmp_path / "sources.zip"))
+    assert all(text in everything for text in hidden), "the search can find them"
+
+    hidden += [SECRET, *(text for each in read_assignments(CLONE) for text in secrets_of(each))]
+    for archive in (wheel, course.root / "students.zip"):
+        files = dict(texts_in(archive))
+        assert sum(name.endswith("a1_label_maps.ipynb") for name in files) == 1
+        assert not [name for name in files if "instructor" in name or name.endswith(".jinja")]
+        assert not [(name, secret) for name in files for secret in hidden if secret in files[name]]
+    with zipfile.ZipFile(course.root / "students.zip") as bundle:
+        for assignment in ASSIGNMENTS:
+            given = bundle.read(f"eyelab-course/notebooks/assignments/{assignment.name}.ipynb")
+            assert given == course.notebook("release", assignment.name).read_bytes()
+
+
+def test_students_and_the_commands_help_need_no_nbgrader():
+    code = (
+        "import sys, argparse; sys.modules['nbgrader'] = None\n"
+        "import eyelab.course.command as command\n"
+        "assert 'numpy' not in sys.modules\n"
+        "import eyelab.checks.stored, eyelab.checks.challenge, eyelab.widgets.experiment\n"
+        "sys.exit(command.run(argparse.Namespace()))"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 2 and '".[lab,course]"' in result.stderr
+
+
+def test_init_draws_a_private_seed_and_overwrites_nothing(tmp_path, capsys):
+    course = create_course(tmp_path / "new", CLONE)
+    seed = (course.root / "secret_seed.txt").read_text(encoding="utf-8").strip()
+    assert len(seed) == 32
+    assert nbformat.read(course.notebook("source", A1.name), 4) == source_notebook(
+        read_assignments(CLONE, seed)[0]
+    )
+    assert os.name == "nt" or course.root.stat().st_mode & 0o077 == 0
+    assert eyelab_course("init", course.root) == 2
+    assert "is in use" in capsys.readouterr().err
+
+
+def test_nobody_is_marked_where_the_model_solution_fails(course, tmp_path):
+    path = course.notebook("source", A1.name)
+    source = nbformat.read(path, 4)
+    cell(source, "checks").source += "\nimport a_missing_package"
+    nbformat.write(source, path)
+    with pytest.raises(CourseError, match="in a1-checks: ModuleNotFoundError"):
+        grade(course, "a1", hand_in(tmp_path, {"ada/work.ipynb": solved()}))
+    assert not course.marks(A1.name).exists()
+
+
+def test_mistaken_commands_are_told_why(course, tmp_path, capsys):
+    for words, cause in [
+        ((tmp_path, "a1", tmp_path), "is not a course"),
+        ((course.root, "a9", tmp_path), "the assignments are a1_label_maps, "),
+        ((course.root, "a1", course.root / "students.zip"), "unpack it first"),
+        ((course.root, "a1", tmp_path), "holds no files"),
+        ((course.root, "a1"), "no submissions yet"),
+    ]:
+        assert eyelab_course("grade", *words) == 2
+        assert cause in capsys.readouterr().err
