@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from eyelab.checks.exercise import Case, Exercise, Requirement
+from eyelab.checks.slips import EDGES, SWAPPED
 
-SWAPPED = "x and y are swapped"
-EDGES = "an off-by-one box: x1 and y1 are edges, just past the last pixel"
 BATCH_MEAN = "a lost factor: the loss is a mean over the rows of the batch"
 
 # 01: label maps
@@ -193,7 +192,7 @@ weighted_cross_entropy = Exercise(
             (4 * _LOG_2, [[-6, 2]]),
             {
                 "the weight belongs on the eye's term": (4 * _LOG_2, [[-2, 6]]),
-                "that is the slope in z; the network wants it in the outputs y": (
+                "that is the slope in z; the network wants it in the outputs l": (
                     4 * _LOG_2,
                     [[-1.5, 0.5]],
                 ),

@@ -6,6 +6,10 @@ import numpy as np
 
 from eyelab.arrays import Floats
 
+# Hints that the exercises of several lessons give.
+SWAPPED = "x and y are swapped"
+EDGES = "an off-by-one box: x1 and y1 are edges, just past the last pixel"
+
 
 def agree(answer: Any, expected: Any, tolerance: float) -> bool:
     """Whether shapes and values match. Lists, tuples and arrays of any number type all count."""
@@ -36,7 +40,7 @@ def likely_slip(answer: Any, expected: Any, tolerance: float) -> str:
     if got is None:
         return "it should return numbers, on every path through the function"
     if wanted.ndim == 2 and agree(got.T, wanted, tolerance):
-        return "x and y are swapped: an array is indexed [row, column], which is [y, x]"
+        return f"{SWAPPED}: an array is indexed [row, column], which is [y, x]"
     if got.shape != wanted.shape:
         return f"the shape is {got.shape}, and should be {wanted.shape}; check each axis"
     return _slip_in_values(got, wanted, tolerance)

@@ -84,7 +84,7 @@ class DenoisingPlot(Plot):
 
         axes = self.axes["error"]
         axes.set_xscale("symlog", linthresh=10)
-        axes.set(xlabel="training steps", ylabel="squared error a pixel", title="Error")
+        axes.set(xlabel="training steps", ylabel="squared error per pixel", title="Error")
         axes.set(xlim=(0, self.steps[-1] * 1.2), ylim=(0, np.max(list(self.errors.values())) * 1.1))
         self.curve = self.moving(axes.plot([], [], color=BLUE)[0])
         self.now = self.moving(axes.plot([], [], "o", color=HIGHLIGHT, ms=8, clip_on=False)[0])
@@ -99,7 +99,7 @@ class DenoisingPlot(Plot):
         self.curve.set_data(self.steps, errors)
         self.now.set_data([step], [error])
         self.axes["filters"].title.set_text(f"Filters: {noise} {level}, step {step}")
-        self.axes["error"].title.set_text(f"Restored against clean, unseen people: {error:.3f}")
+        self.axes["error"].title.set_text(f"Reconstruction error, unseen people: {error:.3f}")
         return self
 
     def _errors(self, snapshots: Snapshots) -> Floats:
@@ -132,7 +132,7 @@ class SparsityPlot(Plot):
         axes = self.axes["penalty"]
         axes.set_yscale("symlog", linthresh=0.1)
         axes.set(xlim=(0, 0.8), ylim=(-0.02, 4 * max(1, *(weight for _, weight in daes))))
-        axes.set(xlabel="firing rate (a dot a unit)", ylabel="weight × KL", title="Penalty")
+        axes.set(xlabel="each unit's firing rate", ylabel="β × KL", title="Penalty")
         self.curve = self.moving(axes.plot([], [], color=GREY)[0])
         self.target = self.moving(axes.axvline(0, color=HIGHLIGHT, linestyle="--"))
         self.units = self.moving(axes.plot([], [], ".", color=BLUE)[0])

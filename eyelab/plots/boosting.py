@@ -53,7 +53,9 @@ class FeaturePlot(Plot):
             self.moving(axes.stairs(np.zeros(BINS), label=name, **style))
             for name, style in CLASSES.items()
         ]
-        self.split = self.moving(axes.axvline(0, color="black", linestyle=":", label="best split"))
+        self.split = self.moving(
+            axes.axvline(0, ymax=0.85, color="black", linestyle=":", label="best threshold")
+        )
         self.mark = self.moving(axes.plot([], [], "v", color=HIGHLIGHT, ms=9, label="this eye")[0])
         axes.legend(loc="upper center", ncols=4)
         for axes in self.axes.values():

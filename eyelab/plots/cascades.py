@@ -12,7 +12,7 @@ from eyelab.cascade.cascade import Cascade
 from eyelab.plots.canvas import Plot
 from eyelab.plots.eyes import CLASSES, coordinates, draw_points, sheet, zoom_in
 from eyelab.plots.pictures import draw_boxes, outlines, show_image, show_map
-from eyelab.plots.style import BLUE, GREY, HIGHLIGHT, PREDICTION, RED
+from eyelab.plots.style import BLUE, GREY, HIGHLIGHT, RED
 
 # For each measure, the paper's arrows: from cascade to cascade, and from stage to stage.
 TABLE_1 = {
@@ -138,7 +138,7 @@ class GridPlot(Plot):
         axes.set_xticks(range(len(cascades)), [str(j + 1) for j in range(len(cascades))])
         axes.set_yticks(range(self.depth), [str(i + 1) for i in range(self.depth)])
         axes.set(xlabel="cascade j (bootstraps the eyes)", ylabel="stage i (the non-eyes)")
-        self.chosen = self.moving(draw_boxes(axes, colour=PREDICTION, linewidth=3, clip_on=False))
+        self.chosen = self.moving(draw_boxes(axes, colour=HIGHLIGHT, linewidth=4, clip_on=False))
 
         self.sheets = {}
         for name in ("eyes", "non-eyes"):
