@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 import pytest
+from lesson_helpers import assert_judged_rightly, exercises_of
 
 from eyelab.cascade.fusion import densest_window
 from eyelab.cascade.haar import SHAPES, box_sum, haar_feature
-from eyelab.checks import Exercise
 from eyelab.checks import cascade as check
 from eyelab.geometry import eye_distance
 from eyelab.metrics import share_within
@@ -69,12 +69,25 @@ def around_densest(centres, radius):
 
 
 def repeated(votes, times=lambda windows: windows):
-    return np.mean([at for at, windows in votes if at for _ in range(times(windows))], axis=0)
+    points = [at for at, windows in votes if at for _ in range(times(windows))]
+    return np.mean(points, axis=0) if points else None
 
 
 def averaged(votes):
-    locations, weights = zip(*[vote for vote in votes if vote[1]], strict=True)
+    fired = [vote for vote in votes if vote[1]]
+    if not fired:
+        return None
+    locations, weights = zip(*fired, strict=True)
     return np.average(locations, axis=0, weights=weights)
+
+
+def in_two_passes(votes):
+    return repeated(votes) if any(windows for _, windows in votes) else None
+
+
+def never_none(votes):
+    location = averaged(votes)
+    return (0, 0) if location is None else location
 
 
 RIGHT = {
@@ -127,21 +140,14 @@ WRONG = [
     ("cluster_mean", lambda c, r: cluster(c, r, power=2).mean(axis=0), "squared"),
     ("weight_by_windows", lambda votes: repeated(votes, lambda _: 1), "eq. 3"),
     ("weight_by_windows", lambda votes: averaged(votes)[::-1], "swapped"),
+    ("weight_by_windows", in_two_passes, "an earlier loop"),
+    ("weight_by_windows", never_none, "no answer"),
     ("limit_for", np.quantile, "interpolate"),
     ("limit_for", lambda e, share: np.sort(e)[int(share * len(e))], "off by one"),
     ("limit_for", lambda e, share: np.sort(e)[int(share * len(e)) - 1], "round the number"),
 ]
 
 
-@pytest.mark.parametrize(
-    "name", [name for name, value in vars(check).items() if isinstance(value, Exercise)]
-)
+@pytest.mark.parametrize("name", exercises_of(check))
 def test_an_exercise_tells_unsolved_right_and_wrong_apart(name):
-    judge = getattr(check, name).judge
-    assert judge(lambda *_: ...).status == "not yet"
-    for verdict in map(judge, RIGHT[name]):
-        assert verdict.status == "passed", verdict.message
-    slips = [(judge(attempt).message, hint) for each, attempt, hint in WRONG if each == name]
-    assert slips
-    for message, hint in slips:
-        assert hint in message.partition("Likely slip")[2], message
+    assert_judged_rightly(getattr(check, name), RIGHT, WRONG)

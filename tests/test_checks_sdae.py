@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from lesson_helpers import assert_judged_rightly, exercises_of
 from scipy import ndimage
 
-from eyelab.checks import Exercise
 from eyelab.checks import sdae as check
 from eyelab.metrics import BoxScores, iou
 from eyelab.nn.network import Network
@@ -161,22 +161,6 @@ WRONG = [
 ]
 
 
-def test_every_exercise_is_covered():
-    names = {name for name, value in vars(check).items() if isinstance(value, Exercise)}
-    assert names == set(RIGHT) == {name for name, _, _ in WRONG}
-
-
-@pytest.mark.parametrize("name", RIGHT)
-def test_unsolved_waits_and_different_solutions_pass(name):
-    exercise = getattr(check, name)
-    assert exercise.judge(lambda *_: ...).status == "not yet"
-    for solution in RIGHT[name]:
-        verdict = exercise.judge(solution)
-        assert verdict.status == "passed", verdict.message
-
-
-@pytest.mark.parametrize(("name", "attempt", "hint"), WRONG)
-def test_a_slip_gets_its_hint(name, attempt, hint):
-    verdict = getattr(check, name).judge(attempt)
-    assert verdict.status == "wrong"
-    assert hint in verdict.message
+@pytest.mark.parametrize("name", exercises_of(check))
+def test_an_exercise_tells_unsolved_right_and_wrong_apart(name):
+    assert_judged_rightly(getattr(check, name), RIGHT, WRONG)

@@ -6,8 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import test_saved_sdae_lessons
-from test_widgets_sdae import ends
+from lesson_helpers import assert_controls_work
 
 from eyelab import EyeLocator
 from eyelab.cascade.boosting import adaboost, stump
@@ -92,22 +91,8 @@ def titles(plot):
 
 
 @pytest.mark.parametrize("build", [features, boosting, stages, grid, votes, curve, failures])
-def test_the_picture_differs_between_a_controls_ends_and_leaves_no_trace(build, lesson):
-    explorer = build(lesson)
-
-    def picture(control, value):
-        control.value = value
-        return explorer.image.value
-
-    for name, control in explorer.controls.items():
-        usual, before = control.value, explorer.image.value
-        assert len({picture(control, end) for end in ends(control)}) == 2, name
-        assert picture(control, usual) == before, name
-
-
-@pytest.mark.parametrize("number", ["00", "06", "07", "08"])
-def test_saved_outputs_are_worth_comparing_with(number):
-    test_saved_sdae_lessons.test_saved_with_confirmed_results_and_nothing_stale(number)
+def test_every_control_changes_the_picture_and_changes_it_back(build, lesson):
+    assert_controls_work(build(lesson))
 
 
 def test_the_sliders_keep_a_feature_inside_the_window(lesson):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from lesson_helpers import assert_controls_work
 
 from eyelab import LabelMapDetector
 from eyelab.data import load_faces, make_strips
@@ -78,26 +79,12 @@ def damage(frames):
     return widgets.explore_damage(plot, ["fade_out"])
 
 
-def ends(control):
-    if hasattr(control, "options"):
-        return control.options[0], control.options[-1]
-    return control.min, control.max
-
-
 @pytest.mark.parametrize(
     "build",
     [patches, denoising, sparsity, fine_tuning, recipes, scarce_labels, projection, damage],
 )
 def test_every_control_changes_the_picture_and_changes_it_back(build, frames):
-    explorer = build(frames)
-    start = explorer.image.value
-    for name, control in explorer.controls.items():
-        usual, pictures = control.value, []
-        for value in (*ends(control), usual):
-            control.value = value
-            pictures.append(explorer.image.value)
-        assert pictures[0] != pictures[1], name
-        assert pictures[2] == start, name
+    assert_controls_work(build(frames))
 
 
 def test_a_growing_patch_is_pushed_back_into_the_frame():

@@ -23,6 +23,7 @@ class Explorer(ipywidgets.VBox):
         self.problem = ipywidgets.Label(layout={"display": "none"})
         panel = ipywidgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
         super().__init__([panel, self.problem, self.image])
+        self.add_class("eyelab-explorer")
         self.redraw()
         for control in controls.values():
             control.observe(self.redraw, "value")

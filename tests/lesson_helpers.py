@@ -1,0 +1,64 @@
+"""What the tests of the lessons, of their controls and of their exercises share."""
+
+import json
+from pathlib import Path
+
+from eyelab.checks import Exercise
+
+LESSONS = sorted((Path(__file__).parents[1] / "notebooks").glob("[0-9][0-9]_*.ipynb"))
+WIDGET_HINT = "Run this cell in JupyterLab to get the "
+
+
+def read_notebook(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def printed(cell):
+    """What a saved cell printed, and the text that stands for its result."""
+    texts = (
+        output.get("text") or output.get("data", {}).get("text/plain", "")
+        for output in cell.get("outputs", [])
+    )
+    return "".join(map("".join, texts))
+
+
+def widget_of(cell):
+    """What a saved cell's hint promises, such as "controls", or "" if it has no widget."""
+    return printed(cell).partition(WIDGET_HINT)[2].rstrip(".")
+
+
+def ends(control):
+    if hasattr(control, "options"):
+        return control.options[0], control.options[-1]
+    return control.min, control.max
+
+
+def assert_controls_work(explorer):
+    """The picture differs between each control's ends, and is as before once it is put back."""
+
+    def picture(control, value):
+        control.value = value
+        return explorer.image.value
+
+    start = explorer.image.value
+    for name, control in explorer.controls.items():
+        usual = control.value
+        assert len({picture(control, end) for end in ends(control)}) == 2, name
+        assert picture(control, usual) == start, name
+
+
+def exercises_of(module):
+    return [name for name, value in vars(module).items() if isinstance(value, Exercise)]
+
+
+def assert_judged_rightly(exercise, right, wrong):
+    """`right` has solutions by the exercise's name, and `wrong` has (name, attempt, hint)."""
+    assert exercise.judge(lambda *_: ...).status == "not yet"
+    for verdict in map(exercise.judge, right[exercise.name]):
+        assert verdict.status == "passed", verdict.message
+    slips = [(attempt, hint) for name, attempt, hint in wrong if name == exercise.name]
+    assert slips
+    for attempt, hint in slips:
+        verdict = exercise.judge(attempt)
+        feedback = verdict.message.partition("but got")[2]
+        assert verdict.status == "wrong" and hint in feedback, verdict.message

@@ -1,0 +1,59 @@
+"""The lessons as they are saved: what nbval compares with, and what a reader sees unrun."""
+
+import json
+import re
+from itertools import pairwise
+
+import pytest
+from lesson_helpers import LESSONS, printed, read_notebook, widget_of
+
+pytestmark = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+
+
+def cells_of(path, kind):
+    return [cell for cell in read_notebook(path)["cells"] if cell["cell_type"] == kind]
+
+
+def source(cell):
+    return "".join(cell["source"])
+
+
+def prose(path):
+    return "\n".join(map(source, cells_of(path, "markdown")))
+
+
+def test_it_is_saved_with_confirmed_results_and_nothing_stale(path):
+    cells = cells_of(path, "code")
+    outputs = [output for cell in cells for output in cell["outputs"]]
+    text = "".join(map(printed, cells))
+    assert "✓ Confirmed" in text and "not yet" in text and "✗" not in text
+    assert not [o for o in outputs if o["output_type"] == "error" or o.get("name") == "stderr"]
+    assert "widgets" not in read_notebook(path)["metadata"]
+    assert "widget-view" not in json.dumps(outputs)
+
+
+def test_nbval_compares_every_verdict(path):
+    for cell in cells_of(path, "code"):
+        if "confirm(" in source(cell):
+            assert "✓ Confirmed" in printed(cell), source(cell)
+            assert "nbval-ignore-output" not in cell["metadata"].get("tags", [])
+
+
+def test_a_figure_stands_before_each_set_of_controls(path):
+    """Widgets do not show in a saved notebook."""
+    for before, cell in pairwise(cells_of(path, "code")):
+        if widget_of(cell) == "controls":
+            assert any("image/png" in output.get("data", {}) for output in before["outputs"])
+
+
+def test_its_links_lead_somewhere(path):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose(path))
+    assert targets
+    assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+def test_the_map_and_the_lesson_before_lead_to_it_by_its_title(path):
+    link = f"[{prose(path).splitlines()[0].removeprefix('# ')}]({path.name})"
+    if number := LESSONS.index(path):
+        assert link in prose(LESSONS[0])
+        assert link in prose(LESSONS[number - 1]).rpartition("**Next:**")[2]
