@@ -47,7 +47,7 @@ def describe(data: LabelledImages) -> str:
     images = len(set(data.names))
     text = f"{images} image{'s' * (images != 1)}"
     if people:
-        text += " of 1 person" if people == 1 else f" of {people} people"
+        text += " filed under one person" if people == 1 else f" of {people} people"
     return text + (f" ({unnamed} with no person named)" if unnamed else "")
 
 

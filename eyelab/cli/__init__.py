@@ -31,12 +31,16 @@ def main(words: Sequence[str] | None = None) -> int:
     arguments = _parser(words[0] if words else "").parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any script
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(str(message))
+        # joblib's remark on work left unfinished adds nothing to the reason for stopping.
+        warnings.filterwarnings("ignore", module="joblib")
+        return _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> int:
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(str(message))
-            # joblib's remark on work left unfinished adds nothing to the reason for stopping.
-            warnings.filterwarnings("ignore", module="joblib")
-            status = import_module(COMMANDS[arguments.command][0]).run(arguments)
+        status = import_module(COMMANDS[arguments.command][0]).run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         say("Interrupted.")

@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import gc
 import json
 import os
 import sys
@@ -32,8 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # The libraries' objects live to the end, and searching them for garbage only costs time.
+    gc.disable()
     from eyelab.batch import map_files
 
+    gc.freeze()
+    gc.enable()
     locating = arguments.command == "locate"
     key = "faces" if locating else "boxes"
     counts: Counter[str] = Counter()

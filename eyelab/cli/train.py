@@ -10,6 +10,8 @@ import eyelab
 from eyelab.cli import common, labelled
 from eyelab.cli.common import say
 
+STEPS_PER_FRAME = 25  # longer fine-tuning learns a few frames by heart
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Ctrl-C ends the training early, and saves what was learned."
@@ -33,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from eyelab.adaptation import adapt, fingerprints, read_record
+    from eyelab.data import Frames
     from eyelab.evaluation import evaluate
 
     output = arguments.output or Path(f"my-{arguments.method}.npz")
@@ -47,6 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
     before = evaluate(start, held, **batch) if held else None
     learned |= set(fingerprints(training, **batch))
 
+    if isinstance(training, Frames) and model.init and "steps" not in dict(arguments.set):
+        model.steps = min(model.steps, STEPS_PER_FRAME * max(len(training), 20))
     say("Training from scratch." if model.init is None else f"Fine-tuning '{model.init}'.")
     try:
         adapt(model, training)
@@ -89,7 +94,7 @@ def _split(data: Any, learned: set[str], arguments: argparse.Namespace) -> tuple
         held = unseen(held, learned, **common.batch_options(arguments))
     say(f"Training on {describe(training)}; holding out {describe(held)}.")
     if len(set(data.persons)) == 1:
-        say("There is only one person, so the figures say nothing about other people.")
+        say("The labels tell no people apart, so the figures say nothing about new people.")
     elif (data.persons == data.names).any():
         say("An image with no person counts as a new one. If people recur, name them all.")
     return training, held

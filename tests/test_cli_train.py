@@ -1,0 +1,143 @@
+"""`eyelab train` and `eyelab evaluate`."""
+
+import csv
+import json
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import PIL.Image
+import pytest
+
+from eyelab import EyeLocator, LabelMapDetector
+from eyelab.cli import main
+from eyelab.data import Label, make_strips, write_csv
+
+QUICK = {
+    "locator": ["--set=n_positives=600", "--set=n_cascades=1", "--set=refiner_steps=20"],
+    "detector": ["--set=steps=20"],
+}
+
+
+@pytest.fixture(autouse=True)
+def folders(tmp_path, monkeypatch, unseen_faces):
+    """Two images each of ten people: photos with eye centres, and frames with boxes."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("eyelab.adaptation.TRAINING_FRAMES", 100)
+    faces = unseen_faces.subset(slice(None, None, 5))
+    for folder, data, kind in (("photos", faces, "eyes"), ("frames", make_strips(faces), "boxes")):
+        Path(folder).mkdir()
+        labels = []
+        for index, image in enumerate(data.images):
+            shapes = {kind: getattr(data, kind)[index]}
+            labels.append(Label(f"$眼_{index}$.pgm", person=str(data.persons[index]), **shapes))
+            PIL.Image.fromarray(image).save(f"{folder}/{labels[-1].image}")
+        write_csv(f"{folder}/labels.csv", labels)
+
+
+def read_rows(path):
+    return list(csv.DictReader(Path(path).read_text(encoding="utf-8-sig").splitlines()))
+
+
+@pytest.mark.parametrize(
+    ("method", "folder", "cuts_strips"),
+    [("locator", "photos", False), ("detector", "photos", True), ("detector", "frames", False)],
+)
+def test_a_model_is_judged_only_by_the_people_held_out(capsys, method, folder, cuts_strips):
+    assert main(["train", method, folder, *QUICK[method]]) == 0
+    trained = capsys.readouterr()
+    assert "Training on 16 images of 8 people; holding out 4 images of 2 people" in trained.err
+    assert ("strips are cut" in trained.err) == cuts_strips
+
+    assert main(["evaluate", method, folder, "--model", f"my-{method}.npz"]) == 0
+    judged = capsys.readouterr()
+    assert "Left out 16" in judged.err and "Glyph" not in judged.err
+    last_columns = [
+        [line.split()[-1] for line in c.out.splitlines()[1:]] for c in (trained, judged)
+    ]
+    assert last_columns[0] == last_columns[1]
+    assert len({row["person"] for row in read_rows("evaluation-1/images.csv")}) == 2
+    for name in ("curve", "worst"):
+        assert PIL.Image.open(f"evaluation-1/{name}.png").convert("L").getextrema() == (0, 255)
+
+
+def test_the_worst_case_is_a_wrong_label_and_no_report_is_overwritten(capsys):
+    PIL.Image.new("L", (92, 112)).save("photos/$眼_7$.pgm")
+    assert main(["evaluate", "locator", "photos", "-o", "evaluation-1"]) == 0
+    rows = read_rows("evaluation-1/images.csv")
+    missed = [row["image"] for row in rows if row["err"] == ""]
+    assert "$眼_7$.pgm" in missed and rows[0]["err"] == ""
+    figures = json.loads(Path("evaluation-1/figures.json").read_bytes())
+    right = [row for row in rows if row["err"] and float(row["err"]) <= 0.1]
+    assert figures["missed"] == len(missed) and figures["Err <= 0.100"] == len(right) / 20 > 0.7
+    assert main(["evaluate", "locator", "photos", "-o", "evaluation-1"]) == 1
+    assert main(["evaluate", "locator", "photos"]) == 0 and Path("evaluation-2").is_dir()
+
+
+def test_what_was_learned_is_remembered_through_a_second_training(capsys):
+    train = ["train", "detector", *QUICK["detector"]]
+    assert (
+        main([*train, "frames", "--hold-out", "0", "--from-scratch", "--set=pretrain_steps=5"]) == 0
+    )
+    assert "DAE 1" in LabelMapDetector.load("my-detector.npz").history_
+    assert main([*train, "photos", "--init", "my-detector.npz", "-o", "second.npz"]) == 0
+    Path("frames").rename("renamed")
+    evaluate = ["evaluate", "detector", "renamed", "--model", "second.npz"]
+    assert main(evaluate) == 1 and "flatter" in capsys.readouterr().err
+    assert main([*evaluate, "--include-seen"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda: Path("my-locator.npz").write_bytes(b"mine"), "--overwrite"),
+        (lambda: Path("photos/labels.csv").unlink(), "holds no labels"),
+        (lambda: Path("photos/$眼_3$.pgm").unlink(), "labels.csv, row 5"),
+        (lambda: Path("photos/$眼_3$.pgm").write_bytes(b"P5 92 112 255 cut"), "$眼_3$.pgm"),
+    ],
+)
+def test_a_fault_is_found_before_the_training(capsys, spoil, cause):
+    spoil()
+    assert main(["train", "locator", "photos"]) == 1
+    err = capsys.readouterr().err
+    assert cause in err and "Fine-tuning" not in err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send one process a Ctrl-C")
+@pytest.mark.parametrize(
+    ("kind", "method", "endless"),
+    [(EyeLocator, "locator", "refiner_steps"), (LabelMapDetector, "detector", "steps")],
+)
+def test_ctrl_c_saves_a_usable_model(kind, method, endless, unseen_faces, unseen_strips):
+    words = ["train", method, "photos", *QUICK[method], f"--set={endless}=9999999"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "eyelab", *words],
+        stderr=subprocess.PIPE,
+        # A test runner in the background ignores SIGINT, and its children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            progress = b""
+            while not re.search(rb"[1-9]\d*/9999999", progress):
+                progress += (more := process.stderr.read1())
+                assert more, progress
+            process.send_signal(signal.SIGINT)
+            assert b"Saved" in process.communicate(timeout=120)[1] and process.returncode == 130
+        finally:
+            process.kill()
+    model = kind.load(f"my-{method}.npz")
+    if kind is EyeLocator:
+        assert model.score(unseen_faces.images, unseen_faces.eyes) > 0.8
+    else:
+        assert model.score(unseen_strips.images, unseen_strips.boxes) > 0.8
+
+
+def test_the_manuals_commands_run():
+    manual = (Path(__file__).parents[1] / "docs/commands.md").read_text(encoding="utf-8")
+    commands = [shlex.split(line)[1:] for line in re.findall(r"^eyelab .*", manual, re.MULTILINE)]
+    assert len(commands) > 5
+    for words in commands:
+        assert main(words + (QUICK[words[1]] if words[0] == "train" else [])) == 0, words

@@ -1,0 +1,94 @@
+"""Holding out, reports, and the preparation of one's own training data."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import center_of_mass
+
+from eyelab.adaptation import fingerprints, unseen, vary_frame
+from eyelab.data import Faces, Frames, make_strips
+from eyelab.evaluation import (
+    STRIPS_PER_FACE,
+    DetectorReport,
+    LocatorReport,
+    are_close_ups,
+    describe,
+    evaluate,
+    hold_out,
+)
+from eyelab.geometry import box_centres
+
+
+def faces_of(persons):
+    count = len(persons)
+    images = [np.full((2, 2), index, np.uint8) for index in range(count)]
+    eyes = np.tile([[0.0, 0.0], [100.0, 0.0]], (count, 1, 1))
+    return Faces(images, np.arange(count).astype(str), np.array(list(persons)), eyes)
+
+
+@given(st.text("abcdef", min_size=2, max_size=30), st.floats(0.01, 0.99), st.integers(0, 9))
+def test_holding_out_loses_nothing_and_shares_nobody(persons, share, seed):
+    training, held = hold_out(faces_of(persons), share, seed)
+    assert len(training) and len(held)
+    assert sorted(map(int, [*training.names, *held.names])) == list(range(len(persons)))
+    assert set(training.persons).isdisjoint(held.persons) or len(set(persons)) == 1
+
+
+@pytest.mark.parametrize(("persons", "share"), [("a", 0.2), ("ab", 20), ("ab", float("nan"))])
+def test_an_impossible_split_is_refused(persons, share):
+    with pytest.raises(ValueError, match=r"hold(ing)? out"):
+        hold_out(faces_of(persons), share)
+
+
+def test_images_without_a_person_are_counted_apart():
+    assert describe(faces_of("aab3")) == "4 images of 2 people (1 with no person named)"
+
+
+def test_a_learned_image_rules_out_its_person_unless_nobody_would_be_left():
+    faces = faces_of("aabb")
+    prints = fingerprints(faces)
+    assert unseen(faces, prints[:1]).names.tolist() == ["2", "3"]
+    assert unseen(faces, prints[::2]).names.tolist() == ["1", "3"]
+
+
+def test_a_locators_report_worked_on_paper():
+    faces = faces_of("abcd")
+    found = faces.eyes + np.reshape([2, 20, np.nan, 7], (4, 1, 1)) * [1, 0]
+    report = LocatorReport(faces, found, np.array([False, True, False, False]))
+    assert list(report.figures().values()) == [4, 1, 1, 0.25, 0.25, 0.5, 0.75]
+    assert report.worst_first().tolist() == [2, 1, 3, 0]
+
+
+def test_a_detectors_report_worked_on_paper():
+    box, none = np.array([[0.0, 0, 10, 10]]), np.empty((0, 4))
+    faces = faces_of("abcd")
+    frames = Frames(faces.images, faces.names, faces.persons, [box, none, none, box])
+    report = DetectorReport(frames, [box * [1, 1, 0.8, 1], none, box, box])
+    assert report.overlaps.tolist() == [0.8, 1, 0, 1] and report.worst_first()[0] == 2
+    assert report.score == pytest.approx(0.8)
+
+
+def test_the_labelled_face_is_judged_and_not_the_largest(locator, unseen_faces):
+    face = unseen_faces.subset([70])
+    large = np.kron(unseen_faces.images[20], np.ones((2, 2), np.uint8))
+    photo = np.hstack([np.pad(face.images[0], ((0, 112), (0, 0)), "edge"), large])
+    assert locator.score([photo], face.eyes) == 0
+    assert evaluate(locator, replace(face, images=[photo])).score == 1
+
+
+def test_a_detector_is_judged_on_the_usual_strips(detector, unseen_faces):
+    strips, report = make_strips(unseen_faces, STRIPS_PER_FACE), evaluate(detector, unseen_faces)
+    assert all(map(np.array_equal, report.frames.images, strips.images))
+    assert report.score == detector.score(strips.images, strips.boxes)
+    assert are_close_ups(strips)
+
+
+@given(st.integers(0, 1000))
+def test_a_varied_frames_box_stays_on_its_eye(seed):
+    frame = np.zeros((44, 80), np.uint8)
+    frame[18:26, 26:40] = 255
+    varied, boxes = vary_frame(frame, np.array([[26.0, 18, 40, 26]]), np.random.default_rng(seed))
+    np.testing.assert_allclose(box_centres(boxes)[0], center_of_mass(varied)[::-1], atol=0.1)
