@@ -43,10 +43,10 @@ def compare_detectors(avx2: bool) -> list[dict[str, Any]]:
 
 
 def classroom_row() -> dict[str, Any]:
-    """The default recipe trained on ORL, as in lesson 04."""
+    """Our recipe trained on ORL, as in lesson 04."""
     train = make_strips(load_faces("train", "orl"), 100, size=(80, 44), augmented=True)
     test = make_strips(load_faces("test", "orl"), 10)
-    detector = LabelMapDetector(progress=False).fit(train.images, train.boxes)
+    detector = LabelMapDetector(hidden=(512, 256), progress=False).fit(train.images, train.boxes)
     f1 = round(detector.score(test.images, test.boxes), 4)
     return {"set": "unseen ORL people", "name": "trained on ORL", "f1": f1}
 

@@ -26,7 +26,7 @@ def train_finder(muct: Faces, cuhk: Faces) -> FaceFinder:
     turned = [np.rot90(photo, turns) for photo in cuhk.images for turns in (1, 2, 3)]
     backgrounds = turned + make_backgrounds(3000, SEED)
     faces = muct + cuhk
-    return train_face_finder(faces.images, faces.eyes, backgrounds, steps=80_000, random_state=SEED)
+    return train_face_finder(faces.images, faces.eyes, backgrounds, steps=45_000, random_state=SEED)
 
 
 def train_eyes(muct: Faces, cuhk: Faces, finder: FaceFinder) -> EyeLocator:
@@ -38,7 +38,7 @@ def train_eyes(muct: Faces, cuhk: Faces, finder: FaceFinder) -> EyeLocator:
         n_positives=150_000,
         sample_size=10_000,
         refiner_steps=90_000,
-        learning_rate=1.5e-3,
+        learning_rate=1.2e-3,
         random_state=SEED,
     )
     locator.fit(faces.images, faces.eyes, face_finder=finder)

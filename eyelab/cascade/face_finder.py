@@ -1,7 +1,8 @@
 """Finding faces: a permissive cascade proposes windows, and two small networks confirm them.
 
 Each network returns a score and a rough position for the eyes. The first sees only the
-cascade's coarse window. The second sees a finer crop, turned upright by the first one's eyes.
+cascade's coarse window. The second sees the edges in a finer crop, turned upright by the first
+one's eyes. One reads grey levels and the other edges, so they are seldom wrong together.
 """
 
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image, Ints, Size
 from eyelab.cascade.cascade import Cascade
+from eyelab.cascade.edges import edge_count, edge_directions
 from eyelab.cascade.pyramid import STEP, Pyramid, plan_pyramid
 from eyelab.cascade.views import View
 from eyelab.cascade.windows import cut_windows, image_windows
@@ -22,7 +24,8 @@ from eyelab.storage import Arrays, component, nest_all
 
 WINDOW = 14
 COARSE = View.of_face((WINDOW, WINDOW), distance=6, eye_row=4.5)
-FINE = View.of_face((28, 28), distance=12, eye_row=9.5)
+FINE = View.of_face((38, 38), distance=14, eye_row=13.5)
+CELL = 3  # pixels, for the edges in a fine crop
 OUTPUTS = 5  # the log-odds of a face, then each eye's offset in tenths of the eye distance
 
 FACE_SIZE = 2.2  # the side of a face's box, in eye distances
@@ -31,9 +34,9 @@ FIRST_SEARCH, SECOND_SEARCH = 1 / 5, 1 / 25  # the smallest faces, as shares of 
 
 # These were chosen on validation faces and on pictures without any.
 SCREEN_THRESHOLD = -2.0  # log-odds
-SCREEN_WEIGHT, JUDGE_WEIGHT, BIAS = 0.6, 0.63, -5.0  # of the two networks, in a face's log-odds
+SCREEN_WEIGHT, JUDGE_WEIGHT, BIAS = 0.88, 0.83, -8.1  # of the two networks, in a face's log-odds
 DOUBT = 5.0  # log-odds this close to 0 are judged again, on a better-aligned crop
-SMALL_FACE_THRESHOLD = 3.0  # there are 25 times as many small windows to be wrong about
+SMALL_FACE_THRESHOLD = 4.4  # there are 25 times as many small windows to be wrong about
 
 SAME_GUESS, SAME_FACE = 0.4, 1.2  # eye distances within which two answers are merged
 SOFTNESS = 4.0  # in a merge, an answer this much less sure counts for 1/e
@@ -74,7 +77,8 @@ class FaceFinder:
             return NOTHING
         eyes, support = propose(cascade, self.screen, pyramid, pyramid.draw(image), pyramid.allowed)
         for _ in range(2):
-            eyes, verdicts = _ask(self.judge, FINE, *FINE.cut(image[None], eyes))
+            crops, matrices = FINE.cut(image[None], eyes)
+            eyes, verdicts = _ask(self.judge, judge_inputs(crops), FINE, matrices)
             log_odds, in_doubt = _weigh(support, verdicts)
             if not in_doubt:
                 break
@@ -88,12 +92,9 @@ class FaceFinder:
         quick, thorough = (Cascade.from_arrays(component(n, arrays)) for n in ("quick", "thorough"))
         if not all(cascade.size == WINDOW and cascade.stages for cascade in (quick, thorough)):
             raise ValueError(f"a face cascade needs stages, and windows of {WINDOW} pixels")
-        screen, judge = (
-            Network.from_arrays(component(name, arrays)).expect(
-                view.size[0] * view.size[1], OUTPUTS
-            )
-            for name, view in (("screen", COARSE), ("judge", FINE))
-        )
+        screen, judge = (Network.from_arrays(component(n, arrays)) for n in ("screen", "judge"))
+        screen.expect(WINDOW**2, OUTPUTS)
+        judge.expect(edge_count(FINE.size, CELL), OUTPUTS)
         return cls(quick, thorough, screen, judge)
 
 
@@ -107,7 +108,8 @@ def propose(
     """What the cascade and the first network make of the `allowed` windows of a sheet."""
     windows = image_windows(sheet, WINDOW, allowed)
     corners = windows.corners(cascade.scan(windows)[0])
-    answers = _ask(screen, COARSE, cut_windows(sheet, corners, WINDOW), pyramid.matrices(corners))
+    inputs = standardise(cut_windows(sheet, corners, WINDOW))
+    answers = _ask(screen, inputs, COARSE, pyramid.matrices(corners))
     return merge(*answers, SCREEN_THRESHOLD, SAME_GUESS)
 
 
@@ -133,9 +135,13 @@ def face_pyramid(image: Image, smallest: float, largest: float = np.inf) -> Pyra
     return plan_pyramid(image_size(image), WINDOW, first_scale, in_window / (largest * STEP**0.5))
 
 
-def _ask(network: Network, view: View, crops: Image, matrices: Floats) -> Candidates:
+def judge_inputs(crops: Image) -> Floats:
+    return edge_directions(crops, CELL)
+
+
+def _ask(network: Network, inputs: Floats, view: View, matrices: Floats) -> Candidates:
     """The eyes, in the image, and the log-odds that `network` gives each crop."""
-    points, log_odds = _read_outputs(network(standardise(crops)), view.eyes, view.distance / 10)
+    points, log_odds = _read_outputs(network(inputs), view.eyes, view.distance / 10)
     return transform_each(matrices, points), log_odds
 
 

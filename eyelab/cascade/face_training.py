@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
-from eyelab.arrays import Floats, Image
+from eyelab.arrays import Floats
 from eyelab.cascade.cascade import Cascade
-from eyelab.cascade.face_finder import COARSE, FINE, OUTPUTS, FaceFinder, propose
+from eyelab.cascade.face_finder import COARSE, FINE, OUTPUTS, FaceFinder, judge_inputs, propose
 from eyelab.cascade.face_samples import PORTRAIT, STRETCH, Sheets, crop_tightly, draw_windows
 from eyelab.cascade.negatives import Goals, mine_negatives, train_cascade
 from eyelab.cascade.views import Portraits, View, jitter
@@ -25,8 +25,10 @@ from eyelab.nn.training import train
 QUICK = Goals(stages=9, detection_rate=0.7, false_alarm_rate=0.45)
 THOROUGH = Goals(stages=9, detection_rate=0.96, false_alarm_rate=0.5, max_features=60)
 HALF_BATCH = 96  # faces in a batch; as many again are not
-LEARNING_RATE = 2e-3
+LEARNING_RATE = 1.5e-3
 PLACE_WEIGHT = 0.15  # of the error in the eyes' places, against the error in "is it a face?"
+
+Batch = tuple[Floats, Floats]  # inputs with the faces first, and the offsets of their eyes
 
 
 def train_face_finder(
@@ -44,7 +46,7 @@ def train_face_finder(
     """Train the cascades, then each network on the false alarms of all that comes before it.
 
     `eyes` (n, 2, 2) labels one face in each of `photos`. `samples` is how many augmented faces
-    are made of them, and each network is trained for `steps`.
+    are made of them, and the judge is trained for `steps`, the smaller screen for twice as many.
     """
     rng = np.random.default_rng(random_state)
     eyes = as_eyes(eyes)
@@ -52,49 +54,50 @@ def train_face_finder(
     crop_tightly(faces, rng)
     sheets = Sheets(backgrounds, photos, eyes)
 
-    def train_network(
-        name: str, view: View, hidden: tuple[int, int], draw: Callable[[], tuple[Image, Floats]]
-    ) -> Network:
-        network = Network.random(
-            [view.size[0] * view.size[1], *hidden, OUTPUTS], "relu", "linear", rng
-        )
-
-        def objective() -> tuple[float, list[Floats]]:
-            crops, true_eyes = draw()
-            offsets = (true_eyes - view.eyes).reshape(-1, 4) * (10 / view.distance)
-            return network.objective(standardise(crops), offsets.astype(np.float32), face_loss)
-
-        losses = train(network.parameters, objective, steps, LEARNING_RATE)
-        for _ in tqdm(losses, f"face finder's {name}", steps, disable=not progress):
-            pass
-        return network.packed(int8=True)
-
     cascades = [
         train_cascade(draw_windows(faces, 2 * goals.negatives, rng)[0], sheets, goals, rng)
         for goals in (quick, thorough)
     ]
     alarms = np.concatenate([mine_negatives(c, sheets, 12 * samples, rng) for c in cascades])
 
-    def draw_coarse() -> tuple[Image, Floats]:
+    def draw_coarse() -> Batch:
         crops, true_eyes = draw_windows(faces, HALF_BATCH, rng)
-        others = alarms[rng.integers(len(alarms), size=HALF_BATCH)]
-        return np.concatenate([crops, others[:, :, :: rng.choice((-1, 1))]]), true_eyes
+        others = alarms[rng.integers(len(alarms), size=HALF_BATCH)][:, :, :: rng.choice((-1, 1))]
+        return standardise(np.concatenate([crops, others])), _offsets(true_eyes, COARSE)
 
-    screen = train_network("screen", COARSE, (128, 64), draw_coarse)
+    screen = _train_network("screen", (128, 64), draw_coarse, 2 * steps, rng, progress)
     lookalikes = mine_lookalikes(cascades[1], screen, sheets, 2 * samples, rng)
 
-    def draw_fine() -> tuple[Image, Floats]:
-        crops, true_eyes = faces.draw(
-            FINE, jitter(faces.true_eyes(HALF_BATCH), 0.14, rng), rng, STRETCH
-        )
-        others, _ = lookalikes.draw(
-            FINE, jitter(faces.true_eyes(HALF_BATCH), 0.07, rng), rng, STRETCH
-        )
-        return np.concatenate([crops, others]), true_eyes
+    def draw_fine() -> Batch:
+        expected = faces.true_eyes(HALF_BATCH)
+        crops, true_eyes = faces.draw(FINE, jitter(expected, 0.14, rng), rng, STRETCH)
+        others, _ = lookalikes.draw(FINE, jitter(expected, 0.07, rng), rng, STRETCH)
+        return judge_inputs(np.concatenate([crops, others])), _offsets(true_eyes, FINE)
 
-    return FaceFinder(
-        cascades[0], cascades[1], screen, train_network("judge", FINE, (192, 64), draw_fine)
+    judge = _train_network("judge", (192, 64), draw_fine, steps, rng, progress)
+    return FaceFinder(cascades[0], cascades[1], screen, judge)
+
+
+def _offsets(true_eyes: Floats, view: View) -> Floats:
+    """How far the eyes are from where `view` expects them, in tenths of their distance."""
+    return ((true_eyes - view.eyes).reshape(-1, 4) * (10 / view.distance)).astype(np.float32)
+
+
+def _train_network(
+    name: str,
+    hidden: tuple[int, int],
+    draw: Callable[[], Batch],
+    steps: int,
+    rng: np.random.Generator,
+    progress: bool,
+) -> Network:
+    network = Network.random([draw()[0].shape[1], *hidden, OUTPUTS], "relu", "linear", rng)
+    losses = train(
+        network.parameters, lambda: network.objective(*draw(), face_loss), steps, LEARNING_RATE
     )
+    for _ in tqdm(losses, f"face finder's {name}", steps, disable=not progress):
+        pass
+    return network.packed(int8=True)
 
 
 def face_loss(outputs: Floats, offsets: Floats) -> tuple[float, Floats]:

@@ -8,17 +8,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from eyelab.arrays import Floats, Image
+from eyelab.cascade.edges import edge_count, edge_directions
 from eyelab.cascade.views import Portraits, View, jitter
 from eyelab.geometry import transform_each
-from eyelab.nn.inputs import standardise
 from eyelab.nn.losses import soft_absolute_error
 from eyelab.nn.network import Network
 from eyelab.nn.training import train
 
-VIEW = View.of_left_eye((30, 22), distance=38)
-SIZES = (VIEW.size[0] * VIEW.size[1], 256, 128, 64, 2)
+VIEW = View.of_left_eye((28, 20), distance=36)
+CELL = 2  # pixels, for the edges that the network reads
+SIZES = (edge_count(VIEW.size, CELL), 256, 128, 64, 2)
 UNIT = VIEW.distance / 10  # pixels of the view for an output of 1
-LONG_MOVE = 0.35  # of both eyes together, in outputs
+LONG_MOVE = 0.5  # of both eyes together, in outputs
 BATCH = 128
 WEIGHT_PENALTY = 3e-5
 
@@ -37,7 +38,7 @@ def refine_eyes(refiner: Network, image: Image, eyes: Floats) -> Floats:
     """
     for _ in range(2):
         crops, matrices = VIEW.cut_both_sides(image, eyes)
-        moves = refiner(standardise(crops))
+        moves = refiner(edge_directions(crops, CELL))
         eyes = transform_each(matrices, (VIEW.eyes[0] + UNIT * moves)[:, None])[:, 0]
         if np.vdot(moves, moves) < LONG_MOVE**2:
             break
@@ -56,6 +57,8 @@ def train_refiner(
     def objective() -> tuple[float, list[Floats]]:
         crops, eyes = portraits.draw(VIEW, jitter(portraits.true_eyes(BATCH), 0.062, rng), rng)
         targets = ((eyes[:, 0] - VIEW.eyes[0]) / UNIT).astype(np.float32)
-        return refiner.objective(standardise(crops), targets, soft_absolute_error, WEIGHT_PENALTY)
+        return refiner.objective(
+            edge_directions(crops, CELL), targets, soft_absolute_error, WEIGHT_PENALTY
+        )
 
     return train(refiner.parameters, objective, steps, learning_rate)
