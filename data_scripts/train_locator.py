@@ -10,8 +10,11 @@ import numpy as np
 from training_data import training_faces
 
 from eyelab import EyeLocator
+from eyelab.cascade.eye_samples import PORTRAIT
 from eyelab.cascade.face_finder import FaceFinder
 from eyelab.cascade.face_training import train_face_finder
+from eyelab.cascade.refiner import train_refiner
+from eyelab.cascade.views import Portraits
 from eyelab.data import Faces, load_faces
 from eyelab.data.backgrounds import make_backgrounds
 from eyelab.estimator import MODELS
@@ -42,9 +45,15 @@ def train_eyes(muct: Faces, cuhk: Faces, finder: FaceFinder) -> EyeLocator:
         random_state=SEED,
     )
     locator.fit(faces.images, faces.eyes, face_finder=finder)
+    # CUHK marks the eye's middle and MUCT the pupil. We want pupils, so MUCT has the last word.
+    rng = np.random.default_rng(SEED)
+    refiner = locator.refiner_.trainable()
+    portraits = Portraits.from_photos(PORTRAIT, muct.images, muct.eyes, 6, rng)
+    for _ in train_refiner(refiner, portraits, 2000, 1e-4, rng):
+        pass
     if locator.interrupted_:
         raise SystemExit("Interrupted: nothing was saved.")
-    locator.refiner_ = locator.refiner_.packed(int8=True)
+    locator.refiner_ = refiner.packed(int8=True)
     return locator
 
 

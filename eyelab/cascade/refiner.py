@@ -15,9 +15,9 @@ from eyelab.nn.losses import soft_absolute_error
 from eyelab.nn.network import Network
 from eyelab.nn.training import train
 
-VIEW = View.of_left_eye((28, 20), distance=36)
+VIEW = View.of_left_eye((32, 24), distance=45)
 CELL = 2  # pixels, for the edges that the network reads
-SIZES = (edge_count(VIEW.size, CELL), 256, 128, 64, 2)
+SIZES = (edge_count(VIEW.size, CELL), 192, 64, 64, 2)
 UNIT = VIEW.distance / 10  # pixels of the view for an output of 1
 LONG_MOVE = 0.5  # of both eyes together, in outputs
 BATCH = 128
