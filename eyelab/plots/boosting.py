@@ -77,6 +77,7 @@ class FeaturePlot(Plot):
         self.error = float(np.mean(says_eye[levels[0]] != self.labels))
 
         self.eye.set_data(self.eyes[eye])
+        self.eye.autoscale()  # a dim eye would hide under the feature
         self.feature.set_data(_signs(feature, self.size))
         for bars, weights in zip(self.bars, histograms[0, ::-1], strict=True):
             bars.set_data(weights / weights.sum())
