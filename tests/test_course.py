@@ -93,14 +93,14 @@ def test_the_gradebook_gives_all_to_the_model_none_to_a_blank_and_less_to_mistak
 
 
 def test_a_different_right_solution_passes_however_untidy(course, tmp_path):
-    own = solved(**{name: question.other for name, question in A1.questions.items()})
+    answers = {name: question.other for name, question in A1.questions.items()}
+    warning = "    i = np.arange ==>     print('a warning', file=sys.stderr); i = np.arange"
+    own = solved(**answers | {"merge_tapered": A1.questions["merge_tapered"].variant(warning)})
     moved = cell(own, "dome_map-code")
     own.cells[own.cells.index(moved)] = v4.new_code_cell(moved.source)
     pasted = copy.deepcopy(cell(own, "place_chances-code"))
     pasted.source = "%time pass"
     own.cells.insert(own.cells.index(cell(own, "place_chances")), pasted)
-    answer = cell(own, "merge_tapered-code")
-    answer.source = answer.source.replace("    side, ", "    print(1, file=sys.stderr)\n    side, ")
     own.cells.insert(0, v4.new_code_cell("import sys\ninput('name?')"))
     own.cells.append(v4.new_code_cell("np = 'a name that is reused further down'"))
     cell(own, "figures").outputs = []
@@ -301,7 +301,9 @@ def test_solutions_and_hidden_tests_reach_no_wheel_and_no_students_copy(course, 
         assert sum(name.endswith("a1_label_maps.ipynb") for name in files) == 1
         assert not [name for name in files if "instructor" in name or name.endswith(".jinja")]
         assert not [(name, secret) for name in files for secret in hidden if secret in files[name]]
-    with zipfile.ZipFile(course.root / "students.zip") as bundle:
+    with zipfile.ZipFile(course.root / "students.zip") as bundle, zipfile.ZipFile(wheel) as built:
+        package = {f"eyelab-course/{n}" for n in built.namelist() if n.startswith("eyelab/")}
+        assert {name for name in package if "/notebooks/" not in name} <= set(bundle.namelist())
         for assignment in ASSIGNMENTS:
             given = bundle.read(f"eyelab-course/notebooks/assignments/{assignment.name}.ipynb")
             assert given == course.notebook("release", assignment.name).read_bytes()

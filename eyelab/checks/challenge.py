@@ -22,7 +22,7 @@ SIDE = 24  # pixels
 TRAINING_COUNT = 6000
 BATCHES, BATCH_SIZE = 8, 250
 # As multiples of the reference's: where the marks begin, and where they are full.
-ERROR_RANGE = (0.95, 0.75)
+ERROR_RANGE = (0.95, 0.8)
 TIME_RANGE = (1.0, 0.25)
 
 

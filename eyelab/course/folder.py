@@ -28,7 +28,7 @@ BUNDLE, SEED_FILE = "students.zip", "secret_seed.txt"
 # Listed one by one, so that nothing else that lies in the clone can reach the students.
 BUNDLED = (
     *("LICENSE", "Makefile", "README.md", "constraints.txt", "environment.yml", "pyproject.toml"),
-    *(f"eyelab/**/*.{kind}" for kind in ("py", "typed", "js", "json", "csv", "txt", "npz")),
+    "eyelab/**/*",
     *(f"docs/**/*.{kind}" for kind in ("md", "png")),
     "data_scripts/*.py",
     "notebooks/[0-9][0-9]_*.ipynb",
@@ -125,5 +125,6 @@ def _build(course: Course, clone: Path, secret: str) -> None:
 def _bundled_files(clone: Path) -> Iterator[Path]:
     for pattern in BUNDLED:
         for path in sorted(clone.glob(pattern)):
-            if not any(part.startswith(".") for part in path.relative_to(clone).parts):
+            parts = path.relative_to(clone).parts
+            if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
                 yield path
