@@ -11,7 +11,7 @@ from eyelab.cascade.views import Portraits, View, jitter
 from eyelab.geometry import place_eyes
 
 WINDOW = 20  # pixels
-REACH = 7  # pixels searched each way from the face finder's guess
+REACH = 5  # pixels searched each way from the face finder's guess
 WINDOW_CENTRE = (WINDOW - 1) / 2
 
 EYE = View.of_left_eye((WINDOW, WINDOW), distance=28)

@@ -5,6 +5,7 @@ cascade's coarse window. The second sees the edges in a finer crop, turned uprig
 one's eyes. One reads grey levels and the other edges, so they are seldom wrong together.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,7 @@ WINDOW = 14
 COARSE = View.of_face((WINDOW, WINDOW), distance=6, eye_row=4.5)
 FINE = View.of_face((38, 38), distance=14, eye_row=13.5)
 CELL = 3  # pixels, for the edges in a fine crop
+ROW_STEP = 2
 OUTPUTS = 5  # the log-odds of a face, then each eye's offset in tenths of the eye distance
 
 FACE_SIZE = 2.2  # the side of a face's box, in eye distances
@@ -57,10 +59,11 @@ class FaceFinder:
     def find(self, image: Image, min_face: float | None = None) -> Candidates:
         """The rough eyes and the log-odds of every face at least `min_face` pixels wide."""
         usual = min(image.shape) * FIRST_SEARCH
-        large = face_pyramid(image, max(usual, min_face or 0))
-        found = self._search(image, large, self.quick, 0.0)
+        large = max(usual, min_face or 0)
+        # A clear face shows in several rows of windows, so the first look skips every other one.
+        found = self._search(image, face_pyramid(image, large, row_step=ROW_STEP), self.quick, 0.0)
         if len(found[0]) == 0:
-            found = self._search(image, large, self.thorough, 0.0)
+            found = self._search(image, face_pyramid(image, large), self.thorough, 0.0)
         if min_face is None:
             min_face = usual if len(found[0]) else min(image.shape) * SECOND_SEARCH
         if max(min_face, SMALLEST_FACE) >= usual:
@@ -76,6 +79,7 @@ class FaceFinder:
         if pyramid is None:
             return NOTHING
         eyes, support = propose(cascade, self.screen, pyramid, pyramid.draw(image), pyramid.allowed)
+        support += SOFTNESS * math.log(pyramid.row_step)  # for the rows that were skipped
         for _ in range(2):
             crops, matrices = FINE.cut(image[None], eyes)
             eyes, verdicts = _ask(self.judge, judge_inputs(crops), FINE, matrices)
@@ -127,12 +131,16 @@ def face_box(eyes: Floats, size: Size) -> Ints:
     return box
 
 
-def face_pyramid(image: Image, smallest: float, largest: float = np.inf) -> Pyramid | None:
+def face_pyramid(
+    image: Image, smallest: float, largest: float = np.inf, row_step: int = 1
+) -> Pyramid | None:
     """The levels at which faces from `smallest` to `largest` pixels wide fill the window."""
     in_window = FACE_SIZE * COARSE.distance
     # A level also finds faces half a step smaller than its own.
     first_scale = in_window / (max(smallest, SMALLEST_FACE) * STEP**0.5)
-    return plan_pyramid(image_size(image), WINDOW, first_scale, in_window / (largest * STEP**0.5))
+    return plan_pyramid(
+        image_size(image), WINDOW, first_scale, in_window / (largest * STEP**0.5), row_step
+    )
 
 
 def judge_inputs(crops: Image) -> Floats:

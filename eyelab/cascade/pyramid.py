@@ -19,6 +19,7 @@ class Pyramid(NamedTuple):
     image_size: Size
     tiles: Ints  # (levels, 4): x, y, width, height
     allowed: Bools  # the top left pixels of the windows that lie within one level
+    row_step: int  # between the rows of windows that are allowed
 
     def draw(self, image: Image) -> Image:
         """The sheet for `image`."""
@@ -30,10 +31,13 @@ class Pyramid(NamedTuple):
 
 
 @lru_cache(maxsize=8)  # a video's frames, and most folders' photos, share one size
-def plan_pyramid(size: Size, window: int, largest: float, smallest: float = 0.0) -> Pyramid | None:
+def plan_pyramid(
+    size: Size, window: int, largest: float, smallest: float = 0.0, row_step: int = 1
+) -> Pyramid | None:
     """The levels of an image of `size`, from scale `largest` down to `smallest`.
 
-    They end sooner if a window no longer fits. None if even the first is too small.
+    They end sooner if a window no longer fits. None if even the first is too small. Only
+    every `row_step`-th row of windows is allowed.
     """
     tiles: list[tuple[int, int, int, int]] = []
     sheet_width = sheet_height = x = y = 0
@@ -52,8 +56,8 @@ def plan_pyramid(size: Size, window: int, largest: float, smallest: float = 0.0)
     allowed = np.zeros((sheet_height, sheet_width), bool)
     for x, y, width, height in tiles:
         right, bottom = x + width + MARGIN - window, y + height + MARGIN - window
-        allowed[y - MARGIN : bottom + 1, x - MARGIN : right + 1] = True
-    return Pyramid(size, np.array(tiles, np.int64), allowed)
+        allowed[y - MARGIN : bottom + 1 : row_step, x - MARGIN : right + 1] = True
+    return Pyramid(size, np.array(tiles, np.int64), allowed, row_step)
 
 
 @kernel
