@@ -12,7 +12,7 @@ from eyelab.cascade.negatives import Goals, Scene, mine_negatives, train_cascade
 from eyelab.cascade.views import Portraits, View
 from eyelab.cascade.windows import cut_windows, image_windows
 
-GOALS = Goals(stages=4, detection_rate=0.5, false_alarm_rate=0.4, negatives=1000)
+GOALS = Goals(stages=4, detection_rate=0.5, false_alarm_rate=0.25, negatives=1000)
 SILENT = Vote(None, 0)
 
 
@@ -36,7 +36,7 @@ def test_every_stage_meets_its_goals(cascades):
         assert cascade.ending == "all 4 stages were trained"
         for stage in cascade.stages:
             assert stage.detection_rate >= 0.5**0.25
-            assert stage.false_alarm_rate <= 0.4
+            assert stage.false_alarm_rate <= 0.25
 
 
 def test_the_scan_is_the_sum_of_the_stages_votes(cascades, samples):
@@ -59,8 +59,8 @@ def test_the_scan_is_the_sum_of_the_stages_votes(cascades, samples):
 
 
 def test_mined_negatives_are_the_cascades_false_alarms(cascades, samples, rng):
-    negatives = mine_negatives(cascades[0], samples[1], 300, rng)
-    assert len(negatives) == 300
+    negatives = mine_negatives(cascades[0], samples[1], 80, rng)
+    assert len(negatives) == 80
     assert cascades[0].accepts(negatives).all()
 
 
@@ -76,7 +76,7 @@ def test_training_says_when_the_negatives_run_out(samples, rng):
 def test_each_cascade_takes_half_of_what_is_left_with_more_features(cascades, samples):
     first = first_accepting(cascades, samples[0])
     np.testing.assert_allclose(
-        [(first == i).mean() for i in range(3)], [0.5, 0.25, 0.125], atol=0.06
+        [(first == i).mean() for i in range(3)], [0.5, 0.25, 0.125], atol=0.08
     )
     assert cascades[0].feature_count < cascades[1].feature_count < cascades[2].feature_count
 

@@ -148,5 +148,7 @@ def test_the_search_finds_a_planted_feature(rng):
         "u1"
     )
     search = FeatureSearch(sample_windows(samples), [SHAPES["edge across"]], rng)
-    found = pixel_weights(next(boosting.adaboost(search, labels, 16)).feature.corners, 12)
-    assert np.corrcoef(found.ravel(), planted.ravel())[0, 1] > 0.8
+    accuracy = ((next(boosting.adaboost(search, labels, 16)).scores > 0) == labels).mean()
+    # The planted feature's response is 96 higher in a positive, under noise of 20 * sqrt(24).
+    best_possible = (((samples * planted).sum(axis=(1, 2)) > 48) == labels).mean()
+    assert accuracy > best_possible - 0.05 > 0.6

@@ -27,7 +27,7 @@ WINDOW = 14
 COARSE = View.of_face((WINDOW, WINDOW), distance=6, eye_row=4.5)
 FINE = View.of_face((38, 38), distance=14, eye_row=13.5)
 CELL = 3  # pixels, for the edges in a fine crop
-ROW_STEP = 2
+ROW_STEP = 2  # between the rows of windows in the first look
 OUTPUTS = 5  # the log-odds of a face, then each eye's offset in tenths of the eye distance
 
 FACE_SIZE = 2.2  # the side of a face's box, in eye distances
