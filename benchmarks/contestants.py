@@ -16,12 +16,14 @@ import numpy as np
 Contestant = Callable[[np.ndarray], Any]
 
 
-def locator(**settings: Any) -> Contestant:
+def locator(keep_estimates: bool = False, **settings: Any) -> Contestant:
     from eyelab import EyeLocator
 
     model = EyeLocator.pretrained(**settings)
     # The peers make no guess where they find nothing, so our estimates do not count either.
-    return lambda image: [face.eyes for face in model.locate(image) if not face.estimated]
+    return lambda image: [
+        face.eyes for face in model.locate(image) if keep_estimates or not face.estimated
+    ]
 
 
 def detector(name: str) -> Contestant:

@@ -15,6 +15,7 @@ from eyelab.metrics import eye_error, share_within
 
 OURS = {
     "eyelab, default": {},
+    "eyelab, estimates kept": {"keep_estimates": True},
     "eyelab, weighting + refiner": {"fusion": "weighting"},
     "eyelab, cascading + refiner": {"fusion": "cascading"},
     "paper's method, weighting": {"fusion": "weighting", "refine": False},
@@ -43,7 +44,12 @@ def compare_locators(avx2: bool) -> list[dict[str, Any]]:
             stack.enter_context(worker)
         chosen = ("eyelab, default", "MediaPipe iris mesh", "MediaPipe BlazeFace")
         closest = {name: workers[name] for name in chosen}
-        rows = on_faces("bioid", workers) + on_faces("muct", closest) + on_faces("cuhk", closest)
+        kept = "eyelab, estimates kept"
+        rows = (
+            on_faces("bioid", workers)
+            + on_faces("muct", closest)
+            + on_faces("cuhk", closest | {kept: workers[kept]})
+        )
         return rows + without_faces(closest) + on_portraits(closest)
 
 

@@ -31,4 +31,5 @@ def inlined(function: Function) -> Function:
 
     Counting references to the arrays passed in would otherwise cost more than the work.
     """
-    return cast(Function, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))

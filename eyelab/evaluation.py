@@ -31,6 +31,12 @@ def hold_out(data: Data, share: float = 0.2, random_state: int = 0) -> tuple[Dat
     """
     if not 0 < share < 1:
         raise ValueError(f"the share to hold out must be between 0 and 1, not {share}")
+    unnamed = data.persons == data.names
+    if unnamed.any() and not unnamed.all():
+        raise ValueError(
+            f"{data.names[unnamed][0]} names no person while other images do, so a held-out "
+            "person could be among those trained on: name the person of every image, or of none"
+        )
     groups = data.persons if len(set(data.persons)) > 1 else data.names
     distinct = np.unique(groups)
     if len(distinct) < 2:

@@ -92,3 +92,8 @@ def test_a_varied_frames_box_stays_on_its_eye(seed):
     frame[18:26, 26:40] = 255
     varied, boxes = vary_frame(frame, np.array([[26.0, 18, 40, 26]]), np.random.default_rng(seed))
     np.testing.assert_allclose(box_centres(boxes)[0], center_of_mass(varied)[::-1], atol=0.1)
+
+
+def test_naming_only_some_persons_is_refused():
+    with pytest.raises(ValueError, match="names no person while other images do"):
+        hold_out(faces_of("aab3"))

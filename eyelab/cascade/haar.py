@@ -34,7 +34,7 @@ def integral_image(image: Ints) -> Ints:
     """
     integral = np.zeros((image.shape[0] + 1, image.shape[1] + 1), np.int32)
     for y in range(image.shape[0]):
-        along_row = 0
+        along_row = np.int64(0)
         for x in range(image.shape[1]):
             along_row += np.int64(image[y, x])
             integral[y + 1, x + 1] = integral[y, x + 1] + along_row

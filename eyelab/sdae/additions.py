@@ -29,7 +29,7 @@ def _half_peak_span(band: Floats, inside: slice) -> tuple[float, float]:
     for row in range(band.shape[0]):
         for position in range(band.shape[1]):
             profile[position] += band[row, position]
-    peak = max(inside.start, 0) + np.argmax(profile[inside])
+    peak = max(inside.start, 0) + int(np.argmax(profile[inside]))
     half = profile[peak] / 2
     return _crossing(profile, peak, -1, half), _crossing(profile, peak, 1, half)
 

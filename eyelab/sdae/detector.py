@@ -123,7 +123,9 @@ class LabelMapDetector(Estimator):
     def pretrained(cls, name: str | Path = "compact", **changes: Any) -> Self:
         """The shipped "compact" or "paper" model, or a saved one. `fit` then fine-tunes it."""
         model = cls._open(name)
-        gentle = {"steps": 2000, "learning_rate": model.learning_rate / 5, "batch_size": 100}
+        # A model that was itself fine-tuned already has a gentle rate.
+        rate = model.learning_rate / (5 if model.init is None else 1)
+        gentle = {"steps": 2000, "learning_rate": rate, "batch_size": 100}
         return model.set_params(**{"init": name, "progress": True} | gentle | changes)
 
     # Prediction
