@@ -28,8 +28,8 @@ SIMULATED = {
 METHOD = (
     "Figure 5's detectors. One strip of every third BioID frame, with both eyes wholly inside, "
     "and then the same strips with a simulated change; in `cut off` an edge takes 20 to 40% of "
-    "an eye's box. The spectacles are real: one strip of each photo of MUCT's validation and "
-    "test people, with and without them."
+    "an eye's box. The spectacles are real: 450 strips of MUCT's validation and test people "
+    "with them, who are few, and 450 of those without."
 )
 JOBS = [{"seed": seed} for seed in SEEDS]
 
@@ -67,7 +67,8 @@ def conditions() -> dict[str, Frames]:
     strips = {name: hard_strips(bioid, change) for name, change in SIMULATED.items()}
     strips["cut off"] = hard_strips(bioid, visible=(0.6, 0.8))
     for name in ("no spectacles", "spectacles"):
-        strips[f"MUCT, {name}"] = hard_strips(muct.subset(trait(muct, "spectacles") == name))
+        photos = np.resize(np.flatnonzero(trait(muct, "spectacles") == name), 450)
+        strips[f"MUCT, {name}"] = hard_strips(muct.subset(photos))
     return strips
 
 
