@@ -17,7 +17,7 @@ from eyelab.compiled import kernel
 Point = tuple[float, float]
 
 GUESS = tuple(REGION.eyes[0].tolist())  # the middle of the search region
-AGREEMENT = 1.5  # pixels of the search region, about 0.05 of the eye distance
+AGREEMENT = 2.1  # pixels of the search region, 0.075 of the eye distance
 
 
 class Vote(NamedTuple):

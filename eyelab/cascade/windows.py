@@ -94,6 +94,12 @@ def _normalise(
 ) -> Floats:
     result = np.zeros((shape[0] - size + 1, integral.shape[1]), np.float32)
     for y in range(len(result)):
+        if allowed is not None:
+            wanted = 0
+            for x in range(shape[1]):
+                wanted += allowed[y, x]
+            if wanted == 0:
+                continue
         # Whole blocks vectorise best, so the row's last numbers are computed and then cleared.
         for x in range(integral.shape[1] - size):
             total, square = _window_sum(integral, x, y, size), _window_sum(squares, x, y, size)
