@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+from lesson_helpers import assert_judged_rightly, exercises_of
 
 from eyelab.checks import own_data
 from eyelab.data import Label, LabelError, read_csv, read_faces, write_csv
@@ -161,30 +162,24 @@ def error_over_people(right, persons, ddof=1):
     return np.std(shares, ddof=ddof) / np.sqrt(len(shares))
 
 
-@pytest.mark.parametrize(
-    ("exercise", "right", "wrong", "hint"),
-    [
-        (
-            own_data.turn_labels,
-            lambda points, _, height: [(height - 1 - y, x) for x, y in points],
-            lambda points, _, height: [(height - y, x) for x, y in points],
-            "off by one",
-        ),
-        (
-            own_data.leaked_share,
-            lambda training, held: np.isin(held, training).mean(),
-            lambda training, held: len(set(held) & set(training)) / len(set(held)),
-            "count images",
-        ),
-        (
-            own_data.standard_error,
-            error_over_people,
-            lambda *data: error_over_people(*data, ddof=0),
-            "m - 1",
-        ),
+RIGHT = {
+    "turn_labels": [
+        lambda points, _, height: [(height - 1 - y, x) for x, y in points],
+        lambda points, _, height: points @ [[0, 1], [-1, 0]] + (height - 1, 0),
     ],
-)
-def test_the_exercises(exercise, right, wrong, hint):
-    assert exercise.judge(right).status == "passed"
-    assert exercise.judge(lambda *_: ...).status == "not yet"
-    assert hint in exercise.judge(wrong).message
+    "leaked_share": [
+        lambda training, held: np.isin(held, training).mean(),
+        lambda training, held: sum(person in set(training) for person in held) / len(held),
+    ],
+    "standard_error": [error_over_people],
+}
+WRONG = [
+    ("turn_labels", lambda points, _, height: [(height - y, x) for x, y in points], "off by one"),
+    ("leaked_share", lambda old, held: len(set(held) & set(old)) / len(set(held)), "count images"),
+    ("standard_error", lambda *data: error_over_people(*data, ddof=0), "m - 1"),
+]
+
+
+@pytest.mark.parametrize("name", exercises_of(own_data))
+def test_an_exercise_tells_unsolved_right_and_wrong_apart(name):
+    assert_judged_rightly(getattr(own_data, name), RIGHT, WRONG)
