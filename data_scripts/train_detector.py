@@ -1,7 +1,6 @@
 """Train a shipped label-map detector from its seed, on the training people of MUCT and CUHK.
 
-The settings were chosen on the validation people. On one core `compact` takes about 12
-minutes and `paper` about 18, in 6 GB of memory.
+The settings were chosen on the validation people.
 """
 
 import argparse

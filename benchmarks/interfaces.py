@@ -1,0 +1,189 @@
+"""Time the documented functions, the commands, the lessons and their widgets, with peak memory.
+
+Functions and commands get a small input and one at least ten times larger. For the lessons'
+large input, run this with EYELAB_FACES=muct. It needs Linux.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import numpy as np
+import PIL.Image
+from nbclient import NotebookClient
+from report import print_tables, processor
+
+from eyelab import EyeLocator, LabelMapDetector, read_image
+from eyelab.batch import map_files
+from eyelab.data import Label, load_faces, make_strips, read_faces, write_csv
+from eyelab.images import as_grey
+from eyelab.results import FOLDER, Results
+
+LESSONS = Path(__file__).resolve().parent.parent / "notebooks"
+Row = dict[str, Any]
+Case = tuple[str, str, Callable[[], Any]]
+
+# Run at a lesson's end, in its kernel: moves every control to both ends, and times each redraw.
+MOVE_EVERY_CONTROL = """
+import gc, json, resource, time
+from eyelab.widgets.explorer import Explorer
+
+redraws = []
+for explorer in [thing for thing in gc.get_objects() if type(thing) is Explorer]:
+    for control in explorer.controls.values():
+        if hasattr(control, "options"):
+            field, ends = "index", (len(control.options) - 1, 0)
+        else:
+            field, ends = "value", (getattr(control, "max", True), getattr(control, "min", False))
+        for end in ends * 2:
+            if getattr(control, field) != end:
+                started = time.perf_counter()
+                setattr(control, field, end)
+                redraws.append(time.perf_counter() - started)
+print(json.dumps([redraws, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]))
+"""
+
+
+def write_inputs(folder: Path) -> None:
+    """Labelled folders of 40 and 400 ORL faces, and one face at two sizes, in colour."""
+    faces = load_faces("train", "orl")
+    for count in (40, 400):
+        (folder / str(count)).mkdir()
+        labels = []
+        for number in range(count):
+            index = number * 7 % len(faces)
+            PIL.Image.fromarray(faces.images[index]).save(folder / f"{count}/{number}.png")
+            labels.append(
+                Label(f"{number}.png", eyes=faces.eyes[index], person=faces.persons[index])
+            )
+        write_csv(folder / f"{count}/labels.csv", labels)
+    for name, size in (("0.1 MP", (300, 400)), ("12 MP", (3000, 4000))):
+        PIL.Image.fromarray(faces.images[0]).resize(size).convert("RGB").save(
+            folder / f"{name}.jpg"
+        )
+
+
+def function_cases(folder: Path) -> Iterator[Case]:
+    locator, detector = EyeLocator.pretrained(), LabelMapDetector.pretrained()
+    every_face = EyeLocator.pretrained(min_face=40)
+    for size in ("0.1 MP", "12 MP"):
+        path = folder / f"{size}.jpg"
+        grey = read_image(path)
+        yield "read_image", size, partial(read_image, path)
+        yield "as_grey, RGB", size, partial(as_grey, np.asarray(PIL.Image.open(path)))
+        yield "locate", size, partial(locator.locate, grey)
+        yield "locate, no face", size, partial(locator.locate, grey.T.copy())
+        yield "locate, min_face=40", size, partial(every_face.locate, grey)
+        yield "detect", size, partial(detector.detect, grey)
+    for count in (40, 400):
+        size, faces = f"{count} faces", read_faces(folder / str(count))
+        paths, strips = faces.images.paths, make_strips(faces)
+        yield "read_faces", size, partial(read_faces, folder / str(count))
+        yield "make_strips", size, partial(make_strips, faces)
+        yield "batch.map_files", size, lambda paths=paths: list(map_files(locator.locate, paths))
+        yield "EyeLocator.score", size, partial(locator.score, faces.images, faces.eyes)
+        yield "LabelMapDetector.score", size, partial(detector.score, strips.images, strips.boxes)
+        yield (
+            "EyeLocator.fit",
+            size,
+            partial(EyeLocator(progress=False).fit, faces.images, faces.eyes),
+        )
+        fit = LabelMapDetector(progress=False).fit
+        yield "LabelMapDetector.fit", size, partial(fit, strips.images, strips.boxes)
+    for kind in (LabelMapDetector, EyeLocator):
+        for name in kind.shipped:
+            yield "pretrained", name, partial(kind.pretrained, name)
+            yield "save", name, partial(kind.pretrained(name).save, folder / "saved.npz")
+
+
+def time_functions(folder: Path) -> Iterator[Row]:
+    for name, size, call in function_cases(folder):
+        tracemalloc.start()
+        call()  # which also compiles
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        times: list[float] = []
+        while sum(times) < 0.3:
+            started = time.perf_counter()
+            call()
+            times.append(time.perf_counter() - started)
+        ms = float(f"{1000 * np.median(times):.3g}")
+        yield {"name": name, "input": size, "ms": ms, "peak_mb": round(peak / 1e6, 1)}
+
+
+def run_command(arguments: list[str], folder: Path, **variables: str) -> Row:
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, *arguments],
+        cwd=folder,
+        env=os.environ | variables,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{arguments} failed")
+    return {"seconds": round(time.perf_counter() - started, 2), "peak_mb": usage.ru_maxrss // 1024}
+
+
+def time_commands(folder: Path) -> Iterator[Row]:
+    yield {"name": "import eyelab"} | run_command(["-c", "import eyelab"], folder)
+    yield {"name": "--help"} | run_command(["-m", "eyelab", "--help"], folder)
+    yield {"name": "lessons"} | run_command(["-m", "eyelab", "lessons", "course"], folder)
+    for name in ("locate", "detect"):
+        first = ["-m", "eyelab", name, "0.1 MP.jpg"]
+        cold = run_command(first, folder, NUMBA_CACHE_DIR=str(folder / f"cache-{name}"))
+        yield {"name": name, "input": "0.1 MP, compiling"} | cold
+        for size in ("0.1 MP.jpg", "12 MP.jpg", "400"):
+            yield {"name": name, "input": size} | run_command([*first[:3], size], folder)
+    for name in ("evaluate locator", "evaluate detector", "train locator", "train detector"):
+        for size in ("40", "400"):
+            arguments = ["-m", "eyelab", *name.split(), size, "--overwrite"]
+            yield {"name": name, "input": size} | run_command(arguments, folder)
+
+
+def time_lessons(folder: Path) -> Iterator[Row]:
+    for path in sorted(LESSONS.glob("*.ipynb")):
+        notebook = nbformat.read(path, as_version=4)
+        notebook.cells.append(nbformat.v4.new_code_cell(MOVE_EVERY_CONTROL))
+        started = time.perf_counter()
+        NotebookClient(notebook, store_widget_state=False).execute(cwd=folder)
+        redraws, peak_kb = json.loads(notebook.cells[-1].outputs[0].text)
+        seconds = round(time.perf_counter() - started - sum(redraws))
+        row = {"name": path.stem, "seconds": seconds, "peak_mb": peak_kb // 1024}
+        if redraws:
+            median, worst = np.percentile(redraws, [50, 100]) * 1000
+            row |= {"redraw_ms": round(median), "worst_redraw_ms": round(worst)}
+        yield row
+
+
+def main() -> None:
+    # Commands go first, since a child's peak memory starts from its parent's.
+    tables = {"commands": time_commands, "lessons": time_lessons, "functions": time_functions}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=tables, help="one table, not all")
+    parser.add_argument("--store", action="store_true", help="keep the results in eyelab/results")
+    arguments = parser.parse_args()
+    method = f"Wall time on {len(os.sched_getaffinity(0))} cores of {processor()}."
+    with tempfile.TemporaryDirectory() as name:
+        write_inputs(Path(name))
+        for kind in [arguments.only] if arguments.only else tables:
+            rows = [{"kind": kind} | row for row in tables[kind](Path(name))]
+            results = Results("python benchmarks/interfaces.py", method, rows)
+            print_tables(kind, results, split_by="kind")
+            if arguments.store:
+                results.save(FOLDER / f"timing_{kind}.json")
+
+
+if __name__ == "__main__":
+    main()
