@@ -1,0 +1,74 @@
+"""Lesson 09: speed against accuracy, from the stored runs of benchmarks/peers.py."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from eyelab.plots.canvas import Plot
+from eyelab.plots.papers import LOOKS
+from eyelab.plots.style import HIGHLIGHT
+from eyelab.results import Results
+
+TIMINGS = {"median": "ms", "99th percentile": "ms_p99"}
+
+
+class TradeOffPlot(Plot):
+    """Errors against time on BioID. A ring marks the most accurate tool within a time budget."""
+
+    def __init__(self, locators: Results, detectors: Results) -> None:
+        super().__init__([["locators", "detectors"]], 4.6, width_ratios=[3, 2], sharex=True)
+        self.locators = locators.where(set="bioid").runs
+        self.detectors = [run for run in detectors.where(set="bioid").runs if "f1" in run]
+        self.limits = [float(key[7:]) for key in self.locators[0] if key.startswith("within_")]
+        times = [run[key] for run in self.locators + self.detectors for key in TIMINGS.values()]
+        self.budgets = min(times) / 1.5, max(times) * 1.5
+        self._panels = {
+            "locators": _Panel(self, self.axes["locators"], self.locators),
+            "detectors": _Panel(self, self.axes["detectors"], self.detectors),
+        }
+        self.axes["locators"].set(ylabel="faces beyond the limit on Err, %", xlim=self.budgets)
+        self.axes["detectors"].set_ylabel("1 − F1 on strips, %")
+
+    def update(self, limit: float, budget: float, timing: str = "median") -> "TradeOffPlot":
+        errors = {
+            "locators": [100 - run[f"within_{limit:g}"] for run in self.locators],
+            "detectors": [100 * (1 - run["f1"]) for run in self.detectors],
+        }
+        self.best = {
+            name: panel.update(errors[name], TIMINGS[timing], budget)
+            for name, panel in self._panels.items()
+        }
+        return self
+
+
+class _Panel:
+    def __init__(self, plot: Plot, axes: Axes, runs: list[dict[str, Any]]) -> None:
+        self.runs = runs
+        self.budget = plot.moving(axes.axvline(1, color=HIGHLIGHT, linestyle="--"))
+        colours = cycle(colour for colour, _ in LOOKS)
+        self.dots = [
+            plot.moving(axes.plot([], [], marker, color=colour, ms=7, label=run["name"])[0])
+            for run, colour, marker in zip(runs, colours, cycle("os^DvPX<>p*"))
+        ]
+        self.ring = plot.moving(axes.plot([], [], "ko", fillstyle="none", ms=15)[0])
+        self.title = plot.moving(axes.set_title(" "))
+        axes.set_yscale("symlog", linthresh=0.1, linscale=0.3)  # logarithmic, but with a 0
+        axes.set(xscale="log", xlabel="milliseconds for a frame", ylim=(-0.05, 150))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_major_formatter("{x:g}")
+        columns = 1 + (len(runs) > 4)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=columns, fontsize=8)
+
+    def update(self, errors: list[float], column: str, budget: float) -> str | None:
+        """Returns the name of the most accurate run within `budget`; the faster one of equals."""
+        times = [run[column] for run in self.runs]
+        for dot, time, error in zip(self.dots, times, errors, strict=True):
+            dot.set_data([time], [error])
+        self.budget.set_xdata([budget, budget])
+        best = [index for index in np.lexsort((times, errors)) if times[index] <= budget][:1]
+        self.ring.set_data([times[index] for index in best], [errors[index] for index in best])
+        name = self.runs[best[0]]["name"] if best else None
+        self.title.set_text(f"Best: {name}" if name else "None is fast enough")
+        return name

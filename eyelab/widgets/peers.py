@@ -1,0 +1,16 @@
+"""The controls of lesson 09. They only choose among stored results."""
+
+import numpy as np
+
+from eyelab.plots.peers import TIMINGS, TradeOffPlot
+from eyelab.widgets.explorer import Explorer, menu, stepper
+
+
+def explore_trade_off(plot: TradeOffPlot) -> Explorer:
+    budgets = [(f"{ms:.2g} ms", ms) for ms in np.geomspace(*plot.budgets, 40).tolist()]
+    return Explorer(
+        plot,
+        budget=stepper("time budget", budgets, budgets[-8][1]),
+        limit=stepper("limit on Err", plot.limits, 0.05),
+        timing=menu("time is the", TIMINGS),
+    )
