@@ -76,6 +76,10 @@ def write_inputs(folder: Path) -> None:
 def function_cases(folder: Path) -> Iterator[Case]:
     locator, detector = EyeLocator.pretrained(), LabelMapDetector.pretrained()
     every_face = EyeLocator.pretrained(min_face=40)
+    # Loading the kernels would count as the first function's memory.
+    colour = np.asarray(PIL.Image.open(folder / "0.1 MP.jpg"))
+    locator.locate(colour)
+    detector.detect(colour)
     for size in ("0.1 MP", "12 MP"):
         path = folder / f"{size}.jpg"
         grey = read_image(path)

@@ -1,0 +1,37 @@
+"""What `eyelab train` gains from a few images: ORL as it is, and with lesson 10's bright pupils."""
+
+from dataclasses import replace
+
+from eyelab import EyeLocator, LabelMapDetector
+from eyelab.adaptation import adapt
+from eyelab.data import Faces, load_faces, make_strips
+from eyelab.data.practice import bright_pupils
+
+
+def glowing(faces: Faces) -> Faces:
+    return replace(faces, images=list(map(bright_pupils, faces.images, faces.eyes)))
+
+
+def scores(training: Faces | None, test: Faces) -> list[float]:
+    locator = EyeLocator.pretrained(progress=False)
+    detector = LabelMapDetector.pretrained(progress=False)
+    if training:
+        adapt(locator, training)
+        adapt(detector, training)
+    strips = make_strips(test, 10)
+    return [locator.score(test.images, test.eyes), detector.score(strips.images, strips.boxes)]
+
+
+def main() -> None:
+    train, test = load_faces("train", "orl"), load_faces("test", "orl")
+    few = train.subset(slice(0, None, 13))
+    print("| Fine-tuned on | Locator, plain | Detector, plain | Locator, glow | Detector, glow |")
+    print("|---|---|---|---|---|")
+    for faces in (None, few, train):
+        row = scores(faces, test) + scores(faces and glowing(faces), glowing(test))
+        name = f"{len(faces)} photos" if faces else "nothing"
+        print(f"| {name} | " + " | ".join(f"{score:.3f}" for score in row) + " |")
+
+
+if __name__ == "__main__":
+    main()
