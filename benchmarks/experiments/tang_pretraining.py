@@ -11,8 +11,8 @@ from experiments.tang_data import bioid_strips, training_strips
 from eyelab import LabelMapDetector
 from eyelab.results import Results
 
-SHARED = CLASSROOM | {"hidden": HIDDEN["bottleneck"], "pretrain_steps": 2000, "threshold": 0.5}
-STEPS = {"fast": 4000, "paper": 15_000}
+SHARED = CLASSROOM | {"hidden": HIDDEN["bottleneck"], "pretrain_steps": 1000, "threshold": 0.5}
+STEPS = {"fast": 3000, "paper": 12_000}
 STARTS = {
     "random": {"pretrain_steps": 0},
     "pretrained": {"sparsity_weight": 0.0},
@@ -20,9 +20,9 @@ STARTS = {
 }
 METHOD = (
     "Table 1's training and test strips, at 40x22 in patches of 18, with layers of 256 and 128. "
-    "Each DAE sees every training strip for 2,000 steps, with or without eq. 5 at a weight of "
-    "0.1. Fine-tuning sees all the labels, or those of 100 strips, for 4,000 steps in our fast "
-    "recipe and 15,000 in the paper's (sigmoid, SGD, squared error). The threshold is 0.5."
+    "Each DAE sees every training strip for 1,000 steps, with or without eq. 5 at a weight of "
+    "0.1. Fine-tuning sees all the labels, or those of 100 strips, for 3,000 steps in our fast "
+    "recipe and 12,000 in the paper's (sigmoid, SGD, squared error). The threshold is 0.5."
 )
 JOBS = [
     {"recipe": recipe, "seed": seed, "labels": labels, "start": start}

@@ -7,10 +7,10 @@ from eyelab.widgets.explorer import Explorer, menu, stepper
 
 
 def explore_trade_off(plot: TradeOffPlot) -> Explorer:
-    budgets = [(f"{ms:.2g} ms", ms) for ms in np.geomspace(*plot.budgets, 40).tolist()]
+    budgets = [float(f"{ms:.2g}") for ms in np.geomspace(*plot.budgets, 40)]
     return Explorer(
         plot,
-        budget=stepper("time budget", budgets, budgets[-8][1]),
+        budget=stepper("budget, ms", budgets, budgets[-8]),
         limit=stepper("limit on Err", plot.limits, 0.05),
         timing=menu("time is the", TIMINGS),
     )
