@@ -19,7 +19,7 @@ from eyelab.cascade.windows import image_windows
 from eyelab.results import Results
 
 METHOD = (
-    f"{TRAINING} Measured on 20,000 eyes and 1.6 million other windows of MUCT's validation and "
+    f"{TRAINING} Measured on 20,000 eyes and 8,000 search regions of MUCT's validation and "
     "test people, augmented alike. Horizontally, the rates are those of cascades 1 to j together, "
     "and features and time are cascade j's own. Vertically, the features are stage i's, the rates "
     "and time those of stages 1 to i, and each is the mean over the cascades. Time is CPU "
