@@ -53,6 +53,15 @@ for explorer in [thing for thing in gc.get_objects() if type(thing) is Explorer]
 print(json.dumps([redraws, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]))
 """
 
+# A child's peak memory starts from its parent's, so a small process launches each command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+
+started = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True, capture_output=True)
+print([time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss])
+"""
+
 
 def write_inputs(folder: Path) -> None:
     """Labelled folders of 40 and 400 ORL faces, and one face at two sizes, in colour."""
@@ -126,18 +135,10 @@ def time_functions(folder: Path) -> Iterator[Row]:
 
 
 def run_command(arguments: list[str], folder: Path, **variables: str) -> Row:
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *arguments],
-        cwd=folder,
-        env=os.environ | variables,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed")
-    return {"seconds": round(time.perf_counter() - started, 2), "peak_mb": usage.ru_maxrss // 1024}
+    command = [sys.executable, "-c", LAUNCHER, *arguments]
+    output = subprocess.check_output(command, cwd=folder, env=os.environ | variables)
+    seconds, peak_kb = json.loads(output)
+    return {"seconds": round(seconds, 2), "peak_mb": peak_kb // 1024}
 
 
 def time_commands(folder: Path) -> Iterator[Row]:
@@ -172,13 +173,12 @@ def time_lessons(folder: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    # Commands go first, since a child's peak memory starts from its parent's.
     tables = {"commands": time_commands, "lessons": time_lessons, "functions": time_functions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, help="one table, not all")
     parser.add_argument("--store", action="store_true", help="keep the results in eyelab/results")
     arguments = parser.parse_args()
-    method = f"Wall time on {len(os.sched_getaffinity(0))} cores of {processor()}."
+    method = f"Wall time on {processor()}; cores: {len(os.sched_getaffinity(0))}."
     with tempfile.TemporaryDirectory() as name:
         write_inputs(Path(name))
         for kind in [arguments.only] if arguments.only else tables:

@@ -219,7 +219,8 @@ def test_the_stored_results_are_complete_and_the_docs_have_their_tables(name, ca
     assert sum(len(stored.where(**job).runs) for job in experiment.JOBS) == len(stored.runs)
     papers.main(["--only", name])
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
-    page = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8").splitlines()
+    home = "model-card.md" if name == "subgroups" else "papers.md"
+    page = (ROOT / "docs" / home).read_text(encoding="utf-8").splitlines()
     assert rows and [row for row in rows if row not in page] == []
 
 

@@ -19,7 +19,9 @@ class TradeOffPlot(Plot):
 
     def __init__(self, locators: Results, detectors: Results) -> None:
         super().__init__([["locators", "detectors"]], 4.6, width_ratios=[3, 2], sharex=True)
-        self.locators = locators.where(set="bioid").runs
+        # Keeping our estimates is a way of counting, not another tool.
+        runs = locators.where(set="bioid").runs
+        self.locators = [run for run in runs if "estimates" not in run["name"]]
         self.detectors = [run for run in detectors.where(set="bioid").runs if "f1" in run]
         self.limits = [float(key[7:]) for key in self.locators[0] if key.startswith("within_")]
         times = [run[key] for run in self.locators + self.detectors for key in TIMINGS.values()]
