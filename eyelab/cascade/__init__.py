@@ -2,6 +2,7 @@
 
 haar, windows, scan, search (the features) -> boosting -> cascade, negatives (the first
 dimension) -> cascade_2d, eye_samples (the second, section 2.1) -> fusion (2.2) -> locator.
-`baselines` holds the paper's comparisons. The paper assumes a face detector, so `pyramid`,
-`face_finder` and `face_training` are ours, and so is the `refiner`.
+`baselines` holds the paper's comparisons. The paper assumes a face detector, so `pyramid`
+and the `face_` files are ours, and so are the `refiner` and the `edges` that both read. `views`
+cuts the crops for all of them.
 """
