@@ -136,6 +136,11 @@ def test_small_faces_are_searched_for_only_when_there_is_no_large_one(locator, u
     assert locator.set_params(min_face=900).locate(page) == []
 
 
+def test_a_crowd_just_below_the_first_search_is_found_whole(locator, unseen_faces):
+    crowd = np.block([unseen_faces.images[start : start + 25 : 5] for start in range(0, 100, 25)])
+    assert len(locator.locate(crowd)) == 20
+
+
 @pytest.mark.parametrize("degrees", [-20, 20])
 def test_rolled_faces(degrees, locator, unseen_faces):
     placed = place_eyes((80, 70), 40, degrees)

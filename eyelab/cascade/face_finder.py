@@ -33,6 +33,7 @@ OUTPUTS = 5  # the log-odds of a face, then each eye's offset in tenths of the e
 FACE_SIZE = 2.2  # the side of a face's box, in eye distances
 SMALLEST_FACE = 20.0  # pixels; below this an eye is a single dot
 FIRST_SEARCH, SECOND_SEARCH = 1 / 5, 1 / 25  # the smallest faces, as shares of the short side
+NEAR_LIMIT = 1.2  # times the first search's smallest face
 
 # These were chosen on validation faces and on pictures without any.
 SCREEN_THRESHOLD = -2.0  # log-odds
@@ -65,7 +66,10 @@ class FaceFinder:
         if len(found[0]) == 0:
             found = self._search(image, face_pyramid(image, large), self.thorough, 0.0)
         if min_face is None:
-            min_face = usual if len(found[0]) else min(image.shape) * SECOND_SEARCH
+            # A face at the lower limit is likely one of a crowd, most of which lies below it.
+            if len(found[0]) and _smallest_face(found[0]) > NEAR_LIMIT * usual:
+                return found
+            min_face = min(image.shape) * SECOND_SEARCH
         if max(min_face, SMALLEST_FACE) >= usual:
             return found
         pyramid = face_pyramid(image, min_face, usual)
@@ -115,6 +119,10 @@ def propose(
     inputs = standardise(cut_windows(sheet, corners, WINDOW))
     answers = _ask(screen, inputs, COARSE, pyramid.matrices(corners))
     return merge(*answers, SCREEN_THRESHOLD, SAME_GUESS)
+
+
+def _smallest_face(eyes: Floats) -> float:
+    return FACE_SIZE * min(math.dist(*pair) for pair in eyes.tolist())
 
 
 @kernel
