@@ -26,6 +26,16 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def in_order(function: Function) -> Function:
+    """A kernel whose sums are never reordered, for results that are then rounded to pixels.
+
+    A freshly compiled kernel and its cached copy may choose different orders, and so would
+    round a tie differently.
+    """
+    options: dict[str, Any] = _OPTIONS | {"fastmath": _SAFE_SHORTCUTS - {"reassoc"}}
+    return cast(Function, numba.njit(**options)(function))
+
+
 def inlined(function: Function) -> Function:
     """A kernel for another's inner loop. It cannot allocate arrays, and so is free to call.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eyelab.arrays import Floats, Image, Ints, Size
-from eyelab.compiled import kernel
+from eyelab.compiled import in_order, kernel
 
 MAX_STEP = 1.5  # source pixels per output pixel beyond which interpolation alone would alias
 
@@ -25,7 +25,7 @@ def _coverage(old: int, new: int) -> tuple[Ints, Floats]:
     return first, shares
 
 
-@kernel
+@in_order
 def _resize_region(image: Image, left: int, top: int, region: Size, size: Size) -> Image:
     """Area means of the `region` whose corner is (left, top). Each pass runs along memory."""
     first_row, row_shares = _coverage(region[1], size[1])

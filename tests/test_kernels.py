@@ -49,6 +49,20 @@ def test_no_input_reads_out_of_bounds(tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+def test_a_fresh_kernel_and_its_cached_copy_give_the_same_pixels(tmp_path):
+    code = (
+        "import hashlib; from eyelab.data import load_faces;"
+        "from eyelab.cascade.face_finder import face_pyramid;"
+        "sheets = [face_pyramid(x, 20).draw(x).tobytes() for x in load_faces('test').images];"
+        "print(hashlib.sha256(b''.join(sheets)).hexdigest())"
+    )
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (
+        subprocess.check_output([sys.executable, "-c", code], env=variables) for _ in range(2)
+    )
+    assert fresh == cached
+
+
 def test_importing_eyelab_loads_nothing_heavy():
     code = "import eyelab, sys; print({'numba', 'sklearn', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"set()"
