@@ -1,6 +1,7 @@
 """Training on a small set of one's own, and remembering which images a model has learned."""
 
 import hashlib
+import math
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,14 @@ from eyelab.data.sets import Faces, Frames, LabelledImages
 from eyelab.data.strips import make_strips
 from eyelab.estimator import Estimator
 from eyelab.evaluation import Data
-from eyelab.geometry import box_areas, box_centres, clip_boxes, scale_boxes
+from eyelab.geometry import box_areas, box_centres, clip_boxes, scale_boxes, scale_points
 from eyelab.images import image_size
 from eyelab.resample import resize, warp
 from eyelab.sdae.detector import LabelMapDetector
-from eyelab.storage import read_model, write_model
 
 TRAINING_FRAMES = 6000  # however few photos they are made from
 SMALL = (80, 44)  # the paper's working size, and enough for either shipped detector
 MAX_ZOOM, MAX_SHIFT = 0.15, 0.2  # of a varied frame, as shares of its size
-RECORD = "trained_on"  # the array of fingerprints in a model file
 
 
 def adapt(model: EyeLocator | LabelMapDetector, data: Faces | Frames) -> None:
@@ -37,7 +36,7 @@ def adapt(model: EyeLocator | LabelMapDetector, data: Faces | Frames) -> None:
             raise TypeError("a locator learns eye centres: read the labels with read_faces")
         model.fit(data.images, data.eyes)
         return
-    copies, seed = -(-TRAINING_FRAMES // len(data)), model.random_state
+    copies, seed = math.ceil(TRAINING_FRAMES / len(data)), model.random_state
     size = max(SMALL, (model.frame_size[0], model.frame_size[1]))
     if isinstance(data, Faces):
         strips = make_strips(data, copies, size=size, augmented=True, random_state=seed)
@@ -57,7 +56,7 @@ def vary_frame(frame: Image, boxes: Floats, rng: np.random.Generator) -> tuple[I
     zoom = 1 + rng.uniform(-MAX_ZOOM, MAX_ZOOM)
     shift = (rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2) + (1 - zoom) / 2) * size
     # An edge at x moves to zoom * x + shift. `warp` takes the way back, for pixel centres.
-    back = np.column_stack([np.eye(2) / zoom, (0.5 - shift) / zoom - 0.5])
+    back = np.column_stack([np.eye(2) / zoom, scale_points(-shift, 1 / zoom)])
     moved = zoom * boxes + np.tile(shift, 2)
     varied = warp(frame, back, size)
     if len(moved) == 2 and np.ptp(box_centres(moved)[:, 0]) > 1:
@@ -72,16 +71,9 @@ def fingerprints(data: LabelledImages, **batch: Any) -> list[str]:
 
 
 def save_with_record(model: Estimator, path: str | Path, learned: Collection[str]) -> None:
-    """`model.save(path)`, with the fingerprints of the images that it has `learned`."""
-    arrays = {**model._to_arrays(), RECORD: np.array(sorted(set(learned)), dtype=str)}
-    write_model(path, model.kind, model.get_params(), arrays)
-
-
-def read_record(model: Estimator) -> set[str]:
-    """The fingerprints in the file that a `pretrained` model came from, if it has any."""
-    if model.init is None or model.init in model.shipped:
-        return set()
-    return set(map(str, read_model(model.init, model.kind)[1].get(RECORD, ())))
+    """Add the fingerprints of the images that `model` has `learned` to its record, and save it."""
+    model.trained_on_ |= frozenset(learned)
+    model.save(path)
 
 
 def unseen(data: Data, learned: Collection[str], **batch: Any) -> Data:

@@ -20,13 +20,10 @@ from eyelab.estimator import Estimator
 from eyelab.images import ImageError, read_image
 
 MAX_CHUNK = 32  # images in a task: enough to hide the cost of handing it out
-PREDICTION_SETTINGS = {
-    "EyeLocator": ("fusion", "radius", "refine", "min_face"),
-    "LabelMapDetector": ("threshold", "stride", "subpixel"),
-}
 
 Result = TypeVar("Result")
-Examples = tuple[Sequence[Image], Any]  # X and y
+Labelled = tuple[Sequence[Image], Any]  # X and y
+FollowUp = Callable[[Path, Image, Any], None]
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,7 @@ def map_files(
     function: Callable[[Image], Any],
     paths: Sequence[Path],
     *,
-    then: Callable[[Path, Image, Any], None] | None = None,
+    then: FollowUp | None = None,
     n_jobs: int = -1,
     progress: bool = False,
 ) -> Iterator[Outcome]:
@@ -78,8 +75,8 @@ def map_files(
 def sweep(
     model: Estimator,
     grid: Mapping[str, Sequence[Any]],
-    validation: Examples,
-    training: Examples | None = None,
+    validation: Labelled,
+    training: Labelled | None = None,
     *,
     n_jobs: int = -1,
 ) -> list[tuple[dict[str, Any], float]]:
@@ -90,7 +87,7 @@ def sweep(
     from sklearn.model_selection import ParameterGrid  # slow to import, and batches do without
 
     if training is None:
-        check_prediction_settings(model, grid)
+        model.check_prediction_settings(grid)
     combinations = list(ParameterGrid(dict(grid)))
     # Training runs enough Python between its kernels to be worth a process each.
     workers = Parallel(n_jobs, prefer="threads" if training is None else "processes")
@@ -98,20 +95,11 @@ def sweep(
     return list(zip(combinations, scores, strict=True))
 
 
-def check_prediction_settings(model: Estimator, settings: Mapping[str, Any]) -> None:
-    """Raise for a setting that would silently do nothing to a model that is already trained."""
-    known = PREDICTION_SETTINGS[model.kind]
-    if others := [name for name in settings if name not in known]:
-        raise ValueError(
-            f"without training, only {', '.join(known)} can be set; not {', '.join(others)}"
-        )
-
-
 def _apply(function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
     return [function(item) for item in items]
 
 
-def _attempt(function: Callable[[Image], Any], then: Any, path: Path) -> Outcome:
+def _attempt(function: Callable[[Image], Any], then: FollowUp | None, path: Path) -> Outcome:
     try:
         image = read_image(path)
         result = function(image)
@@ -125,7 +113,7 @@ def _attempt(function: Callable[[Image], Any], then: Any, path: Path) -> Outcome
 
 
 def _score(
-    model: Estimator, settings: dict[str, Any], validation: Examples, training: Examples | None
+    model: Estimator, settings: dict[str, Any], validation: Labelled, training: Labelled | None
 ) -> float:
     if training is None:
         variant = copy.copy(model).set_params(**settings)

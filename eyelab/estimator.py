@@ -1,11 +1,12 @@
 """What the detector and the locator share: starting points, model files and interruption."""
 
 import warnings
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
@@ -19,11 +20,19 @@ class Estimator(BaseEstimator):
 
     kind: ClassVar[str]  # the class's name in a model file
     shipped: ClassVar[tuple[str, ...]]  # the models in eyelab/models
+    prediction_settings: ClassVar[tuple[str, ...]]  # the parameters that need no refit
+
+    init: str | Path | None
+    # Hashes of the images learned, where `adaptation.save_with_record` has noted them.
+    trained_on_: frozenset[str] = frozenset()
 
     def save(self, path: str | Path) -> None:
         """Write the parameters and all that was learned. An old file stays whole if this fails."""
         self._require_fitted()
-        write_model(path, self.kind, self.get_params(), self._to_arrays())
+        arrays = dict(self._to_arrays())
+        if self.trained_on_:
+            arrays["trained_on"] = np.array(sorted(self.trained_on_))
+        write_model(path, self.kind, self.get_params(), arrays)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -32,11 +41,18 @@ class Estimator(BaseEstimator):
         try:
             model = cls(**parameters)
             model._from_arrays(arrays)
+            model.trained_on_ = frozenset(map(str, arrays.get("trained_on", ())))
         except KeyError as error:
             raise ModelFileError(f"{path} is not a whole model: it lacks {error}") from error
         except (ValueError, TypeError, IndexError) as error:
             raise ModelFileError(f"the parts of {path} do not fit together: {error}") from error
         return model
+
+    def check_prediction_settings(self, settings: Mapping[str, Any]) -> None:
+        """Raise for a setting that would silently do nothing once the model is trained."""
+        if others := [name for name in settings if name not in self.prediction_settings]:
+            known = ", ".join(self.prediction_settings)
+            raise ValueError(f"without training, only {known} can be set; not {', '.join(others)}")
 
     @classmethod
     def _open(cls, name: str | Path) -> Self:
@@ -48,6 +64,16 @@ class Estimator(BaseEstimator):
                 f"{str(name)!r} is neither a file nor a shipped model ({', '.join(cls.shipped)})"
             )
         return cls.load(name)
+
+    def _fresh_copy(self) -> tuple[Self, Self | None]:
+        """An untrained copy, and the model that `init` names.
+
+        `fit` trains the copy, so that bad labels or a diverging loss leave this model as it was.
+        """
+        model = type(self)(**self.get_params())
+        start = None if self.init is None else self._open(self.init)
+        model.trained_on_ = start.trained_on_ if start else frozenset()
+        return model, start
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

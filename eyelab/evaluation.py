@@ -14,7 +14,7 @@ from eyelab.data.sets import Faces, Frames, LabelledImages
 from eyelab.data.strips import cut_strip, draw_placement
 from eyelab.geometry import box_centres, eye_distance
 from eyelab.images import image_size
-from eyelab.metrics import BoxScores, eye_error, iou, score_boxes, share_within
+from eyelab.metrics import MAX_ERROR, MIN_IOU, BoxScores, eye_error, iou, score_boxes, share_within
 from eyelab.sdae.detector import LabelMapDetector
 
 ERROR_LIMITS = (0.025, 0.05, 0.10, 0.25)
@@ -82,7 +82,7 @@ class LocatorReport:
     @property
     def score(self) -> float:
         """The share with Err <= 0.10."""
-        return float(share_within(self.errors, 0.10))
+        return float(share_within(self.errors, MAX_ERROR))
 
     def worst_first(self) -> Ints:
         return np.argsort(-self.errors, kind="stable")
@@ -102,9 +102,9 @@ class DetectorReport:
     """The boxes `found` in each of `frames`."""
 
     frames: Frames
-    found: Sequence[Floats]
+    found: Sequence[Ints]
 
-    def scores(self, min_iou: float = 0.5) -> BoxScores:
+    def scores(self, min_iou: float = MIN_IOU) -> BoxScores:
         return score_boxes(self.frames.boxes, self.found, min_iou)
 
     @property
@@ -157,7 +157,7 @@ def table(**reports: Report) -> str:
     return "\n".join(f"{row[0]:13}" + "".join(f"{cell:>9}" for cell in row[1:]) for row in rows)
 
 
-def _least_overlap(truth: Floats, found: Floats) -> float:
+def _least_overlap(truth: Floats, found: Ints) -> float:
     overlaps = iou(truth, found)
     best = [*overlaps.max(axis=0, initial=0), *overlaps.max(axis=1, initial=0)]
     return min(best, default=1.0)

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from eyelab.arrays import Floats
 from eyelab.geometry import as_boxes, box_areas, eye_distance
 
+MIN_IOU = 0.5  # a box is right if it overlaps the truth by more
+MAX_ERROR = 0.10  # the eyes are right if Err is no larger
+
 
 def iou(first: ArrayLike, second: ArrayLike) -> Floats:
     """Intersection over union of every box in `first` with every box in `second`: (n, m)."""
@@ -19,7 +22,7 @@ def iou(first: ArrayLike, second: ArrayLike) -> Floats:
     return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
 
 
-def count_matches(truth: ArrayLike, predicted: ArrayLike, min_iou: float = 0.5) -> int:
+def count_matches(truth: ArrayLike, predicted: ArrayLike, min_iou: float = MIN_IOU) -> int:
     """How many predicted boxes overlap a true box of their own by more than `min_iou`."""
     overlaps = iou(truth, predicted)
     matches = 0
@@ -57,7 +60,7 @@ class BoxScores:
 
 
 def score_boxes(
-    truth: Iterable[ArrayLike], predicted: Iterable[ArrayLike], min_iou: float = 0.5
+    truth: Iterable[ArrayLike], predicted: Iterable[ArrayLike], min_iou: float = MIN_IOU
 ) -> BoxScores:
     """Precision, recall and F1, given each frame's true and predicted boxes."""
     matched = predicted_count = true_count = 0

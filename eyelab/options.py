@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def choose(what: str, value: Any, known: Mapping[str, Any], allow_own: bool = True) -> Any:
     """The entry of `known` that `value` names, or `value` itself if it is the user's function."""
@@ -27,3 +29,11 @@ def check_range(
     if not (isinstance(value, kinds) and low <= value <= high):  # type: ignore[operator]
         span = f"of at least {low}" if high == float("inf") else f"from {low} to {high}"
         raise ValueError(f"{what} must be a {'whole ' * whole}number {span}, not {value!r}")
+
+
+def check_pair(what: str, value: Any, low: float, high: float = float("inf")) -> None:
+    """Raise unless `value` is two whole numbers, each from `low` to `high`."""
+    if np.shape(value) != (2,):
+        raise ValueError(f"{what} must be two numbers, not {value!r}")
+    for number in value:
+        check_range(f"each of {what}", number, low, high, whole=True)

@@ -18,6 +18,9 @@ MAX_BYTES = 1 << 30  # unpacked; the paper's network in float32 takes 38 MB
 
 Arrays = Mapping[str, NDArray[Any]]
 
+# What zipfile, zlib and NumPy raise, depending on where a file is damaged.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, MemoryError)
+
 
 class ModelFileError(ValueError):
     """A file that is not a whole eyelab model of the kind asked for."""
@@ -56,23 +59,11 @@ def read_model(path: str | Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         try:
             arrays = _read_arrays(file)
             header = json.loads(str(arrays.pop("eyelab")))
-            version, found, parameters = (
-                int(header["version"]),
-                header["kind"],
-                header["parameters"],
-            )
-            parameters = {name: _from_json(value) for name, value in parameters.items()}
+            version, found = int(header["version"]), header["kind"]
+            parameters = {name: _from_json(value) for name, value in header["parameters"].items()}
         except (KeyError, TypeError, AttributeError) as error:
             raise ModelFileError(f"{path} is not an eyelab model: it has no header") from error
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            OSError,
-            ValueError,
-            RuntimeError,
-            MemoryError,
-        ) as error:
+        except _DAMAGE as error:
             message = f"{path} is cut short, damaged or not an eyelab model ({error})"
             raise ModelFileError(message) from error
     if version > FORMAT_VERSION:

@@ -1,7 +1,9 @@
 """Batches and sweeps, on this machine's cores and on a local Dask cluster."""
 
+import multiprocessing
 import os
 import weakref
+from concurrent.futures import ProcessPoolExecutor
 
 import joblib
 import numpy as np
@@ -52,6 +54,15 @@ def test_a_sweep_scores_each_setting_and_leaves_the_model_alone(detector, unseen
     assert detector.threshold == usual
     with pytest.raises(ValueError, match="without training"):
         sweep(detector, {"steps": [1, 2]}, examples)
+
+
+def test_models_work_in_spawned_processes(locator, detector, unseen_faces, unseen_strips):
+    # Windows and macOS start processes this way: a worker has only what was pickled for it.
+    photos, frames = unseen_faces.images[:3], unseen_strips.images[:3]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        eyes, boxes = pool.submit(locator.predict, photos), pool.submit(detector.predict, frames)
+    np.testing.assert_allclose(eyes.result(), locator.predict(photos), atol=1e-3)
+    assert all(map(np.array_equal, boxes.result(), detector.predict(frames)))
 
 
 def test_the_same_calls_run_on_a_dask_cluster(

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import center_of_mass
 
-from eyelab.adaptation import fingerprints, unseen, vary_frame
+from eyelab import LabelMapDetector
+from eyelab.adaptation import fingerprints, save_with_record, unseen, vary_frame
 from eyelab.data import Faces, Frames, make_strips
 from eyelab.evaluation import (
     STRIPS_PER_FACE,
@@ -52,6 +53,17 @@ def test_a_learned_image_rules_out_its_person_unless_nobody_would_be_left():
     prints = fingerprints(faces)
     assert unseen(faces, prints[:1]).names.tolist() == ["2", "3"]
     assert unseen(faces, prints[::2]).names.tolist() == ["1", "3"]
+
+
+def test_the_record_of_learned_images_follows_the_weights(detector, unseen_strips, tmp_path):
+    few, path = (unseen_strips.images[:4], unseen_strips.boxes[:4]), tmp_path / "mine.npz"
+    save_with_record(detector, path, ["first"])
+    LabelMapDetector.load(path).quantise().save(path)
+    tuned = LabelMapDetector.pretrained(path, steps=1, progress=False).fit(*few)
+    save_with_record(tuned, path, ["second"])
+    with np.load(path) as stored:
+        assert stored["trained_on"].tolist() == ["first", "second"]
+    assert tuned.set_params(init=None, pretrain_steps=0).fit(*few).trained_on_ == set()
 
 
 def test_a_locators_report_worked_on_paper():

@@ -15,9 +15,9 @@ from eyelab.compiled import kernel
 # Histograms (features, 2, bins) in, each feature's best votes (features, bins) out.
 Learner = Callable[[Floats], Floats]
 # Levels (features, samples) in, each feature's loss under the present weights out.
-Judge = Callable[[Ints], Floats]
-# Given a judge, finds a good feature, and returns it with its levels (samples,).
-Search = Callable[[Judge], tuple[Any, Ints]]
+LossOf = Callable[[Ints], Floats]
+# Finds a feature of low loss, and returns it with its levels (samples,).
+Search = Callable[[LossOf], tuple[Any, Ints]]
 
 SMOOTHING = 1e-3  # the weight that an empty bin is taken to hold, which keeps its vote finite
 
@@ -80,8 +80,8 @@ def reweight(weights: Floats, labels: Bools, votes: Floats) -> Floats:
 def best_of(levels: Ints) -> Search:
     """The search that tries every row of `levels` (features, samples), and names one by number."""
 
-    def search(judge: Judge) -> tuple[int, Ints]:
-        best = int(judge(levels).argmin())
+    def search(loss_of: LossOf) -> tuple[int, Ints]:
+        best = int(loss_of(levels).argmin())
         return best, levels[best]
 
     return search
@@ -99,12 +99,12 @@ def adaboost(
     current = np.full(len(labels), 1 / len(labels)) if weights is None else weights / weights.sum()
     scores = np.zeros(len(labels))
 
-    def judge(levels: Ints) -> Floats:
+    def loss_of(levels: Ints) -> Floats:
         histograms = weighted_histograms(levels, labels, current, bins)
         return exponential_loss(histograms, learner(histograms))
 
     while True:
-        feature, levels = search(judge)
+        feature, levels = search(loss_of)
         votes = learner(weighted_histograms(levels[None], labels, current, bins))[0]
         scores = scores + votes[levels]
         current = reweight(current, labels, votes[levels])

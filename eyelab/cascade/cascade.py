@@ -50,9 +50,8 @@ class Cascade:
             check_features(stage.features, size)
             if stage.binning.shape != (len(stage), 2) or stage.votes.shape != (len(stage), BINS):
                 raise ValueError("a stage's features, bins and votes differ in number")
-            if not np.isfinite(stage.binning.sum() + stage.votes.sum()) or np.isnan(
-                stage.threshold
-            ):
+            total = stage.binning.sum() + stage.votes.sum()
+            if not np.isfinite(total) or np.isnan(stage.threshold):
                 raise ValueError("a stage holds NaN or infinity")
         self._arrays = (
             stack_features([feature for stage in stages for feature in stage.features]),
@@ -88,15 +87,15 @@ class Cascade:
         return self.score(samples) > -np.inf
 
     def to_arrays(self) -> Arrays:
-        stages: dict[str, np.ndarray] = {}
+        arrays: dict[str, np.ndarray] = {
+            "size": np.array(self.size),
+            "ending": np.array(self.ending),
+        }
         for number, stage in enumerate(self.stages):
-            # Without its timing, one seed gives one file.
             fields = {key: np.asarray(value) for key, value in vars(stage).items()}
-            del fields["seconds"]
-            stages |= nest(str(number), fields)
-        return {"size": np.array(self.size), "ending": np.array(self.ending)} | dict(
-            nest("stages", stages)
-        )
+            del fields["seconds"]  # without its timing, one seed gives one file
+            arrays |= nest(f"stages/{number}", fields)
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Cascade":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eyelab.arrays import Floats, Image
+from eyelab.arrays import Floats, Image, Size
 from eyelab.compiled import kernel
 from eyelab.lanes import fill, load, store, where
 
@@ -12,7 +12,7 @@ _COSINES, _SINES = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np
 _FLOOR = 4.0  # grey levels a pixel: weaker edges are noise, and are not scaled up
 
 
-def edge_count(size: tuple[int, int], cell: int) -> int:
+def edge_count(size: Size, cell: int) -> int:
     """The length of a row of `edge_directions` for crops of `size`."""
     return ((size[0] - 2) // cell - 1) * ((size[1] - 2) // cell - 1) * DIRECTIONS
 
@@ -36,10 +36,8 @@ def edge_directions(crops: Image, cell: int) -> Floats:
                 total = fill(np.float32(0), DIRECTIONS)
                 for down_cell in range(cell):
                     for across_cell in range(cell):
-                        y, x = (
-                            np.uint64(1 + row * cell + down_cell),
-                            np.uint64(1 + column * cell + across_cell),
-                        )
+                        y = np.uint64(1 + row * cell + down_cell)
+                        x = np.uint64(1 + column * cell + across_cell)
                         across = np.float32(crops[i, y, x + one]) - np.float32(crops[i, y, x - one])
                         down = np.float32(crops[i, y + one, x]) - np.float32(crops[i, y - one, x])
                         slopes = cosines * across + sines * down

@@ -3,6 +3,8 @@
 Only the left eye is learned. A right eye is mirrored, in training and in the search alike.
 """
 
+import math
+
 import numpy as np
 
 from eyelab.arrays import Image
@@ -42,7 +44,7 @@ def negative_scenes(portraits: Portraits, count: int, rng: np.random.Generator) 
     """About `count` search regions, in which the windows away from the eye are allowed."""
     scenes = []
     steps = np.arange(2 * REACH + 1)
-    for _ in range(-(-count // BATCH)):
+    for _ in range(math.ceil(count / BATCH)):
         regions, eyes = portraits.draw(REGION, jitter(portraits.true_eyes(BATCH), 0.1, rng), rng)
         across, down = (steps + WINDOW_CENTRE - eyes[:, 0, axis, None] for axis in (0, 1))
         allowed = np.zeros(regions.shape, bool)

@@ -29,9 +29,15 @@ def crop_tightly(portraits: Portraits, rng: np.random.Generator) -> None:
         image = portraits.images[index]
         margins = rng.uniform((0.12, 0.12, 0.15, 0.9), (0.8, 0.8, 0.8, 1.7)) * distance
         x0, x1, y0, y1 = np.rint((left, right, row, row) + margins * (-1, 1, -1, 1)).astype(int)
-        for side in np.flatnonzero(rng.random(4) < 0.55):
-            lines, edge = (image.T, (x0, x1)[side]) if side < 2 else (image, (y0, y1)[side - 2])
-            lines[slice(edge, None) if side % 2 else slice(edge)] = lines[edge]
+        cut_left, cut_right, cut_top, cut_bottom = rng.random(4) < 0.55
+        if cut_left:
+            image[:, :x0] = image[:, [x0]]
+        if cut_right:
+            image[:, x1:] = image[:, [x1]]
+        if cut_top:
+            image[:y0] = image[y0]
+        if cut_bottom:
+            image[y1:] = image[y1]
 
 
 def draw_windows(faces: Portraits, count: int, rng: np.random.Generator) -> tuple[Image, Floats]:

@@ -1,5 +1,6 @@
 """Training a face finder from labelled faces and from backgrounds that hold none."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -50,7 +51,7 @@ def train_face_finder(
     """
     rng = np.random.default_rng(random_state)
     eyes = as_eyes(eyes)
-    faces = Portraits.from_photos(PORTRAIT, photos, eyes, -(-samples // len(eyes)), rng)
+    faces = Portraits.from_photos(PORTRAIT, photos, eyes, math.ceil(samples / len(eyes)), rng)
     crop_tightly(faces, rng)
     sheets = Sheets(backgrounds, photos, eyes)
 

@@ -34,12 +34,13 @@ from eyelab.cascade.windows import image_windows
 from eyelab.estimator import Estimator
 from eyelab.geometry import as_eyes, transform_each
 from eyelab.images import as_grey, image_size
-from eyelab.metrics import eye_error, share_within
+from eyelab.metrics import MAX_ERROR, eye_error, share_within
 from eyelab.nn.network import Network
 from eyelab.options import check_range, choose
 from eyelab.storage import Arrays, component, nest_all, numbered
 
 METHODS = {"2d": train_cascades_2d, "bagging": train_bagged_cascades}
+POSITIVES_PER_PORTRAIT = 3  # at different scales and turns
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,11 @@ class EyeLocator(Estimator):
 
     kind = "EyeLocator"
     shipped = ("locator",)
+    prediction_settings = ("fusion", "radius", "refine", "min_face")
+
+    face_finder_: FaceFinder
+    cascades_: list[Cascade]
+    refiner_: Network
 
     def __init__(
         self,
@@ -171,7 +177,7 @@ class EyeLocator(Estimator):
         """The share of images with Err <= 0.10. A missed face counts as an error."""
         eyes = as_eyes(y)
         self._check_pairs(X, eyes)
-        return float(share_within(eye_error(eyes, self.predict(X)), 0.10))
+        return float(share_within(eye_error(eyes, self.predict(X)), MAX_ERROR))
 
     def _check_prediction(self) -> None:
         self._require_fitted()
@@ -194,16 +200,16 @@ class EyeLocator(Estimator):
         self._check_pairs(X, eyes)
         goals = self._goals()
         rng = np.random.default_rng(self.random_state)
-        # Train a copy, so that bad labels or a diverging loss leave this model as it was.
-        model = type(self)(**self.get_params())
-        model._start(face_finder, rng)
-        # Each portrait serves for three positives, at different scales and turns.
-        copies = np.bincount(np.arange(max(self.n_positives // 3, len(eyes))) % len(eyes))
+        model, start = self._fresh_copy()
+        model.face_finder_ = face_finder or (start or self.pretrained()).face_finder_
+        model.cascades_ = start.cascades_ if start else []
+        model.refiner_ = start.refiner_.trainable() if start else refiner.new_refiner(rng)
+        count = max(self.n_positives // POSITIVES_PER_PORTRAIT, len(eyes))
+        copies = np.bincount(np.arange(count) % len(eyes))
         portraits = Portraits.from_photos(PORTRAIT, X, eyes, copies, rng, self.augment)
         with model._interruptible():
-            for cascade in self._bar(
-                model._new_cascades(portraits, goals, rng), "cascades", self.n_cascades
-            ):
+            cascades = model._new_cascades(portraits, goals, rng)
+            for cascade in self._bar(cascades, "cascades", self.n_cascades):
                 model.cascades_.append(cascade)
             losses = refiner.train_refiner(
                 model.refiner_, portraits, self.refiner_steps, self.learning_rate, rng
@@ -232,18 +238,12 @@ class EyeLocator(Estimator):
             self.shapes or tuple(SHAPES.values()),
         )
 
-    def _start(self, face_finder: FaceFinder | None, rng: np.random.Generator) -> None:
-        start = None if self.init is None else self._open(self.init)
-        self.face_finder_: FaceFinder = face_finder or (start or self.pretrained()).face_finder_
-        self.cascades_: list[Cascade] = start.cascades_ if start else []
-        self.refiner_: Network = start.refiner_.trainable() if start else refiner.new_refiner(rng)
-
     def _new_cascades(
         self, portraits: Portraits, goals: Goals, rng: np.random.Generator
     ) -> Iterator[Cascade]:
         positives = expand_positives(portraits, self.n_positives, rng)
         missed = positives[first_accepting(self.cascades_, positives) < 0]
-        scenes = negative_scenes(portraits, self.n_positives // 3, rng)
+        scenes = negative_scenes(portraits, self.n_positives // POSITIVES_PER_PORTRAIT, rng)
         cascades = METHODS[self.method](missed, scenes, self.sample_size, goals, rng)
         return islice(cascades, self.n_cascades)
 
@@ -264,8 +264,7 @@ class EyeLocator(Estimator):
         self.cascades_ = [
             Cascade.from_arrays(part) for part in numbered(component("cascades", arrays))
         ]
-        self.refiner_ = Network.from_arrays(component("refiner", arrays)).expect(
-            refiner.SIZES[0], 2
-        )
+        self.refiner_ = Network.from_arrays(component("refiner", arrays))
+        self.refiner_.expect(refiner.SIZES[0], refiner.SIZES[-1])
         if {cascade.size for cascade in self.cascades_} != {WINDOW}:
             raise ValueError(f"a locator needs eye cascades with windows of {WINDOW} pixels")

@@ -1,5 +1,6 @@
 """The first dimension: a cascade trained by bootstrapping its negatives (Viola and Jones)."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -76,7 +77,7 @@ def mine_negatives(
 ) -> Image:
     """Up to `count` windows from `scenes` that `cascade` accepts: its false alarms."""
     # A cap for each scene spreads them over at least a hundred, if there are that many.
-    cap = max(count // 100, -(-4 * count // max(len(scenes), 1)))
+    cap = max(count // 100, math.ceil(4 * count / max(len(scenes), 1)))
     found = [np.empty((0, cascade.size, cascade.size), np.uint8)]
     total = 0
     for index in rng.permutation(len(scenes)):

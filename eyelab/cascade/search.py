@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from eyelab.arrays import Floats, Ints
-from eyelab.cascade.boosting import Judge
+from eyelab.cascade.boosting import LossOf
 from eyelab.cascade.haar import Shape, haar_feature, stack_features
 from eyelab.cascade.scan import BINS, responses
 from eyelab.cascade.windows import Windows
 from eyelab.compiled import kernel
 
 SPREAD = 2.5  # the bins cover this many standard deviations either side of the mean response
+TRIES = 120  # random features in a round
+MUTATIONS = (20, 20)  # copies of the best so far, in each generation after that
 
 
 class BinnedFeature(NamedTuple):
@@ -51,15 +53,8 @@ class FeatureSearch:
     finds a nearly best one 500 times sooner.
     """
 
-    def __init__(
-        self,
-        windows: Windows,
-        shapes: Sequence[Shape],
-        rng: np.random.Generator,
-        tries: int = 120,
-        mutations: Sequence[int] = (20, 20),
-    ) -> None:
-        self.windows, self.rng, self.tries, self.mutations = windows, rng, tries, mutations
+    def __init__(self, windows: Windows, shapes: Sequence[Shape], rng: np.random.Generator) -> None:
+        self.windows, self.rng = windows, rng
         self.templates = stack_features([haar_feature(shape, 0, 0, 1, 1) for shape in shapes])
         self.cells = np.array([np.shape(shape)[::-1] for shape in shapes])
         if self.cells.max() > windows.size:
@@ -67,17 +62,17 @@ class FeatureSearch:
         if any(np.sum(shape) != 0 for shape in shapes):
             raise ValueError("a shape's weights must sum to 0, or brightness alone would move it")
 
-    def __call__(self, judge: Judge) -> tuple[BinnedFeature, Ints]:
-        shapes: Ints = self.rng.integers(len(self.cells), size=self.tries)
+    def __call__(self, loss_of: LossOf) -> tuple[BinnedFeature, Ints]:
+        shapes: Ints = self.rng.integers(len(self.cells), size=TRIES)
         # Squaring favours small cells, since they have many more places to be.
         largest = self.windows.size // self.cells[shapes]
-        sizes = 1 + (self.rng.random((self.tries, 2)) ** 2 * largest).astype(int)
+        sizes = 1 + (self.rng.random((TRIES, 2)) ** 2 * largest).astype(int)
         origins = self.rng.integers(self.windows.size - sizes * self.cells[shapes] + 1)
-        for count in (*self.mutations, 0):
+        for count in (*MUTATIONS, 0):
             features = self.templates[shapes]
             features[..., :2] = origins[:, None] + features[..., :2] * sizes[:, None]
             levels, binning = bin_responses(responses(self.windows, features))
-            best = int(judge(levels).argmin())
+            best = int(loss_of(levels).argmin())
             shapes, origins, sizes = self._mutate(shapes[best], origins[best], sizes[best], count)
         return BinnedFeature(features[best], *binning[best]), levels[best]
 

@@ -8,15 +8,11 @@ from numpy.typing import ArrayLike
 from eyelab.arrays import Floats, Image, Size
 from eyelab.data.augment import augment
 from eyelab.data.disguise import disguise
-from eyelab.geometry import (
-    both_sides,
-    box_centres,
-    eye_distance,
-    similarities,
-    transform_each,
-)
+from eyelab.geometry import both_sides, box_centres, eye_distance, similarities, transform_each
 from eyelab.images import as_grey, image_size
 from eyelab.resample import warp_each
+
+AUGMENTED = 0.85  # the share of portraits that are varied; the rest stay as they were taken
 
 
 class View:
@@ -79,7 +75,7 @@ class Portraits:
             sides, _ = view.cut_both_sides(photo, eyes[index])
             for copy in range(filled, filled + copies[index]):
                 image = sides[copy % 2]
-                if augmented and rng.random() < 0.85:
+                if augmented and rng.random() < AUGMENTED:
                     image = augment(disguise(image, view.eyes, rng), view.eyes, rng)
                 images[copy] = image
             filled += copies[index]

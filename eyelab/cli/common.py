@@ -56,10 +56,8 @@ def open_model(method: str, name: str | None) -> Any:
 
 def ready_model(method: str, arguments: argparse.Namespace) -> Any:
     """The model that --model and --set ask for, to predict with."""
-    from eyelab.batch import check_prediction_settings
-
     model = open_model(method, arguments.model)
-    check_prediction_settings(model, dict(arguments.set))
+    model.check_prediction_settings(dict(arguments.set))
     return model.set_params(**dict(arguments.set))
 
 

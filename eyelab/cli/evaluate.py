@@ -62,11 +62,11 @@ def _fair_part(data: Any, model: Any, arguments: argparse.Namespace) -> Any:
     """`data` without the people that `model` was trained on."""
     import numpy as np
 
-    from eyelab.adaptation import read_record, unseen
+    from eyelab.adaptation import unseen
 
-    if arguments.include_seen or not (learned := read_record(model)):
+    if arguments.include_seen or not model.trained_on_:
         return data
-    fair = unseen(data, learned, **common.batch_options(arguments))
+    fair = unseen(data, model.trained_on_, **common.batch_options(arguments))
     if not fair:
         raise ValueError(
             "the model was trained on every one of these images, so they would flatter it. "

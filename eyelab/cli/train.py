@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from eyelab.adaptation import adapt, fingerprints, read_record
+    from eyelab.adaptation import adapt, fingerprints
     from eyelab.data import Frames
     from eyelab.evaluation import evaluate
 
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     start = common.open_model(arguments.method, arguments.init)
     start.set_params(**_prediction_settings(start, arguments))
     model = _trainee(start, arguments)
-    learned = read_record(model)
+    learned = set(start.trained_on_ if model.init else ())
     training, held = _split(labelled.read(arguments), learned, arguments)
     # Both steps read every image, so a damaged one is found before the training and not after.
     before = evaluate(start, held, **batch) if held else None
@@ -69,9 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _prediction_settings(model: Any, arguments: argparse.Namespace) -> dict[str, Any]:
-    from eyelab.batch import PREDICTION_SETTINGS
-
-    known = () if arguments.from_scratch else PREDICTION_SETTINGS[model.kind]
+    known = () if arguments.from_scratch else model.prediction_settings
     return {name: value for name, value in arguments.set if name in known}
 
 

@@ -78,11 +78,10 @@ class Network:
         """[W1, b1, W2, b2, ...], the order in which gradients come too."""
         return [array for layer in self.layers for array in (layer.weights, layer.bias)]
 
-    def expect(self, inputs: int, outputs: int) -> "Network":
-        """This network, if it has so many inputs and outputs. Otherwise an error."""
+    def expect(self, inputs: int, outputs: int) -> None:
+        """Raise unless the network has so many inputs and outputs."""
         if (self.sizes[0], self.sizes[-1]) != (inputs, outputs):
             raise ValueError(f"{self} should have {inputs} inputs and {outputs} outputs")
-        return self
 
     def forward(self, x: Floats) -> list[Floats]:
         """The input, then every layer's output."""
@@ -145,12 +144,9 @@ class Network:
     def packed(self, int8: bool = False) -> "Network":
         """A copy that predicts faster and cannot be trained. `int8` rounds the weights too."""
         matrices = [np.asarray(layer.weights) for layer in self.layers]
-        return self._with_weights(
-            [
-                PackedMatrix(*quantise(matrix)) if int8 else PackedMatrix(matrix)
-                for matrix in matrices
-            ]
-        )
+        if int8:
+            return self._with_weights([PackedMatrix(*quantise(matrix)) for matrix in matrices])
+        return self._with_weights([PackedMatrix(matrix) for matrix in matrices])
 
     def _with_weights(self, matrices: list[Any]) -> "Network":
         pairs = zip(matrices, self.layers, strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from eyelab.arrays import Floats, Image
+from eyelab.arrays import Floats, Image, Ints
 from eyelab.data import Frames
 from eyelab.geometry import as_boxes
 from eyelab.metrics import BoxScores, count_matches, iou
@@ -19,7 +19,7 @@ from eyelab.sdae.projection import find_boxes, project
 MEASURES = {"precision": (GREEN, ":"), "recall": (RED, "--"), "f1": (BLUE, "-")}
 
 
-def describe(truth: Floats, found: Floats) -> str:
+def describe(truth: Floats, found: Ints) -> str:
     """How the `found` boxes fared, in a panel's title."""
     right = count_matches(truth, found)
     text = f"{right} of {len(truth)} eyes found, {len(found) - right} false"

@@ -1,6 +1,7 @@
 """`LabelMapDetector`: the steps of Tang et al. joined into one estimator."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,29 +9,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
-from eyelab.arrays import Floats, Image, Size
+from eyelab.arrays import Floats, Ints, Size
 from eyelab.estimator import Estimator
-from eyelab.geometry import as_boxes, scale_boxes
+from eyelab.geometry import scale_boxes
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import score_boxes
 from eyelab.nn.inputs import standardise, unit_range
 from eyelab.nn.losses import LOSSES, Loss
 from eyelab.nn.network import Network
 from eyelab.nn.training import train
-from eyelab.options import check_range, choose
+from eyelab.options import check_pair, check_range, choose
 from eyelab.resample import resize
 from eyelab.sdae.additions import subpixel_boxes
 from eyelab.sdae.dae import DenoisingAutoencoder
-from eyelab.sdae.label_maps import clean_labels, label_map
+from eyelab.sdae.examples import Examples, frames_and_maps
 from eyelab.sdae.noise import Noise
-from eyelab.sdae.patches import cut_patches, grid_places, merge_patches, random_places
+from eyelab.sdae.patches import cut_patches, grid_places, merge_patches
 from eyelab.sdae.projection import find_boxes
 from eyelab.sdae.recipes import RECIPES
 from eyelab.sdae.sparsity import Penalty, weighted_sparsity
 from eyelab.sdae.stack import stack
 from eyelab.storage import Arrays, component, nest
 
-Step = tuple[str, float]  # the phase of training, and the loss
+MAX_FRAME_SIDE = 4096  # pixels
 
 
 class LabelMapDetector(Estimator):
@@ -45,6 +46,8 @@ class LabelMapDetector(Estimator):
 
     kind = "LabelMapDetector"
     shipped = ("compact", "paper")
+    prediction_settings = ("threshold", "stride", "subpixel")
+
     network_: Network
 
     def __init__(
@@ -141,12 +144,12 @@ class LabelMapDetector(Estimator):
         labels = self.network_(self.inputs(patches))
         return merge_patches(labels.reshape(patches.shape), places, self.frame_size_)
 
-    def detect(self, frame: ArrayLike) -> Floats:
+    def detect(self, frame: ArrayLike) -> Ints:
         """At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of `frame`."""
         frame = as_grey(frame)
         return self.boxes_from_map(self.predict_map(frame), image_size(frame))
 
-    def boxes_from_map(self, merged: Floats, size: Size) -> Floats:
+    def boxes_from_map(self, merged: Floats, size: Size) -> Ints:
         """The boxes in a map from `predict_map`, for a frame of `size`."""
         check_range("threshold", self.threshold, 0, 1)
         boxes = find_boxes(merged > self.threshold)
@@ -158,7 +161,7 @@ class LabelMapDetector(Estimator):
         """`patches` of grey levels as the rows that the network expects."""
         return standardise(patches) if self.standardise_ else unit_range(patches)
 
-    def predict(self, X: Iterable[ArrayLike]) -> list[Floats]:
+    def predict(self, X: Iterable[ArrayLike]) -> list[Ints]:
         """The boxes of each frame."""
         return [self.detect(frame) for frame in X]
 
@@ -183,20 +186,22 @@ class LabelMapDetector(Estimator):
         self._check_pairs(X, y)
         self._check_settings()
         rng = np.random.default_rng(self.random_state)
-        # Train a copy, so that bad labels or a diverging loss leave this model as it was.
-        model = type(self)(**self.get_params())
-        daes = model._start(rng)
-        frames, maps = model._training_frames(X, y)
-        with model._interruptible():
-            steps = model._training_steps(frames, maps, daes, rng)
-            total = len(daes) * self.pretrain_steps + self.steps
-            with tqdm(total=total, unit="step", disable=not self.progress) as bar:
-                for phase, loss in steps:
+        model, start = self._fresh_copy()
+        daes = model._start(start, rng)
+        frames, maps = frames_and_maps(X, y, model.frame_size_, self.soft_labels)
+        examples = Examples(frames, maps, model.patch_size_, self.min_response, self.mirror)
+        total = len(daes) * self.pretrain_steps + self.steps
+        with (
+            model._interruptible(),
+            tqdm(total=total, unit="step", disable=not self.progress) as bar,
+        ):
+            for phase, losses in model._phases(daes, examples, rng):
+                for done, loss in enumerate(losses, start=1):
                     model.history_.setdefault(phase, []).append(loss)
                     bar.set_description(f"{phase}, loss {loss:8.2f}", refresh=False)
                     bar.update()
                     if callback:
-                        callback(model, phase, len(model.history_[phase]))
+                        callback(model, phase, done)
         model.network_ = model.network_.packed()
         self.__dict__.update(model.__dict__)
         return self
@@ -208,30 +213,22 @@ class LabelMapDetector(Estimator):
         return self
 
     def _check_settings(self) -> None:
-        for name, low in (
-            ("patch_size", 2),
-            ("batch_size", 1),
-            ("steps", 0),
-            ("pretrain_steps", 0),
-        ):
-            check_range(name, getattr(self, name), low, whole=True)
-        for name in ("min_response", "sparsity_target", "fine_tune_target", "threshold"):
-            check_range(name, getattr(self, name), 0, 1)
-        for name in ("noise_level", "weight_penalty", "fine_tune_penalty", "sparsity_weight"):
-            check_range(name, getattr(self, name), 0)
-        for name in ("learning_rate", "pretrain_rate", "fine_tune_sparsity"):
-            check_range(name, getattr(self, name), 0)
-        for name, low in (("frame_size", self.patch_size), ("hidden", 1)):
-            if np.shape(getattr(self, name)) != (2,):
-                raise ValueError(f"{name} must be two numbers, not {getattr(self, name)!r}")
-            for value in getattr(self, name):
-                check_range(f"each of {name}", value, low, whole=True)
+        check_range("patch_size", self.patch_size, 2, whole=True)
+        check_range("batch_size", self.batch_size, 1, whole=True)
+        check_pair("frame_size", self.frame_size, self.patch_size, MAX_FRAME_SIDE)
+        check_pair("hidden", self.hidden, 1)
+        counts = ["steps", "pretrain_steps"]
+        shares = ["min_response", "sparsity_target", "fine_tune_target", "threshold"]
+        rates = ["learning_rate", "pretrain_rate", "noise_level"]
+        weights = ["weight_penalty", "sparsity_weight", "fine_tune_penalty", "fine_tune_sparsity"]
+        for name in counts + shares + rates + weights:
+            highest = 1 if name in shares else np.inf
+            check_range(name, getattr(self, name), 0, highest, whole=name in counts)
 
-    def _start(self, rng: np.random.Generator) -> list[DenoisingAutoencoder]:
-        """Set up the network, and return the DAEs whose layers it shares: none after `init`."""
+    def _start(self, start: Self | None, rng: np.random.Generator) -> list[DenoisingAutoencoder]:
+        """Set up the network, and return the DAEs whose layers it shares: none after `start`."""
         self.history_: dict[str, list[float]] = {}
-        if self.init is not None:
-            start = self._open(self.init)
+        if start:
             self._set_layout(start.frame_size_, start.patch_size_, start.standardise_)
             self.network_ = start.network_.trainable()
             return []
@@ -256,76 +253,34 @@ class LabelMapDetector(Estimator):
             self.sparsity_weight,
         )
 
-    def _training_frames(
-        self, X: Sequence[ArrayLike], y: Sequence[ArrayLike]
-    ) -> tuple[Image, Floats]:
-        """Every frame at the working size, and its label map."""
-        shape = (len(X), self.frame_size_[1], self.frame_size_[0])
-        frames, maps = np.empty(shape, np.uint8), np.empty(shape, np.float32)
-        for index, (image, boxes) in enumerate(zip(X, y, strict=True)):
-            try:
-                frame = as_grey(image)
-                scaled = scale_boxes(as_boxes(boxes), image_size(frame), self.frame_size_)
-                if (scaled[:, :2] >= self.frame_size_).any() or (scaled[:, 2:] <= 0).any():
-                    raise ValueError("a box lies outside the frame")
-                frames[index] = resize(frame, self.frame_size_)
-            except ValueError as error:
-                raise ValueError(f"frame {index}: {error}") from error
-            maps[index] = label_map(scaled, self.frame_size_, self.soft_labels)
-        return frames, maps
+    def _phases(
+        self, daes: list[DenoisingAutoencoder], examples: Examples, rng: np.random.Generator
+    ) -> Iterator[tuple[str, Iterator[float]]]:
+        """Each phase's name and losses: the DAEs in turn, then fine-tuning of the whole stack."""
+        network, loss = self.network_, choose("loss", self.loss, LOSSES)
+        descend = partial(train, optimiser=self.optimiser, decay=self.decay)
+        sparsity = self._fine_tuning_sparsity if self.fine_tune_sparsity else None
 
-    def _training_steps(
-        self,
-        frames: Image,
-        maps: Floats,
-        daes: list[DenoisingAutoencoder],
-        rng: np.random.Generator,
-    ) -> Iterator[Step]:
-        """Pretrain each DAE on the codes of the one before, then fine-tune the whole stack."""
-        loss = choose("loss", self.loss, LOSSES)
+        def denoise(depth: int) -> tuple[float, list[Floats]]:
+            # A DAE's input is the code of the encoders below it.
+            patches, _ = examples.draw(self.batch_size, rng)
+            clean = Network(network.layers[:depth])(self.inputs(patches))
+            return daes[depth].objective(clean, daes[depth].corrupt(clean, rng))
 
-        def draw_batch() -> tuple[Floats, Floats]:
-            places = random_places(frames, self.patch_size_, self.batch_size, rng)
-            patches = cut_patches(frames, places, self.patch_size_)
-            labels = clean_labels(cut_patches(maps, places, self.patch_size_), self.min_response)
-            if self.mirror:
-                patches[::2], labels[::2] = patches[::2, :, ::-1], labels[::2, :, ::-1]
-            return self.inputs(patches), labels.reshape(len(labels), -1)
-
-        def sparsity(hidden: Floats) -> tuple[float, Floats]:
-            settings = self.sparsity_penalty, self.fine_tune_target, self.fine_tune_sparsity
-            return weighted_sparsity(hidden, self.network_.layers[0].activation, *settings)
+        def fine_tune() -> tuple[float, list[Floats]]:
+            patches, labels = examples.draw(self.batch_size, rng)
+            inputs, targets = self.inputs(patches), labels.reshape(len(labels), -1)
+            return network.objective(inputs, targets, loss, self.fine_tune_penalty, sparsity)
 
         for depth, dae in enumerate(daes):
+            parameters, objective = dae.network.parameters, partial(denoise, depth)
+            losses = descend(parameters, objective, self.pretrain_steps, self.pretrain_rate)
+            yield f"DAE {depth + 1}", losses
+        yield "fine-tuning", descend(network.parameters, fine_tune, self.steps, self.learning_rate)
 
-            def denoise(dae: DenoisingAutoencoder = dae, depth: int = depth) -> Any:
-                clean = Network(self.network_.layers[:depth])(draw_batch()[0])
-                return dae.objective(clean, dae.corrupt(clean, rng))
-
-            for value in train(
-                dae.network.parameters,
-                denoise,
-                self.pretrain_steps,
-                self.pretrain_rate,
-                self.optimiser,
-                self.decay,
-            ):
-                yield f"DAE {depth + 1}", value
-
-        for value in train(
-            self.network_.parameters,
-            lambda: self.network_.objective(
-                *draw_batch(),
-                loss,
-                self.fine_tune_penalty,
-                sparsity if self.fine_tune_sparsity else None,
-            ),
-            self.steps,
-            self.learning_rate,
-            self.optimiser,
-            self.decay,
-        ):
-            yield "fine-tuning", value
+    def _fine_tuning_sparsity(self, hidden: Floats) -> tuple[float, Floats]:
+        settings = self.sparsity_penalty, self.fine_tune_target, self.fine_tune_sparsity
+        return weighted_sparsity(hidden, self.network_.layers[0].activation, *settings)
 
     # Learned state
 
@@ -353,5 +308,4 @@ class LabelMapDetector(Estimator):
         self.network_ = Network.from_arrays(component("network", arrays))
         self.history_ = {phase: v.tolist() for phase, v in component("history", arrays).items()}
         self.network_.expect(self.patch_size_**2, self.patch_size_**2)
-        for side in self.frame_size_:
-            check_range("the frame's side", side, self.patch_size_, 4096)
+        check_pair("frame_size", self.frame_size_, self.patch_size_, MAX_FRAME_SIDE)
