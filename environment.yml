@@ -7,6 +7,7 @@ dependencies:
   - python=3.13
   - anywidget=0.11
   - charset-normalizer
+  - imagecodecs
   - ipywidgets=8
   - joblib
   - jupyterlab=4
@@ -23,4 +24,5 @@ dependencies:
   - tqdm
   - pip
   - pip:
+      - netpbmfile
       - --editable .
