@@ -1,22 +1,25 @@
 import io
 import struct
-import subprocess
 import sys
 import zlib
+from itertools import product
 
+import imagecodecs
 import numpy as np
+import PIL.features
 import PIL.Image
-import pillow_heif
 import pytest
 import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from eyelab.geometry import box_centres
 from eyelab.images import ImageError, as_grey, find_images, image_size, read_image, read_size
 
-ROWS, COLUMNS = np.mgrid[:48, :64]
-CLEAN = (3 * COLUMNS + ROWS * 66 // 47).astype(np.uint8)  # 0 to 255, and unlike itself turned
+# No side is under 64: HEIC would pad it, and libheif 1.19 garbles an edge of such a file, turned.
+ROWS, COLUMNS = np.mgrid[:64, :80]
+CLEAN = (COLUMNS * 192 // 79 + ROWS).astype(np.uint8)  # 0 to 255, and unlike itself turned
 RGB = np.dstack([CLEAN] * 3)
 WIDE = CLEAN.astype(np.uint16)
 OPAQUE = np.full_like(CLEAN, 255)
@@ -31,10 +34,10 @@ STORED = {
     7: CLEAN[::-1, ::-1].T,
     8: np.rot90(CLEAN, -1),
 }
+needs_avif = pytest.mark.skipif(not PIL.features.check("avif"), reason="this Pillow has no AVIF")
 
 
 def encoded(picture, format, **options):
-    pillow_heif.register_heif_opener()
     if isinstance(picture, np.ndarray):
         picture = PIL.Image.fromarray(picture)
     file = io.BytesIO()
@@ -42,17 +45,30 @@ def encoded(picture, format, **options):
     return file.getvalue()
 
 
-def png(width, height, colour_type, rows):
-    """A 16-bit PNG, which Pillow cannot write in colour."""
+def exif_of(orientation):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    return exif.tobytes()
 
-    def chunk(content):
-        return (
-            struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
-        )
 
-    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 16, colour_type, 0, 0, 0)
-    data = zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in rows))
-    return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + data) + chunk(b"IEND")
+def png_chunk(content):
+    return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+
+def empty_png(side):
+    header = png_chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT") + png_chunk(b"IEND")
+
+
+def tiff(pixels, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, pixels, **options)
+    return file.getvalue()
+
+
+def netpbm(pixels, white):
+    header = f"P{5 if pixels.ndim == 2 else 6} {pixels.shape[1]} {pixels.shape[0]} {white}\n"
+    return header.encode() + pixels.astype(">u2").tobytes()
 
 
 def assert_clean(image, within=0):
@@ -64,15 +80,12 @@ def assert_clean(image, within=0):
 @pytest.mark.parametrize("orientation", STORED)
 @pytest.mark.parametrize(("format", "within"), [("JPEG", 3), ("HEIF", 8), ("PNG", 0), ("TIFF", 0)])
 def test_turned_photos_come_upright(tmp_path, format, within, orientation):
-    exif = PIL.Image.Exif()
-    exif[0x0112] = orientation
     path = tmp_path / "photo"
     stored = np.dstack([STORED[orientation]] * 3)
-    path.write_bytes(
-        encoded(stored, format, exif=exif.tobytes(), **{"quality": 95} if within else {})
-    )
+    options = {"quality": 95} if within else {}
+    path.write_bytes(encoded(stored, format, exif=exif_of(orientation), **options))
     assert_clean(read_image(path), within)
-    assert read_size(path) == (64, 48) == image_size(CLEAN)
+    assert read_size(path) == (80, 64) == image_size(CLEAN)
 
 
 @pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
@@ -81,18 +94,43 @@ def test_16_bit_files_of_any_real_depth(bits, channels):
     grey = np.round(CLEAN / 255 * (2**bits - 1)).astype(np.uint16)
     alpha = [np.full_like(grey, 65535)] * (channels in (2, 4))
     pixels = np.dstack([grey] * (1 if channels < 3 else 3) + alpha).squeeze()
-    files = [png(64, 48, {1: 0, 2: 4, 3: 2, 4: 6}[channels], pixels)]
+    files = [imagecodecs.png_encode(pixels)]
     if channels != 2:
-        for order, compression in [("<", None), (">", None), ("<", "zlib"), (">", "zlib")]:
-            file = io.BytesIO()
-            tifffile.imwrite(file, pixels, byteorder=order, compression=compression)
-            files.append(file.getvalue())
+        for order, compression in product("<>", (None, "zlib", "lzw")):
+            files.append(tiff(pixels, byteorder=order, compression=compression))
+    if channels == 3:
+        files.append(tiff(np.stack([grey] * 3), photometric="rgb", planarconfig="separate"))
     if channels in (1, 3):
-        for top in {65535, max(2**bits - 1, 256)}:
-            header = f"P{5 if channels == 1 else 6} 64 48 {top}\n"
-            files.append(header.encode() + pixels.astype(">u2").tobytes())
+        files += [netpbm(pixels, white) for white in (65535, max(2**bits - 1, 256))]
+        files.append(files[-1] + netpbm(0 * pixels, 1023) * 2)  # further frames
     for content in files:
         assert_clean(read_image(content))
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_turned_16_bit_files_come_upright(orientation, channels):
+    pixels = np.dstack([STORED[orientation].astype(np.uint16) << 2] * channels).squeeze()
+    png = imagecodecs.png_encode(np.ascontiguousarray(pixels))
+    png = png[:-12] + png_chunk(b"eXIf" + exif_of(orientation)[6:]) + png[-12:]
+    tags = [(0x0112, "H", 1, orientation)]
+    for content in (png, tiff(pixels, extratags=tags, compression="lzw")):
+        assert_clean(read_image(content))
+        assert read_size(content) == (80, 64)
+
+
+def test_a_malformed_tag_beside_the_orientation_does_no_harm():
+    orientation = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0)
+    resolution_as_text = struct.pack("<HHI4s", 0x011A, 2, 4, b"n/a")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + orientation + resolution_as_text + bytes(4)
+    assert_clean(read_image(encoded(STORED[6].copy(), "PNG", exif=exif)))
+
+
+def test_a_pillow_picture_comes_upright_and_is_left_as_it_was():
+    picture = PIL.Image.open(io.BytesIO(encoded(STORED[6].copy(), "PNG", exif=exif_of(6))))
+    for _ in range(2):
+        assert_clean(as_grey(picture))
+    assert picture.size == (64, 80)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +145,7 @@ def test_16_bit_files_of_any_real_depth(bits, channels):
         ("RGB", "BMP", 0),
         ("L", "GIF", 0),
         ("RGB", "WEBP", 8),
-        ("RGB", "AVIF", 8),
+        pytest.param("RGB", "AVIF", 8, marks=needs_avif),
         ("L", "JPEG2000", 0),
     ],
 )
@@ -146,15 +184,32 @@ def test_truncated_files_are_named(tmp_path, format, share):
         read_image(tmp_path / "cut")
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("write", [imagecodecs.png_encode, tiff, lambda rgb: netpbm(rgb, 4095)])
+def test_truncated_16_bit_colour(write):
+    content = write(np.random.default_rng(0).integers(0, 4096, (64, 64, 3), np.uint16))
+    with pytest.raises(ImageError, match="truncated"):
+        read_image(content[: len(content) * 9 // 10])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_avif_that_pillow_was_built_without(tmp_path, monkeypatch):
+    monkeypatch.setattr("PIL.AvifImagePlugin.SUPPORTED", False)
+    monkeypatch.setattr(PIL.features, "check", lambda feature: feature != "avif")
+    (tmp_path / "a.AVIF").write_bytes(imagecodecs.avif_encode(RGB))
+    with pytest.raises(ImageError, match="built without AVIF"):
+        read_image(tmp_path / "a.AVIF")
+
+
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "empty"),
         (b"just some words", "not an image"),
-        (png(9000, 9000, 0, []), "9000x9000 is past the limit of 80 megapixels"),
-        (png(10_000, 10_000, 0, []), "past the limit"),
-        (png(60_000, 60_000, 0, []), "past the limit"),
+        (empty_png(9000), "9000x9000 is past the limit of 80 megapixels"),
+        (empty_png(10_000), "past the limit"),
+        (empty_png(60_000), "past the limit"),
         (encoded(CLEAN, "EPS"), "EPS files are not read"),
     ],
     ids=range(6),
@@ -166,8 +221,8 @@ def test_bad_files(content, cause):
 
 def test_50_megapixels():
     large = np.zeros((6144, 8192), np.uint8)
-    large[-48:, -64:] = CLEAN
-    assert_clean(read_image(encoded(large, "JPEG", quality=95))[-48:, -64:].copy(), within=3)
+    large[-64:, -80:] = CLEAN
+    assert_clean(read_image(encoded(large, "JPEG", quality=95))[-64:, -80:].copy(), within=3)
 
 
 SAME_PICTURE = {
@@ -211,6 +266,59 @@ def test_a_dim_16_bit_picture_stays_dim():
     assert np.array_equal(as_grey(WIDE // 3 * 257), CLEAN // 3)
 
 
+@pytest.mark.parametrize(
+    ("pixels", "stray"),
+    [
+        (WIDE, 65535),
+        (WIDE << 2, 1024),
+        (WIDE << 2, 65535),
+        (np.dstack([WIDE << 4] * 3 + [WIDE]), 65535),
+        (WIDE << 6, 65535),
+        (CLEAN.astype(np.int16) << 4, -32768),
+        (CLEAN.astype(np.int16) * 16 - 2048, 32767),
+        (CLEAN.astype(np.int64) - 128, 2**63 - 1),
+        (CLEAN / 255, 65535),
+        (CLEAN * 16.0, -9999),
+    ],
+)
+def test_stray_pixels_change_no_others(pixels, stray):
+    spoilt, expected = pixels.copy(), CLEAN.copy()
+    spoilt[5, 7:9], expected[5, 7:9] = stray, 255 if stray > 0 else 0
+    assert np.array_equal(as_grey(spoilt), expected)
+
+
+def test_a_small_bright_subject_in_the_dark_is_no_stray():
+    scene = np.full((1600, 2000), 3, np.uint8)
+    scene[:64, :80] = CLEAN  # a twenty-fifth of the height, like the smallest face searched for
+    assert np.array_equal(as_grey(scene.astype(np.uint16) * 257), scene)
+
+
+def with_spots(image, gain, points, side):
+    frame = image.astype(np.uint16) * gain
+    for x, y in points.astype(int):
+        frame[y : y + side, x : x + side] = 65535
+    return frame
+
+
+# 10- and 12-bit frames with a hot pixel on each eye, and dark 16-bit ones with a glint there.
+SPOTTED = pytest.mark.parametrize(("gain", "side"), [(4, 1), (16, 1), (40, 2), (100, 2)])
+
+
+@SPOTTED
+def test_the_detector_sees_past_bright_spots(detector, unseen_strips, gain, side):
+    images, boxes = unseen_strips.images[:40], unseen_strips.boxes[:40]
+    frames = [with_spots(i, gain, box_centres(b), side) for i, b in zip(images, boxes, strict=True)]
+    assert detector.score(frames, boxes) >= detector.score(images, boxes) - 0.03
+
+
+@SPOTTED
+def test_the_locator_sees_past_bright_spots(locator, unseen_faces, gain, side):
+    faces = unseen_faces.subset(slice(0, 100, 10))
+    photos = [np.pad(image, (0, 60), mode="edge") for image in faces.images]
+    frames = [with_spots(p, gain, eyes, side) for p, eyes in zip(photos, faces.eyes, strict=True)]
+    assert locator.score(frames, faces.eyes) == locator.score(photos, faces.eyes) >= 0.9
+
+
 @pytest.mark.parametrize("channels", [3, 4])
 def test_colour_agrees_with_pillow(channels):
     colours = np.random.default_rng(0).integers(0, 256, (301, 503, channels), np.uint8)
@@ -239,7 +347,7 @@ def test_bad_arrays(image, cause):
         as_grey(image)
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@settings(max_examples=150)
 @given(
     arrays.arrays(
         st.one_of(
@@ -279,18 +387,3 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
         (tmp_path / name / "x.png").touch()
         (tmp_path / name / "link").symlink_to(tmp_path / other)
     assert find_images(tmp_path / "a") == [tmp_path / "a/link/x.png", tmp_path / "a/x.png"]
-
-
-def test_decoders_load_only_when_needed(tmp_path):
-    (tmp_path / "a.jpg").write_bytes(encoded(CLEAN, "JPEG"))
-    (tmp_path / "b.heic").write_bytes(encoded(RGB, "HEIF"))
-    script = """if True:
-        import sys
-        from eyelab.images import as_grey, read_image
-        as_grey([[0.5]])
-        assert "PIL.Image" not in sys.modules
-        read_image("a.jpg")
-        assert "pillow_heif" not in sys.modules
-        assert read_image("b.heic").shape == (48, 64)
-    """
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

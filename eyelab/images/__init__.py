@@ -1,0 +1,16 @@
+"""The one way in for images: files and arrays become grey uint8."""
+
+from eyelab.images.files import IMAGE_SUFFIXES, read_image, read_size
+from eyelab.images.folders import find_images, list_files
+from eyelab.images.grey import ImageError, as_grey, image_size
+
+__all__ = [
+    "IMAGE_SUFFIXES",
+    "ImageError",
+    "as_grey",
+    "find_images",
+    "image_size",
+    "list_files",
+    "read_image",
+    "read_size",
+]

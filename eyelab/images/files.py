@@ -1,0 +1,127 @@
+"""Reading image files."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import PIL.features
+import PIL.Image
+import pillow_heif
+from numpy.typing import NDArray
+from PIL.ExifTags import Base as Tag
+
+from eyelab.arrays import Image, Size
+from eyelab.images.grey import TOO_LARGE, ImageError, as_grey, check_size, grey_picture, upright
+
+pillow_heif.register_heif_opener()
+
+FORMATS = {
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
+    "MPO": (".mpo",),  # Pillow's name for a phone's JPEG with a depth or gain map
+    "PNG": (".png",),
+    "HEIF": (".heic", ".heif", ".hif"),
+    "AVIF": (".avif",),
+    "TIFF": (".tif", ".tiff"),
+    "WEBP": (".webp",),
+    "BMP": (".bmp",),
+    "GIF": (".gif",),
+    "PPM": (".pgm", ".ppm", ".pbm", ".pnm"),
+    "JPEG2000": (".jp2",),
+}
+IMAGE_SUFFIXES = frozenset(suffix for suffixes in FORMATS.values() for suffix in suffixes)
+SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO
+
+
+def read_image(source: Source) -> Image:
+    """The picture at a path, in bytes or in a binary file: grey, upright and 8 bits deep."""
+    with _open(source) as (picture, file):
+        picture.draft("L", None)  # a JPEG then decodes its brightness alone
+        samples = _deep_samples(picture, file)
+        grey = grey_picture(picture) if samples is None else PIL.Image.fromarray(as_grey(samples))
+        return upright(grey, picture.getexif())
+
+
+def read_size(source: Source) -> Size:
+    """The size of `read_image(source)`. Of most formats only the header is read."""
+    with _open(source) as (picture, _):
+        width, height = picture.size
+        # Pillow gives a TIFF's size upright already.
+        if picture.format != "TIFF" and picture.getexif().get(Tag.Orientation) in SIDEWAYS:
+            return height, width
+        return width, height
+
+
+def _deep_samples(picture: Any, file: BinaryIO) -> NDArray[np.uint16] | None:
+    """The samples of those 16-bit files that are beyond Pillow, or None for any other file.
+
+    Pillow cuts colour to the high byte, which leaves a 10-bit picture four greys, and it
+    decodes a 10- or 12-bit PGM sample by sample in Python.
+    """
+    colour = picture.mode in ("RGB", "RGBA")
+    match picture.format:
+        case "PNG" if colour and picture.tile[0].args.endswith(";16B"):
+            import imagecodecs
+
+            file.seek(0)
+            return imagecodecs.png_decode(file.read())
+        case "TIFF" if colour and 16 in picture.tag_v2[Tag.BitsPerSample]:
+            import imagecodecs
+
+            file.seek(0)
+            samples = imagecodecs.tiff_decode(file.read())
+            in_planes = picture.tag_v2.get(Tag.PlanarConfiguration) == 2
+            return np.moveaxis(samples, 0, -1) if in_planes else samples
+        case "PPM" if picture.tile[0].codec_name == "ppm" and picture.tile[0].args[-1] > 255:
+            import netpbmfile
+
+            frame_shape = (picture.height, picture.width, 3 if colour else 1)
+            return netpbmfile.imread(file).reshape(-1, *frame_shape)[0]
+    return None
+
+
+@contextmanager
+def _open(source: Source) -> Iterator[tuple[PIL.Image.Image, BinaryIO]]:
+    """The picture, not yet decoded, and its file. Any fault in the content is an ImageError."""
+    with ExitStack() as stack:
+        file: BinaryIO
+        if isinstance(source, str | os.PathLike):
+            name, file = os.fspath(source), stack.enter_context(Path(source).open("rb"))
+        elif isinstance(source, bytes | bytearray | memoryview):
+            name, file = "the image", io.BytesIO(source)
+        elif hasattr(source, "read") and not isinstance(source, io.TextIOBase):
+            name, file = str(getattr(source, "name", "the image")), source
+        else:
+            kind = type(source).__name__
+            raise TypeError(f"an image is read from a path, bytes or a binary file, not {kind}")
+        if not file.seekable():
+            file = io.BytesIO(file.read())
+        try:
+            if file.seek(0, io.SEEK_END) == 0:
+                raise ImageError("the file is empty")
+            picture = PIL.Image.open(file)
+            if picture.format not in FORMATS:
+                raise ImageError(f"{picture.format} files are not read: save it as PNG or JPEG")
+            check_size(picture.size)
+            yield picture, file
+        except MemoryError:
+            raise
+        except Exception as error:  # decoders raise a dozen kinds
+            raise ImageError(f"{name}: {_cause(error, name)}") from error
+
+
+def _cause(error: Exception, name: str) -> str:
+    if isinstance(error, ImageError):
+        return str(error)
+    if isinstance(error, PIL.Image.DecompressionBombError | PIL.Image.DecompressionBombWarning):
+        return f"it {TOO_LARGE}"
+    if not isinstance(error, PIL.UnidentifiedImageError):
+        return f"the file is truncated or damaged ({error})"
+    if name.lower().endswith(".avif") and not PIL.features.check("avif"):
+        return "this copy of Pillow was built without AVIF: save it as PNG or JPEG"
+    return "not an image file, or a truncated or damaged one"
