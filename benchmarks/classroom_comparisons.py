@@ -1,25 +1,24 @@
 """The comparisons that lesson 04 shows, on ORL at classroom size: about 9 minutes on one core.
 
-Each finished run is saved at once, and a second start goes on from there. Delete the output
-file to begin again.
+Every finished run is stored at once, and is not run again. To measure afresh, name a new --output
+file. Pretrained models wait in build/papers; delete that folder after changing the training code.
 """
 
 import argparse
-import tempfile
 import time
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from tqdm import tqdm
+from experiments import SEEDS
+from experiments.jobs import complete
+from experiments.training import fit_to_the_end, pretrained_start
 
 from eyelab import LabelMapDetector
 from eyelab.data import Frames, load_faces, make_strips
-from eyelab.results import FOLDER, Results
+from eyelab.results import FOLDER, Row
 
-SEEDS = (0, 1, 2)
 CLASSROOM = {"frame_size": (40, 22), "patch_size": 18, "progress": False}
 # Against a patch's 324 pixels, these have the proportions of the paper's table 1.
 HIDDEN = {"bottleneck": (256, 128), "overcomplete": (512, 256)}
@@ -37,7 +36,7 @@ METHOD = (
 )
 
 
-def experiments() -> Iterator[dict[str, Any]]:
+def jobs() -> Iterator[Row]:
     for seed in SEEDS:
         base = {"seed": seed, "labels": "all", "width": "bottleneck", "start": "pretrained"}
         for recipe in ("fast", "paper"):
@@ -54,32 +53,22 @@ def training_strips(seed: int) -> Frames:
     return make_strips(faces, 100, size=(80, 44), augmented=True, random_state=seed)
 
 
-def pretrain_without_labels(detector: LabelMapDetector, frames: Frames, path: Path) -> None:
-    unlabelled = [[] for _ in frames.images]
-    blank = LabelMapDetector(**detector.get_params() | {"steps": 0})
-    blank.fit(frames.images, unlabelled).save(path)
-
-
-def measure(run: dict[str, Any], test: Frames, scratch: Path) -> dict[str, Any]:
-    """Train as `run` says. Adds F1 and the CPU time, both at the end and along the way."""
-    seed, frames = run["seed"], training_strips(run["seed"])
+def measure(seed: int, labels: str | int, width: str, start: str, recipe: str) -> Iterator[Row]:
+    """One run's F1 and CPU time, both at the end and along the way."""
+    strips, test = training_strips(seed), make_strips(load_faces("test", "orl"), 5)
     detector = LabelMapDetector.preset(
-        run["recipe"], hidden=HIDDEN[run["width"]], random_state=seed, **CLASSROOM
+        recipe, hidden=HIDDEN[width], threshold=THRESHOLDS[recipe], random_state=seed, **CLASSROOM
     )
-    detector.set_params(threshold=THRESHOLDS[run["recipe"]])
-    if run["labels"] != "all":
+    if labels != "all":
         detector.set_params(**FEW_LABELS)
-        if run["start"] == "pretrained":
-            path = scratch / f"pretrained-{seed}.npz"
-            if not path.exists():
-                pretrain_without_labels(detector, frames, path)
-            detector.set_params(init=path)
-        order = np.random.default_rng(seed).permutation(len(frames))
-        frames = frames.subset(order[: run["labels"]])
-    if run["start"] == "random":
+        if start == "pretrained":
+            name = f"classroom-{recipe}-{width}-seed{seed}"
+            detector.set_params(init=pretrained_start(name, detector, strips))
+        strips = strips.subset(np.random.default_rng(seed).permutation(len(strips))[:labels])
+    if start == "random":
         detector.set_params(pretrain_steps=0)
 
-    every = detector.steps // CURVE_POINTS if run["labels"] == "all" else detector.steps
+    every = detector.steps // CURVE_POINTS if labels == "all" else detector.steps
     curve: dict[str, list[float]] = {"steps": [], "seconds": [], "f1_curve": []}
     started = time.process_time()
 
@@ -92,23 +81,17 @@ def measure(run: dict[str, Any], test: Frames, scratch: Path) -> dict[str, Any]:
             curve["f1_curve"].append(round(model.score(test.images, test.boxes), 4))
             started += time.process_time() - paused  # scoring is not training
 
-    detector.fit(frames.images, frames.boxes, record)
-    return run | curve | {"f1": curve["f1_curve"][-1]}
+    fit_to_the_end(detector, strips.images, strips.boxes, record)
+    yield curve | {"f1": curve["f1_curve"][-1]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=FOLDER / "classroom_comparisons.json")
     output = parser.parse_args().output
-    results = Results("python benchmarks/classroom_comparisons.py", METHOD, [])
-    if output.exists():
-        results = Results.load(output)
-    test = make_strips(load_faces("test", "orl"), 5)
-    with tempfile.TemporaryDirectory() as scratch:
-        for run in tqdm(list(experiments()), unit="run"):
-            if not any(run.items() <= done.items() for done in results.runs):
-                results.runs.append(measure(run, test, Path(scratch)))
-                results.save(output)
+    command = "python benchmarks/classroom_comparisons.py"
+    results = complete(output, command, METHOD, list(jobs()), measure)
+    print(f"{output} holds all {len(results.runs)} runs")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,12 @@ def plain_numpy() -> Contestant:
 
     network = LabelMapDetector.pretrained("paper").network_.trainable()
     patches = np.random.default_rng(0).standard_normal((8, 1296), dtype=np.float32)
-    return lambda _: network(patches)[:0, :4]
+
+    def multiply(_: np.ndarray) -> list[Any]:
+        network(patches)
+        return []
+
+    return multiply
 
 
 def _rgb(image: np.ndarray) -> np.ndarray:
@@ -56,7 +61,9 @@ def _in_pixels(points: Any, image: np.ndarray) -> list[tuple[float, float]]:
 def iris_mesh() -> Contestant:
     from mediapipe import solutions
 
-    mesh = solutions.face_mesh.FaceMesh(True, max_num_faces=5, refine_landmarks=True)
+    mesh = solutions.face_mesh.FaceMesh(
+        static_image_mode=True, max_num_faces=5, refine_landmarks=True
+    )
 
     def locate(image: np.ndarray) -> Any:
         faces = mesh.process(_rgb(image)).multi_face_landmarks or []
@@ -98,6 +105,7 @@ def _haar(name: str) -> Any:
 
 
 def haar_face_and_eye() -> Contestant:
+    """OpenCV's default settings. A face in which it finds fewer than two eyes gets no answer."""
     faces, eyes = _haar("frontalface_default"), _haar("eye")
 
     def locate(image: np.ndarray) -> Any:

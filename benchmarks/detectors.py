@@ -2,15 +2,19 @@
 
 from contextlib import ExitStack
 from itertools import product
-from typing import Any
 
 import numpy as np
+from experiments.tang_data import FRAME, bioid_strips, validation_strips
+from numpy.typing import ArrayLike
 from race import Worker, race
 
 from eyelab import LabelMapDetector
+from eyelab.arrays import Floats
 from eyelab.data import load_faces, make_strips
+from eyelab.data.strips import STRIP_SIZE
 from eyelab.geometry import EYE_BOX, box_centres, boxes_around, clip_boxes
 from eyelab.metrics import score_boxes
+from eyelab.results import Row
 
 HAAR, NUMPY = "OpenCV Haar eye cascade at 80x45", "paper's network, float32 NumPy"
 METHOD = (
@@ -20,8 +24,8 @@ METHOD = (
 )
 
 
-def compare_detectors(avx2: bool) -> list[dict[str, Any]]:
-    strips = make_strips(load_faces("test", "bioid"), 2)
+def compare_detectors(avx2: bool) -> list[Row]:
+    strips = bioid_strips()
     with ExitStack() as stack:
         workers = {
             "compact": Worker("eyelab", "detector", avx2, name="compact"),
@@ -42,26 +46,27 @@ def compare_detectors(avx2: bool) -> list[dict[str, Any]]:
     return [*rows.values(), classroom_row()]
 
 
-def classroom_row() -> dict[str, Any]:
+def classroom_row() -> Row:
     """Our recipe trained on ORL, as in lesson 04."""
-    train = make_strips(load_faces("train", "orl"), 100, size=(80, 44), augmented=True)
+    train = make_strips(load_faces("train", "orl"), 100, size=FRAME, augmented=True)
     test = make_strips(load_faces("test", "orl"), 10)
     detector = LabelMapDetector(hidden=(512, 256), progress=False).fit(train.images, train.boxes)
     f1 = round(detector.score(test.images, test.boxes), 4)
     return {"set": "unseen ORL people", "name": "trained on ORL", "f1": f1}
 
 
-def reshaped(squares: Any, size: float, drop: float) -> np.ndarray:
+def reshaped(squares: ArrayLike, size: float, drop: float) -> Floats:
+    """Eye boxes that are `size` of each square's side wide, and `drop` of it lower."""
     squares = np.reshape(squares, (-1, 4))
     sides = squares[:, 2:3] - squares[:, :1]
     centres = box_centres(squares) + sides * (0, drop)
-    return clip_boxes(
-        boxes_around(centres, sides * size * np.divide(EYE_BOX, EYE_BOX[0])), (480, 268)
-    )
+    shape = np.divide(EYE_BOX, EYE_BOX[0])
+    return clip_boxes(boxes_around(centres, sides * size * shape), STRIP_SIZE)
 
 
 def fit_box_shape(haar: Worker) -> tuple[float, float]:
-    strips = make_strips(load_faces("validation", "muct") + load_faces("validation", "cuhk"))
+    """The `size` and the `drop` that give the cascade its best F1 on validation strips."""
+    strips = validation_strips()
     found = [squares for squares, _ in haar.answer(strips.images)]
     return max(
         product((0.7, 0.8, 0.9, 1.0), (-0.05, 0.0, 0.05)),

@@ -49,4 +49,5 @@ def debian_files(package: str) -> Path:
 def _run(program: str | Path, *arguments: str | Path, folder: Path | None = None) -> None:
     if not shutil.which(program):
         raise SystemExit(f"The peers need {program}, which is not installed.")
-    subprocess.run([program, *arguments], cwd=folder, check=True, stdout=sys.stderr)
+    if subprocess.run([program, *arguments], cwd=folder, stdout=sys.stderr).returncode:
+        raise SystemExit(f"Setting up the peers failed: see the messages of {program} above.")

@@ -1,18 +1,18 @@
 """The eye stage alone, from the face finder's guess to the fused eyes, for each fusion."""
 
 import time
-from typing import Any
 
 from race import TURN, Run
 
 from eyelab import EyeLocator
 from eyelab.cascade.fusion import FUSIONS
 from eyelab.data import load_faces
+from eyelab.results import Row
 
 METHOD = "`EyeLocator.locate_eyes` on each BioID face: cutting both regions, scanning and fusing."
 
 
-def compare_fusions(_: bool) -> list[dict[str, Any]]:
+def compare_fusions() -> list[Row]:
     locator = EyeLocator.pretrained()
     images = load_faces("test", "bioid").images
     cases = [

@@ -1,7 +1,7 @@
 """Pictures without a human face that no model was trained or tuned on.
 
-They are photos of animals, sample images of text, textures, rooms and buildings, and jigsaw
-scenes, from scikit-image and from Debian's packages.
+Most are photos of animals, cut out as stamps. The others are sample images of text, textures,
+drawings, objects and buildings. All come from scikit-image and from Debian's packages.
 """
 
 import re

@@ -27,10 +27,13 @@ from eyelab import EyeLocator, LabelMapDetector, read_image
 from eyelab.batch import map_files
 from eyelab.data import Label, load_faces, make_strips, read_faces, write_csv
 from eyelab.images import as_grey
-from eyelab.results import FOLDER, Results
+from eyelab.results import FOLDER, Results, Row
 
 LESSONS = Path(__file__).resolve().parent.parent / "notebooks"
-Row = dict[str, Any]
+FACE_COUNTS = (40, 400)
+PHOTO_SIZES = {"0.1 MP": (300, 400), "12 MP": (3000, 4000)}
+MIN_SECONDS = 0.3  # a function is called again until it has run for this long
+
 Case = tuple[str, str, Callable[[], Any]]
 
 # Run at a lesson's end, in its kernel: moves every control to both ends, and times each redraw.
@@ -64,9 +67,9 @@ print([time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDRE
 
 
 def write_inputs(folder: Path) -> None:
-    """Labelled folders of 40 and 400 ORL faces, and one face at two sizes, in colour."""
+    """A labelled folder of ORL faces for each count, and an RGB photo of each size."""
     faces = load_faces("train", "orl")
-    for count in (40, 400):
+    for count in FACE_COUNTS:
         (folder / str(count)).mkdir()
         labels = []
         for number in range(count):
@@ -76,10 +79,9 @@ def write_inputs(folder: Path) -> None:
                 Label(f"{number}.png", eyes=faces.eyes[index], person=faces.persons[index])
             )
         write_csv(folder / f"{count}/labels.csv", labels)
-    for name, size in (("0.1 MP", (300, 400)), ("12 MP", (3000, 4000))):
-        PIL.Image.fromarray(faces.images[0]).resize(size).convert("RGB").save(
-            folder / f"{name}.jpg"
-        )
+    photo = PIL.Image.fromarray(faces.images[0])
+    for name, size in PHOTO_SIZES.items():
+        photo.resize(size).convert("RGB").save(folder / f"{name}.jpg")
 
 
 def function_cases(folder: Path) -> Iterator[Case]:
@@ -89,7 +91,7 @@ def function_cases(folder: Path) -> Iterator[Case]:
     colour = np.asarray(PIL.Image.open(folder / "0.1 MP.jpg"))
     locator.locate(colour)
     detector.detect(colour)
-    for size in ("0.1 MP", "12 MP"):
+    for size in PHOTO_SIZES:
         path = folder / f"{size}.jpg"
         grey = read_image(path)
         yield "read_image", size, partial(read_image, path)
@@ -98,7 +100,7 @@ def function_cases(folder: Path) -> Iterator[Case]:
         yield "locate, no face", size, partial(locator.locate, grey.T.copy())
         yield "locate, min_face=40", size, partial(every_face.locate, grey)
         yield "detect", size, partial(detector.detect, grey)
-    for count in (40, 400):
+    for count in FACE_COUNTS:
         size, faces = f"{count} faces", read_faces(folder / str(count))
         paths, strips = faces.images.paths, make_strips(faces)
         yield "read_faces", size, partial(read_faces, folder / str(count))
@@ -106,11 +108,8 @@ def function_cases(folder: Path) -> Iterator[Case]:
         yield "batch.map_files", size, lambda paths=paths: list(map_files(locator.locate, paths))
         yield "EyeLocator.score", size, partial(locator.score, faces.images, faces.eyes)
         yield "LabelMapDetector.score", size, partial(detector.score, strips.images, strips.boxes)
-        yield (
-            "EyeLocator.fit",
-            size,
-            partial(EyeLocator(progress=False).fit, faces.images, faces.eyes),
-        )
+        fit = EyeLocator(progress=False).fit
+        yield "EyeLocator.fit", size, partial(fit, faces.images, faces.eyes)
         fit = LabelMapDetector(progress=False).fit
         yield "LabelMapDetector.fit", size, partial(fit, strips.images, strips.boxes)
     for kind in (LabelMapDetector, EyeLocator):
@@ -126,7 +125,7 @@ def time_functions(folder: Path) -> Iterator[Row]:
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         times: list[float] = []
-        while sum(times) < 0.3:
+        while sum(times) < MIN_SECONDS:
             started = time.perf_counter()
             call()
             times.append(time.perf_counter() - started)
@@ -146,13 +145,13 @@ def time_commands(folder: Path) -> Iterator[Row]:
     yield {"name": "--help"} | run_command(["-m", "eyelab", "--help"], folder)
     yield {"name": "lessons"} | run_command(["-m", "eyelab", "lessons", "course"], folder)
     for name in ("locate", "detect"):
-        first = ["-m", "eyelab", name, "0.1 MP.jpg"]
-        cold = run_command(first, folder, NUMBA_CACHE_DIR=str(folder / f"cache-{name}"))
+        command, empty_cache = ["-m", "eyelab", name], str(folder / f"cache-{name}")
+        cold = run_command([*command, "0.1 MP.jpg"], folder, NUMBA_CACHE_DIR=empty_cache)
         yield {"name": name, "input": "0.1 MP, compiling"} | cold
-        for size in ("0.1 MP.jpg", "12 MP.jpg", "400"):
-            yield {"name": name, "input": size} | run_command([*first[:3], size], folder)
+        for size in (*(f"{photo}.jpg" for photo in PHOTO_SIZES), str(max(FACE_COUNTS))):
+            yield {"name": name, "input": size} | run_command([*command, size], folder)
     for name in ("evaluate locator", "evaluate detector", "train locator", "train detector"):
-        for size in ("40", "400"):
+        for size in map(str, FACE_COUNTS):
             arguments = ["-m", "eyelab", *name.split(), size, "--overwrite"]
             yield {"name": name, "input": size} | run_command(arguments, folder)
 
@@ -176,8 +175,12 @@ def main() -> None:
     tables = {"commands": time_commands, "lessons": time_lessons, "functions": time_functions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, help="one table, not all")
-    parser.add_argument("--store", action="store_true", help="keep the results in eyelab/results")
+    parser.add_argument(
+        "--store", action="store_true", help="replace the results in eyelab/results"
+    )
     arguments = parser.parse_args()
+    if sys.platform != "linux":
+        parser.error("this benchmark needs Linux")
     method = f"Wall time on {processor()}; cores: {len(os.sched_getaffinity(0))}."
     with tempfile.TemporaryDirectory() as name:
         write_inputs(Path(name))

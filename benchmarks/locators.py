@@ -9,9 +9,11 @@ from environments import debian_files
 from faceless import faceless_images
 from race import Run, Worker, race
 
-from eyelab.data import load_faces
+from eyelab.arrays import Floats
+from eyelab.data import Faces, load_faces
 from eyelab.geometry import eye_distance
 from eyelab.metrics import eye_error, share_within
+from eyelab.results import Row
 
 OURS = {
     "eyelab, default": {},
@@ -30,7 +32,9 @@ METHOD = (
 )
 
 
-def compare_locators(avx2: bool) -> list[dict[str, Any]]:
+def compare_locators(avx2: bool) -> list[Row]:
+    # Read first, since setting up the peers takes minutes.
+    bioid, muct, cuhk = (load_faces("test", name) for name in ("bioid", "muct", "cuhk"))
     with ExitStack() as stack:
         workers = {name: Worker("eyelab", "locator", avx2, **OURS[name]) for name in OURS}
         landmarks = debian_files("libdlib-data") / "dlib/shape_predictor_68_face_landmarks.dat"
@@ -45,33 +49,38 @@ def compare_locators(avx2: bool) -> list[dict[str, Any]]:
         chosen = ("eyelab, default", "MediaPipe iris mesh", "MediaPipe BlazeFace")
         closest = {name: workers[name] for name in chosen}
         kept = "eyelab, estimates kept"
-        rows = (
-            on_faces("bioid", workers)
-            + on_faces("muct", closest)
-            + on_faces("cuhk", closest | {kept: workers[kept]})
-        )
-        return rows + without_faces(closest) + on_portraits(closest)
+        return [
+            *on_faces("bioid", bioid, workers),
+            *on_faces("muct", muct, closest),
+            *on_faces("cuhk", cuhk, closest | {kept: workers[kept]}),
+            *without_faces(closest),
+            *on_portraits(muct, closest),
+        ]
 
 
-def on_faces(name: str, workers: dict[str, Worker]) -> list[dict[str, Any]]:
-    faces = load_faces("test", name)
+def on_faces(name: str, faces: Faces, workers: dict[str, Worker]) -> list[Row]:
     runs = race(workers, faces.images)
-    rows = timed_rows(name, runs)
-    for row, run in zip(rows, runs.values(), strict=True):
-        errors = np.full(len(faces), np.inf)
-        missed = 0
-        for index, (truth, answer) in enumerate(zip(faces.eyes, run.answers, strict=True)):
-            found = np.reshape([sorted(eyes) for eyes in answer], (-1, 2, 2))
-            each = eye_error(truth, found)
-            missed += not (each < FACE_MISSED).any()
-            if len(found):
-                errors[index] = each.min() if name == "cuhk" else each[eye_distance(found).argmax()]
-        row |= {f"within_{x:g}": round(100 * float(share_within(errors, x)), 2) for x in LIMITS}
-        row["missed"] = missed
-    return rows
+    # A CUHK photo may show several faces, and any one of them may be the labelled one.
+    return [
+        row | accuracy(faces.eyes, run.answers, nearest=name == "cuhk")
+        for row, run in zip(timed_rows(name, runs), runs.values(), strict=True)
+    ]
 
 
-def without_faces(workers: dict[str, Worker]) -> list[dict[str, Any]]:
+def accuracy(truth: Floats, answers: list[Any], nearest: bool) -> Row:
+    """The shares within LIMITS, of each image's largest face or else the `nearest` to its label."""
+    errors, missed = np.full(len(truth), np.inf), 0
+    for index, (eyes, answer) in enumerate(zip(truth, answers, strict=True)):
+        found = np.reshape([sorted(pair) for pair in answer], (-1, 2, 2))  # the left eye first
+        each = eye_error(eyes, found)
+        missed += not (each < FACE_MISSED).any()
+        if len(found):
+            errors[index] = each.min() if nearest else each[eye_distance(found).argmax()]
+    shares = {f"within_{x:g}": round(100 * float(share_within(errors, x)), 2) for x in LIMITS}
+    return shares | {"missed": missed}
+
+
+def without_faces(workers: dict[str, Worker]) -> list[Row]:
     runs = race(workers, faceless_images())
     return [
         row | {"with_false_face": sum(map(bool, run.answers))}
@@ -79,19 +88,18 @@ def without_faces(workers: dict[str, Worker]) -> list[dict[str, Any]]:
     ]
 
 
-def on_portraits(workers: dict[str, Worker]) -> list[dict[str, Any]]:
-    """MUCT's test photos enlarged to 12 megapixels, as grey and as colour arrays."""
+def on_portraits(faces: Faces, workers: dict[str, Worker]) -> list[Row]:
+    """Every 16th of `faces` enlarged to 12 megapixels, as grey and as RGB arrays."""
+    photos = [PIL.Image.fromarray(image).resize((3000, 4000)) for image in faces.images[::16]]
     rows = []
     for mode, name in (("L", "12 MP grey"), ("RGB", "12 MP RGB")):
-        photos = [PIL.Image.fromarray(image) for image in load_faces("test", "muct").images[::16]]
-        large = [np.asarray(photo.resize((3000, 4000)).convert(mode)) for photo in photos]
-        runs = race(workers, large, turn=4)
+        runs = race(workers, [np.asarray(photo.convert(mode)) for photo in photos], turn=4)
         for row, run in zip(timed_rows(name, runs), runs.values(), strict=True):
             rows.append(row | {"missed": sum(not answer for answer in run.answers)})
     return rows
 
 
-def timed_rows(images: str, runs: dict[str, Run]) -> list[dict[str, Any]]:
+def timed_rows(images: str, runs: dict[str, Run]) -> list[Row]:
     ours = runs["eyelab, default"].timing()["ms"]
     return [
         {"set": images, "name": name, "images": len(run.answers)}

@@ -10,51 +10,36 @@ import argparse
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
-from experiments import CHECKPOINTS, NAMES
+from experiments import NAMES
+from experiments.jobs import complete
 from report import print_tables
-from tqdm import tqdm
 
-from eyelab.results import FOLDER, Results
-
-
-def complete(experiment: ModuleType, path: Path) -> Results:
-    """The results in `path`, after running the jobs that it lacks."""
-    command = f"python benchmarks/papers.py --only {path.stem}"
-    results = Results.load(path) if path.exists() else Results(command, experiment.METHOD, [])
-    if results.method != experiment.METHOD:
-        raise SystemExit(f"{path} was measured by another method: move it away, or use --output")
-    done = results.runs
-    waiting = [job for job in experiment.JOBS if not any(job.items() <= r.items() for r in done)]
-    for job in tqdm(waiting, path.stem, unit="job", disable=not waiting):
-        CHECKPOINTS.mkdir(parents=True, exist_ok=True)
-        results.runs.extend([job | row for row in experiment.measure(**job)])
-        results.save(path)
-    return results
+from eyelab.results import FOLDER
 
 
-def main(argv: list[str] | None = None) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=NAMES, nargs="+", help="these experiments, not all")
     parser.add_argument("--output", type=Path, default=FOLDER, help="default: eyelab/results")
     parser.add_argument("--pictures", type=Path, help="a folder for the figures, such as docs")
-    arguments = parser.parse_args(argv)
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    print("A measured figure is the mean over three seeds, with the lowest and the highest.")
-    try:
-        for name in arguments.only or NAMES:
-            experiment = import_module(f"experiments.{name}")
-            results = complete(experiment, arguments.output / f"{name}.json")
-            print_tables(name, replace(results, runs=experiment.tables(results)), "table")
-            if arguments.pictures and hasattr(experiment, "picture"):
-                arguments.pictures.mkdir(parents=True, exist_ok=True)
-                png = experiment.picture(results).png(compression=9)
-                (arguments.pictures / f"{name}.png").write_bytes(png)
-    except FileNotFoundError as error:
-        raise SystemExit(str(error)) from None
-    except KeyboardInterrupt:
-        raise SystemExit("Interrupted. The same command goes on from here.") from None
+    arguments = parser.parse_args()
+    print("A figure with seeds is the mean over three, with the lowest and the highest.")
+    for name in arguments.only or NAMES:
+        experiment = import_module(f"experiments.{name}")
+        path = arguments.output / f"{name}.json"
+        command = f"python benchmarks/papers.py --only {name}"
+        try:
+            results = complete(
+                path, command, experiment.METHOD, experiment.JOBS, experiment.measure
+            )
+        except FileNotFoundError as error:  # a public set is missing
+            raise SystemExit(str(error)) from None
+        print_tables(name, replace(results, runs=experiment.tables(results)), "table")
+        if arguments.pictures and hasattr(experiment, "picture"):
+            arguments.pictures.mkdir(parents=True, exist_ok=True)
+            png = experiment.picture(results).png(compression=9)
+            (arguments.pictures / f"{name}.png").write_bytes(png)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ It needs Debian or Ubuntu, micromamba, Python 3.11 or 3.12, and the three public
 
 import argparse
 import os
+import sys
+from functools import partial
 
 from report import print_tables, processor
 
@@ -16,9 +18,13 @@ def main() -> None:
     names = ("detectors", "locators", "eye_stage")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=names, help="one table, not all")
-    parser.add_argument("--avx2", action="store_true", help="hold numba and NumPy to AVX2")
-    parser.add_argument("--store", action="store_true", help="keep the results in eyelab/results")
+    parser.add_argument("--avx2", action="store_true", help="hold numba and OpenBLAS to AVX2")
+    parser.add_argument(
+        "--store", action="store_true", help="replace the results in eyelab/results"
+    )
     arguments = parser.parse_args()
+    if sys.platform != "linux":
+        parser.error("this benchmark needs Linux")
 
     # Children inherit the core. numba reads its settings on import, so the tables load after.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -30,15 +36,18 @@ def main() -> None:
     import locators
 
     tables = {
-        "detectors": (detectors.compare_detectors, detectors.METHOD),
-        "locators": (locators.compare_locators, locators.METHOD),
+        "detectors": (partial(detectors.compare_detectors, arguments.avx2), detectors.METHOD),
+        "locators": (partial(locators.compare_locators, arguments.avx2), locators.METHOD),
         "eye_stage": (eye_stage.compare_fusions, eye_stage.METHOD),
     }
+    command = "python benchmarks/peers.py" + " --avx2" * arguments.avx2
+    machine = processor() + ", held to AVX2" * arguments.avx2
     for name in [arguments.only] if arguments.only else names:
         compare, method = tables[name]
-        command = "python benchmarks/peers.py" + " --avx2" * arguments.avx2
-        machine = processor() + ", held to AVX2" * arguments.avx2
-        results = Results(command, f"{method} Measured on {machine}.", compare(arguments.avx2))
+        try:
+            results = Results(command, f"{method} Measured on {machine}.", compare())
+        except FileNotFoundError as error:  # a public set is missing
+            raise SystemExit(str(error)) from None
         print_tables(name, results, split_by="set")
         if arguments.store:
             results.save(FOLDER / f"peers_{name}{'_avx2' * arguments.avx2}.json")

@@ -62,7 +62,7 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         self.process.kill()
-        self.process.wait()
+        self.process.communicate()  # waits, and closes the pipes
 
 
 def race(workers: dict[str, Worker], images: Sequence[Any], turn: int = TURN) -> dict[str, Run]:

@@ -1,9 +1,10 @@
-"""List the CUHK photos that recur under other names, so that a split keeps them together.
+"""Print the CUHK photos that recur under other names, so that a split keeps them together.
 
-Usage: python data_scripts/find_cuhk_repeats.py FOLDER_OF_CUHK
+It made eyelab/data/cuhk-repeats.txt. Another list there would move photos between the parts,
+and the shipped models would then have learned from some of the test photos.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from eyelab.arrays import Floats, Image
-from eyelab.data.public import CUHK_REPEATS, cuhk_photo, read_cuhk
+from eyelab.data import Faces
+from eyelab.data.public import cuhk_photo, read_cuhk
 from eyelab.geometry import place_eyes, similarity
 from eyelab.resample import warp
 
@@ -29,8 +31,8 @@ def fingerprint(image: Image, eyes: Floats) -> Floats:
     return edges / np.linalg.norm(edges)
 
 
-def main(folder: Path) -> None:
-    faces = read_cuhk(folder)
+def repeated_photos(faces: Faces) -> list[str]:
+    """A line for each group of photos that show the same picture."""
     faces = faces.subset([not name[0].isalpha() for name in faces.names])  # LFW rows name a person
     prints = np.array([fingerprint(*face) for face in zip(faces.images, faces.eyes, strict=True)])
     flat, mirrored = (view.reshape(len(faces), -1) for view in (prints, prints[:, :, ::-1]))
@@ -39,11 +41,19 @@ def main(folder: Path) -> None:
     first, second = (photo_of[index] for index in np.nonzero(alike))
     _, groups = connected_components(coo_array((np.ones(len(first)), (first, second))))
     repeated = np.flatnonzero(np.bincount(groups) > 1)
-    lines = [" ".join(photos[groups == group]) for group in repeated]
+    return [" ".join(photos[groups == group]) for group in repeated]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="the folder of CUHK")
+    try:
+        faces = read_cuhk(parser.parse_args().folder)
+    except FileNotFoundError as error:
+        raise SystemExit(str(error)) from None
     header = "# Each line names CUHK photos that show the same picture."
-    CUHK_REPEATS.write_text("\n".join([header, *lines, ""]), encoding="utf-8")
-    print(f"{len(lines)} groups of repeated photos")
+    print(header, *repeated_photos(faces), sep="\n")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

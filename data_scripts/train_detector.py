@@ -1,17 +1,16 @@
-"""Train a shipped label-map detector from its seed, on the training people of MUCT and CUHK.
+"""Retrain a shipped label-map detector from its seed, on the training parts of MUCT and CUHK.
 
-The settings were chosen on the validation people.
+The new model replaces the one in eyelab/models, unless --output names another file.
 """
 
 import argparse
 from pathlib import Path
 from typing import Any
 
-from training_data import training_faces
+from training_data import model_file, training_faces, validation_faces
 
 from eyelab import LabelMapDetector
-from eyelab.data import load_faces, make_strips
-from eyelab.estimator import MODELS
+from eyelab.data import make_strips
 
 SEED = 0
 CHECKPOINT_STEPS = 5000
@@ -50,14 +49,14 @@ def main() -> None:
     parser.add_argument("name", choices=SETTINGS)
     parser.add_argument("--output", type=Path, help="default: the shipped model's own file")
     arguments = parser.parse_args()
-    output = arguments.output or MODELS / f"{arguments.name}.npz"
+    muct, cuhk = training_faces()
+    output = model_file(arguments.name, arguments.output)
     checkpoint = output.with_suffix(".checkpoint.npz")
 
     def save_checkpoint(detector: LabelMapDetector, _: str, step: int) -> None:
         if step % CHECKPOINT_STEPS == 0:
             detector.save(checkpoint)
 
-    muct, cuhk = training_faces()
     per_face = STRIPS_PER_FACE[arguments.name]
     strips = make_strips(muct + cuhk, per_face, size=(80, 44), augmented=True, random_state=SEED)
     detector = LabelMapDetector(random_state=SEED, **SETTINGS[arguments.name])
@@ -66,13 +65,13 @@ def main() -> None:
         detector.save(checkpoint)
         raise SystemExit(f"Interrupted: the model so far is in {checkpoint}")
 
-    validation = make_strips(load_faces("validation", "muct") + load_faces("validation", "cuhk"), 8)
+    validation = make_strips(validation_faces(), 8)
     print(f"validation F1, float32: {detector.score(validation.images, validation.boxes):.4f}")
-    detector.save(checkpoint)  # the unrounded weights, to compare with
     detector.quantise()
     print(f"validation F1, int8: {detector.score(validation.images, validation.boxes):.4f}")
     detector.history_ = {}  # a loss for every step would double the small model's file
     detector.save(output)
+    checkpoint.unlink(missing_ok=True)
 
 
 if __name__ == "__main__":

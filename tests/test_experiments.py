@@ -4,6 +4,7 @@ from functools import partial
 from importlib import import_module
 from types import SimpleNamespace
 
+import classroom_comparisons
 import numpy as np
 import papers
 import pytest
@@ -18,7 +19,9 @@ from experiments import (
     projection_function,
     subgroups,
     tang_figure_6,
+    training,
 )
+from experiments.jobs import complete
 from experiments.muct import trait
 from experiments.niu_models import papers_answer
 from experiments.sliding_window import WINDOW, Pyramid, best_two
@@ -27,6 +30,7 @@ from skimage.draw import disk
 from skimage.feature import hog, multiblock_lbp
 from skimage.transform import integral_image as their_integral
 
+from eyelab import LabelMapDetector
 from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.haar import integral_image
 from eyelab.cascade.negatives import Scene
@@ -191,8 +195,7 @@ def test_spread():
     assert spread([0.5, 0.5]) == "0.500"
 
 
-def test_an_interrupted_experiment_goes_on_without_half_a_job(tmp_path, monkeypatch):
-    monkeypatch.setattr(papers, "CHECKPOINTS", tmp_path)
+def test_an_interrupted_experiment_goes_on_without_half_a_job(tmp_path):
     started, path = [], tmp_path / "toy.json"
 
     def measure(seed):
@@ -202,22 +205,43 @@ def test_an_interrupted_experiment_goes_on_without_half_a_job(tmp_path, monkeypa
             raise KeyboardInterrupt
         yield {"part": "second"}
 
-    toy = SimpleNamespace(METHOD="a toy", JOBS=[{"seed": 0}, {"seed": 1}], measure=measure)
-    with pytest.raises(KeyboardInterrupt):
-        papers.complete(toy, path)
-    assert papers.complete(toy, path) == Results.load(path)
+    run = partial(complete, path, "a command", jobs=[{"seed": 0}, {"seed": 1}], measure=measure)
+    with pytest.raises(SystemExit, match="Interrupted"):
+        run("a toy")
+    assert run("a toy") == Results.load(path)
     assert started == [0, 1, 1] and Results.load(path).column("seed").tolist() == [0, 0, 1, 1]
-    toy.METHOD = "another toy"
     with pytest.raises(SystemExit, match="another method"):
-        papers.complete(toy, path)
+        run("another toy")
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.filterwarnings("ignore:Training was interrupted")
+def test_interrupted_pretraining_leaves_no_checkpoint(unseen_strips, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINTS", tmp_path)
+    detector = LabelMapDetector(noise=interrupt, progress=False)
+    with pytest.raises(KeyboardInterrupt):
+        training.pretrained_start("half", detector, unseen_strips)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.filterwarnings("ignore:Training was interrupted")
+def test_an_interrupted_comparison_gives_no_row(unseen_strips, monkeypatch):
+    monkeypatch.setattr(classroom_comparisons, "training_strips", lambda _: unseen_strips)
+    monkeypatch.setitem(classroom_comparisons.CLASSROOM, "loss", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        next(classroom_comparisons.measure(0, "all", "bottleneck", "random", "fast"))
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_stored_results_are_complete_and_the_docs_have_their_tables(name, capsys):
+def test_the_stored_results_are_complete_and_the_docs_have_their_tables(name, capsys, monkeypatch):
     experiment, stored = import_module(f"experiments.{name}"), load_results(name)
     assert stored.method == experiment.METHOD
     assert sum(len(stored.where(**job).runs) for job in experiment.JOBS) == len(stored.runs)
-    papers.main(["--only", name])
+    monkeypatch.setattr("sys.argv", ["papers.py", "--only", name])
+    papers.main()
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
     home = "model-card.md" if name == "subgroups" else "papers.md"
     page = (ROOT / "docs" / home).read_text(encoding="utf-8").splitlines()

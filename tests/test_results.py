@@ -1,12 +1,9 @@
-import runpy
-from pathlib import Path
-
+import classroom_comparisons
 import pytest
+from experiments import training
 
-from eyelab.data import load_faces, make_strips
 from eyelab.results import Results, load_results
 
-SCRIPT = Path(__file__).parents[1] / "benchmarks" / "classroom_comparisons.py"
 TABLE = Results("a command", "a méthode", [{"size": n % 2, "f1": n} for n in (1, 2, 3)])
 
 
@@ -28,17 +25,22 @@ def test_an_unknown_name_lists_the_known():
 
 
 def test_the_stored_comparisons_are_the_scripts():
-    script, stored = runpy.run_path(str(SCRIPT)), load_results("classroom_comparisons")
-    planned = list(script["experiments"]())
-    assert [len(stored.where(**run).runs) for run in planned] == [1] * len(stored.runs)
-    assert stored.method == script["METHOD"]
+    stored = load_results("classroom_comparisons")
+    copies = [len(stored.where(**job).runs) for job in classroom_comparisons.jobs()]
+    assert copies == [1] * len(stored.runs)
+    assert stored.method == classroom_comparisons.METHOD
 
 
-def test_a_stored_run_can_be_repeated(tmp_path):
-    run = {"seed": 0, "labels": 1000, "width": "bottleneck", "start": "pretrained"}
-    run["recipe"] = "fast"
-    test = make_strips(load_faces("test", "orl"), 5)
-    again = runpy.run_path(str(SCRIPT))["measure"](run, test, tmp_path)
-    [stored] = load_results("classroom_comparisons").where(**run).runs
+def test_a_stored_run_can_be_repeated(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINTS", tmp_path)
+    job = {
+        "seed": 0,
+        "labels": 1000,
+        "width": "bottleneck",
+        "start": "pretrained",
+        "recipe": "fast",
+    }
+    [again] = classroom_comparisons.measure(**job)
+    [stored] = load_results("classroom_comparisons").where(**job).runs
     # Another processor rounds differently, which moves the result about as another seed does.
     assert again["f1"] == pytest.approx(stored["f1"], abs=0.025)

@@ -7,7 +7,6 @@ have `picture(results)`.
 
 import sys
 from pathlib import Path
-from typing import Any
 
 NAMES = (
     "tang_table_1",
@@ -21,8 +20,5 @@ NAMES = (
 )
 SEEDS = (0, 1, 2)
 ROOT = Path(__file__).parents[2]
-CHECKPOINTS = ROOT / "build" / "papers"  # trained models, which several experiments share
-
-Row = dict[str, Any]
 
 sys.path.append(str(ROOT / "data_scripts"))  # for the faces that the shipped models learn from

@@ -24,6 +24,7 @@ from eyelab.data import Frames
 
 CELL = 3  # pixels, and so also the stride
 BLOCKS = (WINDOW[1] // CELL - 1, WINDOW[0] // CELL - 1)  # rows and columns in a window
+BINS = 9  # directions in a cell's histogram; a block has four cells
 MINING_ROUNDS, MINING_STRIPS = 2, 1500
 SVM_C = 0.1
 
@@ -32,7 +33,8 @@ def hog_blocks(image: Image) -> Floats:
     """(rows, columns, 36): the gradient histograms of every 2x2 cells, scaled to unit length."""
     # scikit-image scales block by block in Python, so we ask it for one block of all the cells.
     grid = (image.shape[0] // CELL, image.shape[1] // CELL)
-    cells = hog(image.astype(np.float32), 9, (CELL, CELL), grid, "L2", feature_vector=False)[0, 0]
+    cells = hog(image.astype(np.float32), BINS, (CELL, CELL), grid, "L2", feature_vector=False)
+    cells = cells[0, 0]
     blocks = np.concatenate([cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]], 2)
     return blocks / (np.linalg.norm(blocks, axis=2, keepdims=True) + 1e-7)
 
@@ -70,7 +72,8 @@ class HogDetector(SlidingWindow):
     def _train(self, positives: list[Floats], negatives: list[Floats]) -> None:
         samples, labels = with_labels(np.concatenate(positives), np.concatenate(negatives))
         svm = LinearSVC(C=SVM_C, dual=True, tol=0.1, random_state=0).fit(samples, labels)
-        self.weights, self.bias = svm.coef_.reshape(36, -1).astype(np.float32), svm.intercept_[0]
+        self.weights = svm.coef_.reshape(4 * BINS, -1).astype(np.float32)
+        self.bias = svm.intercept_[0]
 
     def _score(self, blocks: Floats) -> Floats:
         """The SVM on every window: each block's worth in each place of a window, summed."""

@@ -26,7 +26,7 @@ from eyelab.cascade.negatives import starting_weights, threshold_keeping
 from eyelab.compiled import inlined, kernel
 from eyelab.data import Frames
 
-STAGES, MAX_FEATURES = 12, 30  # the second is for each stage
+STAGES, STAGE_FEATURES = 12, 30  # both at most
 STAGE_DETECTION, STAGE_FALSE_ALARMS = 0.998, 0.5
 POOL = 800  # features that a stage may choose from
 NEIGHBOURS = ((0, 0), (1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1))  # clockwise
@@ -125,7 +125,7 @@ class LbpCascade(SlidingWindow):
         carried, pool = self._scan(integral, corners), rng.permutation(FEATURES)[:POOL]
         search = best_of(lbp_codes(integral, corners, pool))
         boosting = adaboost(search, labels, 256, weights=starting_weights(carried, labels))
-        for round_ in islice(boosting, MAX_FEATURES):
+        for round_ in islice(boosting, STAGE_FEATURES):
             self.features = np.vstack([self.features, pool[round_.feature]])
             self.votes = np.vstack([self.votes, round_.votes])
             self.needed = np.append(self.needed, -np.inf)

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from experiments import SEEDS, Row, projection_function
+from experiments import SEEDS, projection_function
 from experiments.muct import trait, unseen_muct
 from experiments.niu_models import NO_ANSWER, SCORING, TRAINING, Method, finder_guesses, solutions
 from experiments.summary import groups, spread
@@ -17,10 +17,11 @@ from eyelab.cascade.views import jitter
 from eyelab.data import Faces, load_faces
 from eyelab.metrics import eye_error, share_within
 from eyelab.plots.papers import CurvesPlot
-from eyelab.results import Results
+from eyelab.results import Results, Row
 from eyelab.results.published import NIU_TABLE_2, NIU_TABLE_3
 
 LIMITS = [step / 100 for step in range(26)]
+ROUGHNESS = 0.1  # of a rough guess, in eye distances
 STANDS_FOR = {"BioID": "BioID", "frontal MUCT": "XM2VTS"}
 FIGURES = {"frontal MUCT": 2, "BioID": 3}
 METHOD = (
@@ -49,10 +50,10 @@ def project(image: Image, guess: Floats, **settings: float) -> Floats:
 @cache
 def tuned_projection() -> Method:
     faces = load_faces("validation", "muct")
-    cases = list(zip(faces.images, jitter(faces.eyes, 0.1, np.random.default_rng(0)), strict=True))
+    rough = jitter(faces.eyes, ROUGHNESS, np.random.default_rng(0))
 
     def share(method: Method) -> Floats:
-        return share_within(eye_error(faces.eyes, [method(*case) for case in cases]), 0.1)
+        return share_within(eye_error(faces.eyes, list(map(method, faces.images, rough))), 0.1)
 
     settings = product((0, 0.2, 0.4, 0.6, 0.8, 1), (1, 2, 3))
     return max((partial(project, alpha=a, smoothing=s) for a, s in settings), key=share)
@@ -62,7 +63,7 @@ def measure(seed: int) -> Iterator[Row]:
     methods = solutions(seed) | {"projection function": tuned_projection()}
     methods["the guess alone"] = lambda _, guess: guess
     for name, faces in face_sets().items():
-        rough = jitter(faces.eyes, 0.1, np.random.default_rng(seed))
+        rough = jitter(faces.eyes, ROUGHNESS, np.random.default_rng(seed))
         for guess, guesses in (("face finder", finder_guesses(faces)), ("rough", rough)):
             cases = list(zip(faces.images, guesses, strict=True))
             for method, run in take_turns(methods, cases).items():

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 from training_data import training_faces
 
-from experiments import CHECKPOINTS
+from experiments.training import checkpoint, fit_to_the_end
 from eyelab import EyeLocator
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.baselines import BAGGING
@@ -42,14 +42,12 @@ Method = Callable[[Image, Floats], Floats]  # an image and a guess in, the eyes 
 
 
 def trained_locator(design: str, seed: int) -> EyeLocator:
-    path = CHECKPOINTS / f"locator-{design}-seed{seed}.npz"
-    if not path.exists():
+    def train() -> EyeLocator:
         muct, cuhk = training_faces()
         faces, locator = muct + cuhk, EyeLocator(**SETTINGS, **DESIGNS[design], random_state=seed)
-        if locator.fit(faces.images, faces.eyes).interrupted_:
-            raise KeyboardInterrupt
-        locator.save(path)
-    return EyeLocator.load(path)
+        return fit_to_the_end(locator, faces.images, faces.eyes)
+
+    return EyeLocator.load(checkpoint(f"locator-{design}-seed{seed}", train))
 
 
 def solutions(seed: int) -> dict[str, Method]:
@@ -70,6 +68,7 @@ def _method(locator: EyeLocator, fusion: str, cascades: int | None = None) -> Me
 
 
 def papers_answer(locator: EyeLocator, image: Image, guess: Floats) -> Floats:
+    """The eyes around `guess`, or NaN if there is no guess or no cascade fires on an eye."""
     if np.isnan(guess).any():
         return NO_ANSWER
     eyes, estimated = locator.locate_eyes(image, guess)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from experiments import SEEDS, Row
+from experiments import SEEDS
 from experiments.muct import trait_groups, unseen_muct
 from experiments.niu_models import SCORING, TRAINING, finder_guesses, solutions
 from experiments.summary import across, groups
 from eyelab.metrics import eye_error, share_within
-from eyelab.results import Results
+from eyelab.results import Results, Row
 from eyelab.results.published import NIU_TABLE_4, NIU_TABLE_5
 
 METHOD = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from experiments import SEEDS, Row
+from experiments import SEEDS
 from experiments.muct import unseen_muct
 from experiments.niu_models import TRAINING, trained_locator
 from experiments.summary import groups, spread
@@ -16,10 +16,11 @@ from eyelab.cascade.eye_samples import PORTRAIT, WINDOW, expand_positives, negat
 from eyelab.cascade.negatives import Scene
 from eyelab.cascade.views import Portraits
 from eyelab.cascade.windows import image_windows
-from eyelab.results import Results
+from eyelab.results import Results, Row
 
+EYES, REGIONS = 20_000, 8000
 METHOD = (
-    f"{TRAINING} Measured on 20,000 eyes and 8,000 search regions of MUCT's validation and "
+    f"{TRAINING} Measured on {EYES:,} eyes and {REGIONS:,} search regions of MUCT's validation and "
     "test people, augmented alike. Horizontally, the rates are those of cascades 1 to j together, "
     "and features and time are cascade j's own. Vertically, the features are stage i's, the rates "
     "and time those of stages 1 to i, and each is the mean over the cascades. Time is CPU "
@@ -41,9 +42,12 @@ COLUMNS = {
 def rates(cascades: Sequence[Cascade], eyes: Image, scenes: Sequence[Scene]) -> Row:
     """The per cent of windows that any of `cascades` accepts, and the last one's time."""
     windows = [(image_windows(image, WINDOW, allowed),) for image, allowed in scenes]
-    runs = list(take_turns({str(n): c.scan for n, c in enumerate(cascades)}, windows).values())
-    by_scene = zip(*(run.answers for run in runs), strict=True)
-    alarms = sum(len(np.unique(np.concatenate([n for n, _ in scans]))) for scans in by_scene)
+    scans = {str(number): cascade.scan for number, cascade in enumerate(cascades)}
+    runs = list(take_turns(scans, windows).values())
+    alarms = 0
+    for answers in zip(*(run.answers for run in runs), strict=True):
+        accepted = np.concatenate([numbers for numbers, _ in answers])
+        alarms += len(np.unique(accepted))
     count = sum(int(scene.allowed.sum()) for scene in scenes)
     return {
         "detection": 100 * np.mean(first_accepting(cascades, eyes) >= 0),
@@ -56,7 +60,7 @@ def measure(seed: int) -> Iterator[Row]:
     cascades, faces = trained_locator("2d", seed).cascades_, unseen_muct()
     rng = np.random.default_rng(0)
     portraits = Portraits.from_photos(PORTRAIT, faces.images, faces.eyes, 4, rng)
-    samples = expand_positives(portraits, 20_000, rng), negative_scenes(portraits, 8000, rng)
+    samples = expand_positives(portraits, EYES, rng), negative_scenes(portraits, REGIONS, rng)
     for j, cascade in enumerate(cascades, 1):
         row = {"features": cascade.feature_count} | rates(cascades[:j], *samples)
         yield {"direction": "horizontal", "step": j} | _mean([row])

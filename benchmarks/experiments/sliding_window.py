@@ -105,7 +105,9 @@ def best_two(boxes: Floats, scores: Floats) -> tuple[Floats, Floats]:
     return np.reshape(winners, (-1, 4)), np.array(best)
 
 
-def draw_strips(strips: Frames, count: int, rng: np.random.Generator) -> Iterable[tuple]:
+def draw_strips(
+    strips: Frames, count: int, rng: np.random.Generator
+) -> Iterable[tuple[Image, Floats]]:
     """`count` pairs of a frame and its boxes, in random order."""
     return ((strips.images[i], strips.boxes[i]) for i in rng.permutation(len(strips))[:count])
 

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments import Row
 from experiments.muct import TRAITS, trait_groups, unseen_muct
 from experiments.summary import groups
 from eyelab import EyeLocator, LabelMapDetector
 from eyelab.arrays import Floats
 from eyelab.data import Faces, make_strips
 from eyelab.metrics import count_matches, eye_error
-from eyelab.results import Results
+from eyelab.results import Results, Row
 
 STRIPS, RESAMPLES = 10, 2000
 METHOD = (
@@ -41,9 +40,8 @@ def detector_tallies(faces: Faces) -> Tallies:
     strips = make_strips(faces, STRIPS)
     found = LabelMapDetector.pretrained("compact").predict(strips.images)
     # F1 = 2 matched / (predicted + true)
-    parts = [
-        (2 * count_matches(a, b), len(a) + len(b)) for a, b in zip(strips.boxes, found, strict=True)
-    ]
+    pairs = zip(strips.boxes, found, strict=True)
+    parts = [(2 * count_matches(true, boxes), len(true) + len(boxes)) for true, boxes in pairs]
     top, bottom = np.reshape(parts, (len(faces), STRIPS, 2)).sum(axis=1).T
     return {"f1": (top, bottom)}
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from training_data import training_faces
+from training_data import training_faces, validation_faces
 
 from eyelab.data import Frames, load_faces, make_strips
 
@@ -17,7 +17,7 @@ def training_strips() -> Frames:
 
 @cache
 def validation_strips() -> Frames:
-    return make_strips(load_faces("validation", "muct") + load_faces("validation", "cuhk"))
+    return make_strips(validation_faces())
 
 
 @cache

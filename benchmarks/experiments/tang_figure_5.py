@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments import SEEDS, Row
+from experiments import SEEDS
 from experiments.hog_detector import HogDetector
 from experiments.lbp_cascade import LbpCascade
 from experiments.summary import groups, spread
@@ -17,7 +17,7 @@ from eyelab import LabelMapDetector
 from eyelab.data import Frames
 from eyelab.data.strips import STRIP_SIZE
 from eyelab.metrics import score_boxes
-from eyelab.results import Results
+from eyelab.results import Results, Row
 from eyelab.results.published import TANG_SLOWER
 
 PUBLISHED = {

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from experiments import SEEDS, Row, hardships
+from experiments import SEEDS, hardships
 from experiments.muct import trait, unseen_muct
 from experiments.summary import across, groups
 from experiments.tang_figure_5 import contenders
@@ -14,9 +14,10 @@ from eyelab.data import Faces, Frames, load_faces
 from eyelab.data.strips import STRIP_SIZE, cut_strip, draw_placement
 from eyelab.geometry import box_areas, clip_boxes, eye_boxes, resize_matrix, transform_points
 from eyelab.metrics import score_boxes
-from eyelab.results import Results
+from eyelab.results import Results, Row
 
 SIZE = (160, 88)  # twice what any of the detectors looks at
+MUCT_STRIPS = 450  # with spectacles, and as many without; photos recur to make up the number
 SIMULATED = {
     "plain": hardships.unchanged,
     "dark eyebrows": hardships.dark_brows,
@@ -28,8 +29,8 @@ SIMULATED = {
 METHOD = (
     "Figure 5's detectors. One strip of every third BioID frame, with both eyes wholly inside, "
     "and then the same strips with a simulated change; in `cut off` an edge takes 20 to 40% of "
-    "an eye's box. The spectacles are real: 450 strips of MUCT's validation and test people "
-    "with them, who are few, and 450 of those without."
+    f"an eye's box. The spectacles are real: {MUCT_STRIPS} strips of MUCT's validation and test "
+    f"people with them, who are few, and {MUCT_STRIPS} of those without."
 )
 JOBS = [{"seed": seed} for seed in SEEDS]
 
@@ -67,7 +68,7 @@ def conditions() -> dict[str, Frames]:
     strips = {name: hard_strips(bioid, change) for name, change in SIMULATED.items()}
     strips["cut off"] = hard_strips(bioid, visible=(0.6, 0.8))
     for name in ("no spectacles", "spectacles"):
-        photos = np.resize(np.flatnonzero(trait(muct, "spectacles") == name), 450)
+        photos = np.resize(np.flatnonzero(trait(muct, "spectacles") == name), MUCT_STRIPS)
         strips[f"MUCT, {name}"] = hard_strips(muct.subset(photos))
     return strips
 

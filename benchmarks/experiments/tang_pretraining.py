@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-from classroom_comparisons import CLASSROOM, HIDDEN, pretrain_without_labels
+from classroom_comparisons import CLASSROOM, HIDDEN
 
-from experiments import CHECKPOINTS, SEEDS, Row
+from experiments import SEEDS
 from experiments.summary import across, groups
 from experiments.tang_data import bioid_strips, training_strips
+from experiments.training import fit_to_the_end, pretrained_start
 from eyelab import LabelMapDetector
-from eyelab.results import Results
+from eyelab.results import Results, Row
 
 SHARED = CLASSROOM | {"hidden": HIDDEN["bottleneck"], "pretrain_steps": 1000, "threshold": 0.5}
 STEPS = {"fast": 3000, "paper": 12_000}
@@ -38,14 +39,11 @@ def measure(recipe: str, seed: int, labels: str | int, start: str) -> Iterator[R
     settings = SHARED | STARTS[start] | {"steps": STEPS[recipe], "random_state": seed}
     detector = LabelMapDetector.preset(recipe, **settings)
     if detector.pretrain_steps:
-        path = CHECKPOINTS / f"small-{recipe}-sparsity{detector.sparsity_weight}-seed{seed}.npz"
-        if not path.exists():
-            pretrain_without_labels(detector, strips, path)
-        detector.set_params(init=path)
+        name = f"small-{recipe}-sparsity{detector.sparsity_weight}-seed{seed}"
+        detector.set_params(init=pretrained_start(name, detector, strips))
     if labels != "all":
         strips = strips.subset(np.random.default_rng(seed).permutation(len(strips))[:labels])
-    if detector.fit(strips.images, strips.boxes).interrupted_:
-        raise KeyboardInterrupt
+    fit_to_the_end(detector, strips.images, strips.boxes)
     yield {"f1": round(detector.score(test.images, test.boxes), 4)}
 
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from classroom_comparisons import pretrain_without_labels
-
-from experiments import CHECKPOINTS, SEEDS, Row
+from experiments import SEEDS
 from experiments.summary import groups, spread
 from experiments.tang_data import FRAME, bioid_strips, training_strips
+from experiments.training import checkpoint, fit_to_the_end, pretrained_start
 from eyelab import LabelMapDetector
 from eyelab.metrics import score_boxes
-from eyelab.results import Results
+from eyelab.results import Results, Row
 from eyelab.results.published import TANG_TABLE_1
 
 HIDDEN = {"2048/1024": (2048, 1024), "1024/512": (1024, 512)}
@@ -41,17 +40,15 @@ JOBS = [{"seed": seed, "hidden": h, "r": r} for seed in SEEDS for h in HIDDEN fo
 def trained_network(seed: int, hidden: str = "2048/1024", r: float = 0.02) -> LabelMapDetector:
     """One cell's detector, from its checkpoint if there is one. The default is the paper's best."""
     stem = f"sdae-{HIDDEN[hidden][0]}-seed{seed}"
-    start, end = CHECKPOINTS / f"{stem}-pretrained.npz", CHECKPOINTS / f"{stem}-r{r}.npz"
-    if not end.exists():
+
+    def train() -> LabelMapDetector:
         strips = training_strips()
         detector = LabelMapDetector(hidden=HIDDEN[hidden], random_state=seed, **SETTINGS)
-        if not start.exists():
-            pretrain_without_labels(detector, strips, start)
-        detector.set_params(init=start, min_response=r).fit(strips.images, strips.boxes)
-        if detector.interrupted_:
-            raise KeyboardInterrupt
-        detector.save(end)
-    return LabelMapDetector.load(end)
+        start = pretrained_start(f"{stem}-pretrained", detector, strips)
+        detector.set_params(init=start, min_response=r)
+        return fit_to_the_end(detector, strips.images, strips.boxes)
+
+    return LabelMapDetector.load(checkpoint(f"{stem}-r{r}", train))
 
 
 def measure(seed: int, hidden: str, r: float) -> Iterator[Row]:

@@ -15,6 +15,8 @@ from eyelab.storage import write_atomically
 
 FOLDER = Path(__file__).parent
 
+Row = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Results:
@@ -22,7 +24,7 @@ class Results:
 
     command: str
     method: str
-    runs: list[dict[str, Any]] = field(repr=False)
+    runs: list[Row] = field(repr=False)
 
     def where(self, **settings: Any) -> Self:
         """The runs that have all of these `settings`."""
