@@ -105,6 +105,16 @@ def test_patch_plot_counts_the_wiped_places():
     assert plot.update(1, 0, 2, 0.3).axes["cleaned"].get_title().endswith("kept")
 
 
+def test_sparsity_plot_charges_each_unit_by_eq_5():
+    dae = untrained(0)
+    dae.encoder.weights[:] = 0  # so every unit fires at a rate of 0.5
+    plot = SparsityPlot({(0.1, 3): dae}, PATCHES).update(0.1, 3)
+    each = 3 * (0.1 * np.log(0.2) + 0.9 * np.log(1.8))
+    np.testing.assert_allclose(plot.units.get_xydata(), [[0.5, each]] * 64, rtol=1e-5)
+    assert np.interp(0.5, *plot.curve.get_data()) == pytest.approx(each, rel=1e-3)
+    assert plot.axes["penalty"].get_title() == f"Penalty {64 * each:.1f}"
+
+
 def test_a_filter_is_a_column_of_the_encoder():
     dae = untrained(0)
     dae.encoder.weights[:, 1] = -np.arange(16)

@@ -25,11 +25,11 @@ def as_squares(rows: Floats) -> Floats:
     return rows.reshape(-1, side, side)
 
 
-def filter_sheet(dae: DenoisingAutoencoder, count: int = 64, columns: int = 8) -> Floats:
+def filter_sheet(dae: DenoisingAutoencoder, count: int = 64) -> Floats:
     """The first `count` filters, each scaled to reach -1 or 1, so that grey is a weight of 0."""
     filters = dae.encoder.weights.T[:count]
     peaks = np.abs(filters).max(axis=1, keepdims=True).clip(min=1e-12)
-    return tile(as_squares(filters / peaks), columns)
+    return tile(as_squares(filters / peaks), columns=8)
 
 
 def show_filters(axes: Axes, dae: DenoisingAutoencoder, title: str, count: int = 64) -> AxesImage:
@@ -125,7 +125,15 @@ class SparsityPlot(Plot):
     ) -> None:
         mosaic = [["filters", "penalty", "histogram"], ["filters", "code", "code"]]
         super().__init__(mosaic, 4.2, width_ratios=[2.3, 1, 1])
-        self.daes, self.patches = dict(daes), patches
+        self.daes = dict(daes)
+        # Not in `update`: after a large matrix product, NumPy's threads spin for a tenth of a
+        # second, and keep the processor from the browser that is to show the picture.
+        self.codes = {key: dae.encoder.forward(patches) for key, dae in daes.items()}
+        self.errors = {
+            key: np.mean((dae.network(patches) - patches) ** 2) for key, dae in daes.items()
+        }
+        targets = {target for target, _ in daes}
+        self.curves = {target: _penalty_of_each(self.RATES, target) for target in targets}
         first = next(iter(daes.values()))
         self.filters = self.moving(show_filters(self.axes["filters"], first, "Filters"))
 
@@ -143,28 +151,29 @@ class SparsityPlot(Plot):
         axes.yaxis.set_major_formatter(PercentFormatter(1))
 
         axes = self.axes["code"]
-        code = first.encoder.forward(patches[: self.SHOWN])
+        code = next(iter(self.codes.values()))[: self.SHOWN]
         self.code = self.moving(show_map(axes, code, "Codes", ticks=True, aspect="auto"))
         axes.set(xlabel="hidden unit", ylabel="patch")
         for name in ("filters", "penalty", "code"):
             self.moving(self.axes[name].title)
 
     def update(self, target: float, weight: float) -> "SparsityPlot":
-        dae = self.daes[target, weight]
-        _, hidden, restored = dae.network.forward(self.patches)
+        hidden, error = self.codes[target, weight], self.errors[target, weight]
         rates = hidden.mean(axis=0)
-        for line, where in ((self.curve, self.RATES), (self.units, rates)):
-            line.set_data(where, [weight * kl_sparsity(np.array([[r]]), target)[0] for r in where])
+        penalties = weight * _penalty_of_each(rates, target)
+        self.curve.set_data(self.RATES, weight * self.curves[target])
+        self.units.set_data(rates, penalties)
         self.target.set_xdata([target, target])
         self.bars.set_data(np.histogram(hidden, self.EDGES)[0] / hidden.size)
         self.code.set_data(hidden[: self.SHOWN])
-        self.filters.set_data(filter_sheet(dae))
-        error = np.mean((restored - self.patches) ** 2)
+        self.filters.set_data(filter_sheet(self.daes[target, weight]))
         self.axes["filters"].title.set_text(
             f"ρ = {target}, β = {weight}: squared error {error:.3f}"
         )
-        self.axes["penalty"].title.set_text(
-            f"Penalty {weight * kl_sparsity(hidden, target)[0]:.1f}"
-        )
+        self.axes["penalty"].title.set_text(f"Penalty {penalties.sum():.1f}")
         self.axes["code"].title.set_text(f"Codes: the mean firing rate is {rates.mean():.2f}")
         return self
+
+
+def _penalty_of_each(rates: Floats, target: float) -> Floats:
+    return np.array([kl_sparsity(np.array([[rate]]), target)[0] for rate in rates])
