@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import ipywidgets
@@ -21,7 +22,10 @@ class Experiment:
     """
 
     def __init__(
-        self, prepare: Callable[[], Look], needs: Iterable[Verdict], **controls: Any
+        self,
+        prepare: Callable[[], Look],
+        needs: Iterable[Verdict],
+        **controls: ipywidgets.ValueWidget,
     ) -> None:
         self.controls = controls
         self.explorer: Explorer | None = None
@@ -61,10 +65,7 @@ class Experiment:
 
     def _can_show(self, view: Mapping[str, Any]) -> bool:
         return view.keys() == self.controls.keys() and all(
-            view[name] in control.options
-            if hasattr(control, "options")
-            else view[name] in range(control.min, control.max + 1)
-            for name, control in self.controls.items()
+            _offers(control, view[name]) for name, control in self.controls.items()
         )
 
     def _write_caption(self, _change: object = None) -> None:
@@ -76,3 +77,10 @@ class Experiment:
             print(NOT_YET)
         else:
             display(self.explorer)
+
+
+def _offers(control: ipywidgets.ValueWidget, value: object) -> bool:
+    if hasattr(control, "options"):
+        return value in control.options
+    kind = Integral if isinstance(control, ipywidgets.IntSlider) else Real
+    return isinstance(value, kind) and control.min <= value <= control.max

@@ -1,9 +1,9 @@
 """`Explorer`: controls above one picture, which is replaced in place and so never flickers."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import ipywidgets
+from ipywidgets import ValueWidget as Control
 
 from eyelab.plots.canvas import Plot
 
@@ -14,7 +14,7 @@ CONTROL_WIDTH = "390px"  # two side by side on a laptop
 class Explorer(ipywidgets.VBox):
     """Calls `plot.update` with the value of every control, by name, whenever one changes."""
 
-    def __init__(self, plot: Plot, **controls: ipywidgets.ValueWidget) -> None:
+    def __init__(self, plot: Plot, **controls: Control) -> None:
         self.plot = plot
         self.controls = controls
         self.image = ipywidgets.Image(
@@ -44,30 +44,28 @@ class Explorer(ipywidgets.VBox):
         return "Run this cell in JupyterLab to get the controls."
 
 
-def slider(label: str, value: float, low: float, high: float, step: float = 1) -> Any:
+def slider(label: str, value: float, low: float, high: float, step: float = 1) -> Control:
     """A slider over whole numbers, or over fractions if `step` is one."""
     kind = ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider
     return kind(value=value, min=low, max=high, step=step, **_labelled(label))
 
 
-def stepper(label: str, options: Iterable[Any], value: Any = None) -> Any:
-    """A slider over a few `options`: values, or (text, value) pairs. It starts at the first."""
+def stepper(label: str, options: Iterable[object], value: object = None) -> Control:
+    """A slider over a few `options`. It starts at `value`, or else at the first."""
     return _selection(ipywidgets.SelectionSlider, label, options, value)
 
 
-def menu(label: str, options: Iterable[Any], value: Any = None) -> Any:
+def menu(label: str, options: Iterable[object], value: object = None) -> Control:
     """A drop-down list of `options`, given as for `stepper`."""
     return _selection(ipywidgets.Dropdown, label, options, value)
 
 
-def switch(label: str, value: bool = False) -> Any:
-    return ipywidgets.Checkbox(value=value, **_labelled(label))
-
-
-def _selection(kind: Any, label: str, options: Iterable[Any], value: Any) -> Any:
+def _selection(
+    kind: type[Control], label: str, options: Iterable[object], value: object
+) -> Control:
     start = {} if value is None else {"value": value}
     return kind(options=list(options), **start, **_labelled(label))
 
 
-def _labelled(label: str) -> dict[str, Any]:
+def _labelled(label: str) -> dict[str, object]:
     return {"description": label, "style": LABEL_STYLE, "layout": {"width": CONTROL_WIDTH}}

@@ -76,7 +76,7 @@ def explore_damage(plot: DamagePlot, amounts: Iterable[str]) -> Explorer:
     return Explorer(plot, **sliders, frame=_frame_slider(plot.frames))
 
 
-def _frame_slider(frames: Frames) -> Any:
+def _frame_slider(frames: Frames) -> ipywidgets.IntSlider:
     return slider("frame", 0, 0, min(len(frames), FRAMES_OFFERED) - 1)
 
 
