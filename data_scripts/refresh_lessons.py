@@ -15,7 +15,8 @@ def refresh(path: Path) -> float:
     notebook = nbformat.read(path, as_version=4)
     metadata = dict(notebook.metadata)  # a kernel would add its own version
     started = time.perf_counter()
-    NotebookClient(notebook, record_timing=False, store_widget_state=False).execute(cwd=path.parent)
+    steady = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+    NotebookClient(notebook, **steady).execute(cwd=path.parent)
     seconds = time.perf_counter() - started
     notebook.metadata = metadata
     for cell in notebook.cells:

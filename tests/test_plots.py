@@ -8,8 +8,9 @@ import PIL.Image
 import pytest
 
 from eyelab.plots.canvas import Plot
+from eyelab.plots.eyes import FaceSheet
 from eyelab.plots.frames import FrameSheet
-from eyelab.plots.pictures import draw_boxes, outlines, show_map, tile
+from eyelab.plots.pictures import draw_boxes, outlines, show_map, shrink, tile
 from eyelab.plots.style import PREDICTION, TRUTH
 from eyelab.widgets.explorer import Explorer, slider
 
@@ -65,6 +66,22 @@ def test_a_sheet_draws_truth_and_prediction_in_their_colours():
     only_truth, only_found = FrameSheet(frames, boxes), FrameSheet(frames, [[]] * 3, found=boxes)
     assert has(only_truth, TRUTH) and not has(only_truth, PREDICTION)
     assert has(only_found, PREDICTION) and not has(only_found, TRUTH)
+
+
+def test_a_sheet_takes_an_array_of_titles(unseen_faces):
+    few = unseen_faces.subset(slice(2))
+    for sheet in (
+        FaceSheet(few.images, few.names),
+        FrameSheet(few.images, [[], []], titles=few.names),
+    ):
+        assert [axes.get_title() for axes in sheet.axes.values()] == few.names.tolist()
+
+
+@pytest.mark.parametrize(
+    ("shape", "shrunk"), [((30, 40), (6, 8)), ((40, 1), (8, 1)), ((3, 5), (3, 5))]
+)
+def test_shrinking_keeps_the_proportions_and_never_enlarges(shape, shrunk):
+    assert shrink(np.zeros(shape, np.uint8), 8).shape == shrunk
 
 
 def test_two_explorers_of_one_plot_do_not_cross():

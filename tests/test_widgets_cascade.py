@@ -159,8 +159,9 @@ def test_vote_plot_says_when_no_cascade_fires(lesson):
 def test_the_curve_counts_an_error_at_the_limit_and_never_a_missed_face(lesson):
     plot = curve(lesson).plot
     [(_, _, reading)] = plot.readings
-    assert plot.update(0.1) and reading.get_text() == "some: 50%"
-    assert plot.update(0.25) and reading.get_text() == "some: 75%"
+    for limit, text in ((0.1, "some: 50%"), (0.25, "some: 75%")):
+        plot.update(limit)
+        assert reading.get_text() == text
 
 
 def test_a_missed_face_is_the_worst_failure(lesson):

@@ -18,6 +18,7 @@ from eyelab.plots.pictures import show_image
 from eyelab.plots.style import GREEN, GREY, HIGHLIGHT
 
 SCATTERED = 300  # samples in the scatter plot; more would hide one another
+HEAVIEST = 8  # samples shown of each class
 
 
 def show_feature(axes: Axes, feature: Ints, size: int) -> AxesImage:
@@ -115,7 +116,8 @@ class BoostingPlot(Plot):
         axes.legend()
         self.now = self.moving(axes.axvline(0, color=HIGHLIGHT))
 
-        self.heaviest = self.moving(show_image(self.axes["heaviest"], sheet(samples, 1, 16), "-"))
+        first = sheet(samples, 1, 2 * HEAVIEST)
+        self.heaviest = self.moving(show_image(self.axes["heaviest"], first, "-"))
         for name in ("feature", "errors", "heaviest"):
             self.moving(self.axes[name].title)
 
@@ -145,13 +147,14 @@ class BoostingPlot(Plot):
         self.feature.set_data(_signs(self.rounds[number - 1].feature.corners, self.size))
 
         order = np.argsort(-weights, kind="stable")
-        sides = [order[self.labels[order] == is_eye][:8] for is_eye in (True, False)]
-        self.heaviest.set_data(sheet(self.samples[np.concatenate(sides)], 1, 16))
+        sides = [order[self.labels[order] == is_eye][:HEAVIEST] for is_eye in (True, False)]
+        self.heaviest.set_data(sheet(self.samples[np.concatenate(sides)], 1, 2 * HEAVIEST))
+        top_tenth = weights[order[: count // 10]].sum()
         titles = {
             "feature": f"Feature {number}" if number else "The mean eye",
             "errors": f"Training error {self.errors[number - 1]:.1%}" if number else "No vote yet",
-            "heaviest": "The 8 heaviest eyes, then the 8 heaviest non-eyes. The heaviest tenth "
-            f"of the samples holds {weights[order[: count // 10]].sum():.0%} of the weight",
+            "heaviest": f"The {HEAVIEST} heaviest eyes, then the {HEAVIEST} heaviest non-eyes. "
+            f"The heaviest tenth of the samples holds {top_tenth:.0%} of the weight",
         }
         for name, text in titles.items():
             self.axes[name].title.set_text(text)

@@ -119,6 +119,8 @@ class GridPlot(Plot):
     reach its stage i. These indices count from 0.
     """
 
+    SHEET = (3, 9)  # rows and columns of samples
+
     def __init__(
         self,
         cascades: Sequence[Cascade],
@@ -140,17 +142,17 @@ class GridPlot(Plot):
         axes.set(xlabel="cascade j (bootstraps the eyes)", ylabel="stage i (the non-eyes)")
         self.chosen = self.moving(draw_boxes(axes, colour=HIGHLIGHT, linewidth=4, clip_on=False))
 
-        self.sheets = {}
+        self.sheets, first = {}, sheet(eyes[0], *self.SHEET)
         for name in ("eyes", "non-eyes"):
-            self.sheets[name] = self.moving(show_image(self.axes[name], sheet(eyes[0], 3, 9), "-"))
+            self.sheets[name] = self.moving(show_image(self.axes[name], first, "-"))
             self.moving(self.axes[name].title)
 
     def update(self, cascade: int, stage: int) -> "GridPlot":
         """Both count from 1, as in the paper."""
         i, j = stage - 1, cascade - 1
         self.chosen.set_data(outlines([j, i, j + 1, i + 1]))
-        self.sheets["eyes"].set_data(sheet(self.eyes[j], 3, 9))
-        self.sheets["non-eyes"].set_data(sheet(self.non_eyes[i, j], 3, 9))
+        self.sheets["eyes"].set_data(sheet(self.eyes[j], *self.SHEET))
+        self.sheets["non-eyes"].set_data(sheet(self.non_eyes[i, j], *self.SHEET))
         self.axes["eyes"].title.set_text(f"Cascade {cascade} takes {len(self.eyes[j]):,} eyes")
         self.axes["non-eyes"].title.set_text(f"Non-eyes that reach its stage {stage}")
         return self
@@ -158,12 +160,13 @@ class GridPlot(Plot):
 
 def arrows(grid: Floats) -> str:
     """The trends of a (stages, cascades) `grid`: from cascade to cascade, then stage to stage."""
-    trends = ""
-    for first, last in (grid.mean(axis=0)[[0, -1]], grid.mean(axis=1)[[0, -1]]):
-        trends += (
-            "↑" if last > first * CLEAR_CHANGE else "↓" if first > last * CLEAR_CHANGE else "→"
-        )
-    return trends
+    return _arrow(grid.mean(axis=0)) + _arrow(grid.mean(axis=1))
+
+
+def _arrow(values: Floats) -> str:
+    if values[-1] > values[0] * CLEAR_CHANGE:
+        return "↑"
+    return "↓" if values[0] > values[-1] * CLEAR_CHANGE else "→"
 
 
 class TrendTable(Plot):

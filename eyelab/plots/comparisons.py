@@ -1,22 +1,22 @@
 """Lesson 04: the stored runs of benchmarks/classroom_comparisons.py, with every seed shown."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats
 from eyelab.plots.canvas import Plot
-from eyelab.plots.style import BLUE, HIGHLIGHT, RED
+from eyelab.plots.style import HIGHLIGHT, LINES, LOOKS
 from eyelab.results import Results
 
-SIDES = ((BLUE, "-", "o"), (RED, "--", "s"))  # colour, line and marker
+Settings = dict[str, str]
+
 USUAL = {"labels": "all", "recipe": "fast", "start": "pretrained", "width": "bottleneck"}
 STARTS = {"pretrained": {"start": "pretrained"}, "random start": {"start": "random"}}
 WIDTHS = {"overcomplete": {"width": "overcomplete"}, "bottleneck": {"width": "bottleneck"}}
 
 # For each question: the settings that both sides share, and each side's own.
-QUESTIONS: dict[str, tuple[dict[str, Any], dict[str, dict[str, Any]]]] = {
+QUESTIONS: dict[str, tuple[Settings, dict[str, Settings]]] = {
     "our recipe or the paper's": ({}, {"ours": {}, "the paper's": {"recipe": "paper"}}),
     "pretraining, in our recipe": ({}, STARTS),
     "pretraining, in the paper's": ({"recipe": "paper"}, STARTS),
@@ -34,18 +34,18 @@ class TwoSides(Plot):
         self.axes["curves"].set(ylim=(0, 1.02), ylabel="F1 on unseen people")
         self.axes["curves"].set_title("Mean, and range over the seeds")
 
-    def _draw_band(self, side: int, name: str, x: Any, f1: Floats) -> None:
+    def _draw_band(self, side: int, name: str, x: ArrayLike, f1: Floats) -> None:
         """`f1` has a row for each seed."""
-        axes, (colour, line, marker) = self.axes["curves"], SIDES[side]
+        axes, (colour, marker) = self.axes["curves"], LOOKS[side]
         axes.fill_between(x, f1.min(axis=0), f1.max(axis=0), color=colour, alpha=0.25, lw=0)
-        axes.plot(x, f1.mean(axis=0), line, color=colour, marker=marker, ms=3, label=name)
+        axes.plot(x, f1.mean(axis=0), LINES[side], color=colour, marker=marker, ms=3, label=name)
         axes.legend(loc="lower right")
 
     def _draw_seeds(self, scores: dict[str, Floats], title: str) -> None:
         axes = self.axes["seeds"]
         _remove_data(axes)
         for side, f1 in enumerate(scores.values()):
-            colour, _, marker = SIDES[side]
+            colour, marker = LOOKS[side]
             axes.plot(side + np.linspace(-0.15, 0.15, len(f1)), f1, marker, color=colour)
         every = np.concatenate(list(scores.values()))
         axes.set(xlim=(-0.5, 1.5), ylim=(every.min() - 0.02, min(every.max() + 0.02, 1.002)))

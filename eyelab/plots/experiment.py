@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from eyelab.plots.canvas import Plot
 from eyelab.plots.eyes import coordinates, draw_points
 from eyelab.plots.pictures import draw_boxes, draw_truth, outlines, show_image
-from eyelab.plots.style import HIGHLIGHT, MAP_COLOURS
+from eyelab.plots.style import HIGHLIGHT, LINES, MAP_COLOURS
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Chart:
     def draw(self, plot: Plot, axes: Axes) -> Callable[["Chart"], None]:
         lines = {
             name: plot.moving(axes.plot(self.x, y, dashes, label=name)[0])
-            for (name, y), dashes in zip(self.curves.items(), cycle(["-", "--", ":", "-."]))
+            for (name, y), dashes in zip(self.curves.items(), cycle(LINES))
         }
         axes.set(xlabel=self.x_label, ylabel=self.y_label, ylim=self.y_range)
         axes.set_autoscale_on(False)

@@ -57,7 +57,7 @@ class FaceSheet(Plot):
         row_height = min(WIDTH / len(images) * height / width, 2.6)
         super().__init__([[str(index) for index in range(len(images))]], row_height + 0.75)
         for index, axes in enumerate(self.axes.values()):
-            show_image(axes, images[index], titles[index] if titles else "")
+            show_image(axes, images[index], titles[index] if len(titles) else "")
             marks = [draw_points(axes, kind, points[index]) for kind, points in eyes.items()]
         self.figure.legend(handles=marks, loc="outside lower center", ncols=len(marks))
 

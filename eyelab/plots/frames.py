@@ -28,10 +28,10 @@ class FrameSheet(Plot):
         height, width = frames[0].shape
         row_height = WIDTH / len(frames) * height / width
         mosaic = [[f"{row} {index}" for index in range(len(frames))] for row in rows]
-        super().__init__(mosaic, len(rows) * row_height + (0.3 if titles else 0.1))
+        super().__init__(mosaic, len(rows) * row_height + (0.3 if len(titles) else 0.1))
         for index, frame in enumerate(frames):
             axes = self.axes[f"frame {index}"]
-            show_image(axes, frame, titles[index] if titles else "")
+            show_image(axes, frame, titles[index] if len(titles) else "")
             draw_truth(axes, truth[index])
             if len(found):
                 draw_boxes(axes, found[index])

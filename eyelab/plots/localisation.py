@@ -18,11 +18,11 @@ from eyelab.metrics import eye_error, share_within
 from eyelab.plots.canvas import Plot
 from eyelab.plots.eyes import circles, coordinates, draw_points, zoom_in
 from eyelab.plots.pictures import show_image
-from eyelab.plots.style import HIGHLIGHT, TRUTH, YELLOW
+from eyelab.plots.style import HIGHLIGHT, LINES, TRUTH, YELLOW
 
 CLOSE_UP = View.of_face((200, 150), distance=90, eye_row=65)
-LINES = ("-", "--", "-.", ":")
 MAX_ERROR = 0.25  # where the curves end
+LIMITS = np.linspace(0, MAX_ERROR, 251)
 LABEL_ACCURACY = 0.05  # ORL's labels cannot judge finer errors
 
 
@@ -111,18 +111,22 @@ def close_up(image: Image, eyes: Floats) -> tuple[Image, Floats]:
     return CLOSE_UP.cut(image[None], eyes[None])[0][0], CLOSE_UP.seen_from(eyes[None])[0]
 
 
+def describe_error(error: float) -> str:
+    return f"Err = {error:.3f}" if error < np.inf else "no face found"
+
+
 class CurvePlot(Plot):
     """The cumulative curve of each method's `errors`, and what a limit means on one face."""
 
     def __init__(self, errors: Mapping[str, Floats], image: Image, eyes: Floats) -> None:
         super().__init__([["curves", "face"]], 3.4, width_ratios=[3, 2])
         self.errors = errors
-        axes, limits = self.axes["curves"], np.linspace(0, MAX_ERROR, 251)
+        axes = self.axes["curves"]
         axes.axvspan(0, LABEL_ACCURACY, color="#EEEEEE")
         axes.text(0.003, 98, "finer than\nORL's labels", va="top", fontsize=8)
         self.readings = []
         for row, (name, line) in enumerate(zip(errors, cycle(LINES))):
-            curve = axes.plot(limits, 100 * share_within(errors[name], limits), line, label=name)[0]
+            curve = axes.plot(LIMITS, 100 * share_within(errors[name], LIMITS), line, label=name)[0]
             dot = axes.plot([], [], "o", color=curve.get_color(), clip_on=False)[0]
             # A key of our own, since redrawing a legend is slow.
             height = 8 * (len(errors) - row)
@@ -169,12 +173,12 @@ class FailurePlot(Plot):
         """The faces from the `rank`-th worst on."""
         errors = eye_error(self.faces.eyes, self.found[method])
         order = np.argsort(-errors, kind="stable")
-        for place, (image, marks, title) in enumerate(self.panels, start=rank):
-            index = order[min(place, len(order)) - 1]
+        for number, (image, marks, title) in enumerate(self.panels, start=rank):
+            place = min(number, len(order))
+            index = order[place - 1]
             crop, matrix = self.close_ups[index]
             image.set_data(crop)
             for mark, eyes in zip(marks, (self.guesses, self.found[method]), strict=True):
                 mark.set_data(coordinates(transform_points(matrix, eyes[index])))
-            outcome = f"Err = {errors[index]:.3f}" if errors[index] < np.inf else "no face found"
-            title.set_text(f"Number {min(place, len(order))} of {len(order)}\n{outcome}")
+            title.set_text(f"Number {place} of {len(order)}\n{describe_error(errors[index])}")
         return self

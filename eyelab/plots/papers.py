@@ -7,10 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eyelab.plots.canvas import Plot
-from eyelab.plots.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
+from eyelab.plots.style import GREY, LOOKS
 from eyelab.results import Results
-
-LOOKS = ((BLUE, "o"), (RED, "s"), (GREEN, "^"), (PURPLE, "D"), (GREY, "v"), (ORANGE, "P"))
 
 
 class SeedPlot(Plot):
@@ -18,6 +16,7 @@ class SeedPlot(Plot):
 
     `rows` and `series` are templates, such as "r = {r}", that a run's settings fill in: they
     choose its row and its colour. `published` gives a panel's rows the paper's figures.
+    Without `same_scale`, each panel zooms in on its own runs.
     """
 
     def __init__(
@@ -28,11 +27,13 @@ class SeedPlot(Plot):
         label: str,
         series: str = "ours, a dot for each seed",
         published: Mapping[str, Mapping[str, float]] | None = None,
+        same_scale: bool = True,
     ) -> None:
         runs = [run for results in panels.values() for run in results.runs]
-        names, kinds = (list(dict.fromkeys(t.format(**r) for r in runs)) for t in (rows, series))
+        names = list(dict.fromkeys(rows.format(**run) for run in runs))
+        kinds = list(dict.fromkeys(series.format(**run) for run in runs))
         height = 1.2 + len(names) * (0.2 + 0.06 * len(kinds))
-        super().__init__([list(panels)], height, sharex=True, sharey=True)
+        super().__init__([list(panels)], height, sharex=same_scale, sharey=True)
         for title, results in panels.items():
             axes = self.axes[title]
             for number, (kind, (colour, marker)) in enumerate(zip(kinds, cycle(LOOKS))):
@@ -53,7 +54,7 @@ class SeedPlot(Plot):
 class DirectionsPlot(Plot):
     """Niu et al.'s table 1: each measure along both dimensions, with a line for each seed."""
 
-    TITLES = (
+    MEASURES = (
         ("features", "Features"),
         ("detection", "Eyes accepted, %"),
         ("false_alarms", "False alarms, %"),
@@ -62,9 +63,9 @@ class DirectionsPlot(Plot):
 
     def __init__(self, results: Results) -> None:
         steps = {"horizontal": "cascade j", "vertical": "stage i"}
-        super().__init__([[f"{way} {name}" for name, _ in self.TITLES] for way in steps], 3.6)
+        super().__init__([[f"{way} {name}" for name, _ in self.MEASURES] for way in steps], 3.6)
         for (way, step), (colour, marker) in zip(steps.items(), LOOKS, strict=False):
-            for name, title in self.TITLES:
+            for name, title in self.MEASURES:
                 axes = self.axes[f"{way} {name}"]
                 for seed in results.levels("seed"):
                     runs = results.where(direction=way, seed=seed)
@@ -111,17 +112,18 @@ class SubgroupPlot(Plot):
             axes.scatter(runs.column("score"), rows, 16, colours)
             axes.axvline(runs.where(trait="all").runs[0]["score"], color=GREY, ls=":", lw=1)
             axes.set(title=title, xlabel=label)
-            names = [
-                "lighting " * (run["trait"] == "lighting") + f"{run['group']} ({run['people']})"
-                for run in runs.runs
-            ]
-            _name_rows(axes, names)
+            _name_rows(axes, [_group_name(run) for run in runs.runs])
         self.axes[self.PANELS[0][0]].set_ylabel("group (people in it)")
+
+
+def _group_name(run: Mapping[str, object]) -> str:
+    prefix = "lighting " if run["trait"] == "lighting" else ""  # its groups are bare letters
+    return f"{prefix}{run['group']} ({run['people']})"
 
 
 def _name_rows(axes: Axes, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="x", nbins="auto", steps=[1, 2, 5, 10])
     for row in range(0, len(names), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="0.95", zorder=0)

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator
 
 from eyelab.plots.canvas import Plot
-from eyelab.plots.papers import LOOKS
-from eyelab.plots.style import HIGHLIGHT
+from eyelab.plots.style import HIGHLIGHT, LOOKS
 from eyelab.results import Results
 
 TIMINGS = {"median": "ms", "99th percentile": "ms_p99"}
+ERROR_TICKS = [0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]  # per cent
 
 
 class TradeOffPlot(Plot):
@@ -23,7 +24,8 @@ class TradeOffPlot(Plot):
         runs = locators.where(set="bioid").runs
         self.locators = [run for run in runs if "estimates" not in run["name"]]
         self.detectors = [run for run in detectors.where(set="bioid").runs if "f1" in run]
-        self.limits = [float(key[7:]) for key in self.locators[0] if key.startswith("within_")]
+        columns = [key for key in self.locators[0] if key.startswith("within_")]
+        self.limits = [float(key.removeprefix("within_")) for key in columns]
         times = [run[key] for run in self.locators + self.detectors for key in TIMINGS.values()]
         self.budgets = min(times) / 1.5, max(times) * 1.5
         self._panels = {
@@ -47,17 +49,18 @@ class TradeOffPlot(Plot):
 
 class _Panel:
     def __init__(self, plot: Plot, axes: Axes, runs: list[dict[str, Any]]) -> None:
-        self.runs = runs
+        self.axes, self.runs = axes, runs
+        plot.moving(axes.yaxis)  # it zooms in on the errors at each limit
         self.budget = plot.moving(axes.axvline(1, color=HIGHLIGHT, linestyle="--"))
-        colours = cycle(colour for colour, _ in LOOKS)
         self.dots = [
             plot.moving(axes.plot([], [], marker, color=colour, ms=7, label=run["name"])[0])
-            for run, colour, marker in zip(runs, colours, cycle("os^DvPX<>p*"))
+            for run, (colour, marker) in zip(runs, cycle(LOOKS))
         ]
         self.ring = plot.moving(axes.plot([], [], "ko", fillstyle="none", ms=15)[0])
         self.title = plot.moving(axes.set_title(" "))
         axes.set_yscale("symlog", linthresh=0.1, linscale=0.3)  # logarithmic, but with a 0
-        axes.set(xscale="log", xlabel="milliseconds for a frame", ylim=(-0.05, 150))
+        axes.set(xscale="log", xlabel="milliseconds for a frame", ymargin=0.1)
+        axes.yaxis.set_major_locator(FixedLocator(ERROR_TICKS))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_major_formatter("{x:g}")
         columns = 1 + (len(runs) > 4)
@@ -69,8 +72,11 @@ class _Panel:
         for dot, time, error in zip(self.dots, times, errors, strict=True):
             dot.set_data([time], [error])
         self.budget.set_xdata([budget, budget])
-        best = [index for index in np.lexsort((times, errors)) if times[index] <= budget][:1]
-        self.ring.set_data([times[index] for index in best], [errors[index] for index in best])
-        name = self.runs[best[0]]["name"] if best else None
+        tools = zip(errors, times, [run["name"] for run in self.runs], strict=True)
+        affordable = [(error, time, name) for error, time, name in tools if time <= budget]
+        error, time, name = min(affordable, default=(np.nan, np.nan, None))
+        self.ring.set_data([time], [error])
         self.title.set_text(f"Best: {name}" if name else "None is fast enough")
+        self.axes.relim()
+        self.axes.autoscale_view(scalex=False)
         return name

@@ -3,7 +3,7 @@
 import matplotlib
 import numpy as np
 
-from eyelab.arrays import Image, Size
+from eyelab.arrays import Image
 from eyelab.cascade.locator import EyeLocator, Face
 from eyelab.cascade.views import View
 from eyelab.data.strips import EYE_DISTANCE, STRIP_SIZE
@@ -11,13 +11,13 @@ from eyelab.geometry import scale_boxes, scale_points
 from eyelab.images import as_grey, image_size
 from eyelab.plots.canvas import Plot
 from eyelab.plots.eyes import draw_points
-from eyelab.plots.pictures import draw_boxes, show_image, show_map
+from eyelab.plots.pictures import draw_boxes, show_image, show_map, shrink
 from eyelab.plots.style import STYLE
 from eyelab.resample import resize
 from eyelab.sdae.detector import LabelMapDetector
 
 STRIP = View.of_face(STRIP_SIZE, float(np.mean(EYE_DISTANCE)) * STRIP_SIZE[0], STRIP_SIZE[1] / 2)
-SHOWN_SIDE = 640  # pixels; matplotlib would take seconds over a phone's full photo
+SHOWN_SIDE = 640  # pixels
 
 
 class PhotoPlot(Plot):
@@ -49,14 +49,9 @@ class PhotoPlot(Plot):
         return "1 face" if count == 1 else f"{count or 'no'} faces"
 
     def _draw_faces(self, photo: Image) -> None:
-        axes, size = self.axes["photo"], image_size(photo)
-        shown = _shrunk(size)
-        show_image(axes, resize(photo, shown), f"EyeLocator: {self.summary()}")
+        axes, small = self.axes["photo"], shrink(photo, SHOWN_SIDE)
+        size, shown = image_size(photo), image_size(small)
+        show_image(axes, small, f"EyeLocator: {self.summary()}")
         for face in self.faces:
             draw_boxes(axes, scale_boxes(face.box[None].astype(float), size, shown), linewidth=1)
             draw_points(axes, "found", scale_points(face.eyes, np.divide(shown, size)), ms=8)
-
-
-def _shrunk(size: Size) -> Size:
-    scale = min(SHOWN_SIDE / max(size), 1)
-    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)

@@ -8,9 +8,11 @@ from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from eyelab.arrays import Floats
+from eyelab.arrays import Floats, Image
 from eyelab.geometry import as_boxes
+from eyelab.images import image_size
 from eyelab.plots.style import MAP_COLOURS, PREDICTION, TRUTH
+from eyelab.resample import resize
 
 
 def show_image(
@@ -32,6 +34,14 @@ def show_map(axes: Axes, values: ArrayLike, title: str = "", **style: Any) -> Ax
     """A map of values from 0 (dark blue) to 1 (yellow)."""
     style = {"cmap": MAP_COLOURS, "vmax": 1, **style}
     return show_image(axes, values, title, **style)
+
+
+def shrink(image: Image, side: int) -> Image:
+    """`image` at no more than `side` pixels either way. A phone's photo is slow to show whole."""
+    width, height = image_size(image)
+    scale = min(side / max(width, height), 1)
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    return resize(np.ascontiguousarray(image), size)
 
 
 def outlines(boxes: ArrayLike) -> tuple[Floats, Floats]:

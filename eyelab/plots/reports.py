@@ -1,5 +1,6 @@
 """A report's curve, and a sheet of its worst cases."""
 
+import math
 import re
 from itertools import cycle
 
@@ -12,13 +13,14 @@ from eyelab.images import image_size
 from eyelab.metrics import share_within
 from eyelab.plots.canvas import Plot
 from eyelab.plots.eyes import draw_points
-from eyelab.plots.localisation import CLOSE_UP, LINES, MAX_ERROR, close_up
-from eyelab.plots.pictures import draw_boxes, draw_truth, show_image
-from eyelab.resample import resize
+from eyelab.plots.localisation import CLOSE_UP, LIMITS, close_up, describe_error
+from eyelab.plots.pictures import draw_boxes, draw_truth, show_image, shrink
+from eyelab.plots.style import LINES
 
 COLUMNS = 4
 NAME_LENGTH = 26
-SHOWN_WIDTH = 240  # pixels of a frame
+SHOWN_SIDE = 240  # pixels of a frame
+NOT_IN_FONT = re.compile(r"[^ -\u052f]")  # matplotlib's has Latin, Greek and Cyrillic
 
 
 class ReportCurve(Plot):
@@ -29,8 +31,7 @@ class ReportCurve(Plot):
         axes = self.axes["curve"]
         for (name, report), line in zip(reports.items(), cycle(LINES)):
             if isinstance(report, LocatorReport):
-                limits = np.linspace(0, MAX_ERROR, 251)
-                axes.plot(limits, share_within(report.errors, limits), line, label=name)
+                axes.plot(LIMITS, share_within(report.errors, LIMITS), line, label=name)
                 axes.set(xlabel="limit x", ylabel="share of faces with Err ≤ x")
             else:
                 limits = np.linspace(0.3, 0.9, 7)
@@ -46,7 +47,7 @@ class WorstCases(Plot):
 
     def __init__(self, report: Report, count: int = 12) -> None:
         worst = report.worst_first()[:count].tolist()
-        rows = -(-len(worst) // COLUMNS)
+        rows = math.ceil(len(worst) / COLUMNS)
         cells = np.arange(rows * COLUMNS).astype(str).reshape(rows, COLUMNS)
         super().__init__(cells.tolist(), 2.0 * rows + 0.45)
         for axes in self.axes.values():
@@ -65,24 +66,21 @@ def _draw_face(axes: Axes, report: LocatorReport, index: int) -> None:
     show_image(axes, crop)
     draw_points(axes, "truth", CLOSE_UP.eyes)
     draw_points(axes, "found", transform_points(matrix, report.found[index]))
-    error = report.errors[index]
-    outcome = f"Err = {error:.3f}" if error < np.inf else "no face found"
-    _caption(
-        axes, report.faces.names[index], outcome + ", estimated" * int(report.estimated[index])
-    )
+    remark = ", estimated" if report.estimated[index] else ""
+    _caption(axes, report.faces.names[index], describe_error(report.errors[index]) + remark)
 
 
 def _draw_frame(axes: Axes, report: DetectorReport, index: int) -> None:
     frame = report.frames.images[index]
-    size = image_size(frame)
-    shown = SHOWN_WIDTH, int(np.clip(SHOWN_WIDTH * size[1] / size[0], 1, 2 * SHOWN_WIDTH))
-    show_image(axes, resize(frame, shown))
+    small = shrink(frame, SHOWN_SIDE)
+    size, shown = image_size(frame), image_size(small)
+    show_image(axes, small)
     draw_truth(axes, scale_boxes(report.frames.boxes[index], size, shown))
     draw_boxes(axes, scale_boxes(report.found[index].astype(float), size, shown))
     _caption(axes, report.frames.names[index], f"least IoU = {report.overlaps[index]:.2f}")
 
 
 def _caption(axes: Axes, name: str, outcome: str) -> None:
-    name = re.sub("[^ -ԯ]", "?", name)  # matplotlib's font has Latin, Greek and Cyrillic
+    name = NOT_IN_FONT.sub("?", name)
     name = name if len(name) <= NAME_LENGTH else f"…{name[1 - NAME_LENGTH :]}"
     axes.set_title(f"{name}\n{outcome}", fontsize=8, parse_math=False)

@@ -1,5 +1,6 @@
 """The course's colours and figure style."""
 
+from itertools import cycle
 from typing import Any
 
 import matplotlib
@@ -13,6 +14,10 @@ TRUTH = SKY
 PREDICTION = ORANGE
 HIGHLIGHT = PURPLE  # whatever a control moves: a patch, a threshold, a step
 MAP_COLOURS = "cividis"  # for values from 0 to 1
+
+# For the series of a chart, so that colour is never the only cue.
+LOOKS = tuple(zip(cycle([BLUE, RED, GREEN, PURPLE, GREY, ORANGE]), "os^DvPX<>p*"))
+LINES = ("-", "--", "-.", ":")
 
 WIDTH = 8.4  # inches: fits a notebook on a laptop, with the file browser open
 

@@ -20,7 +20,7 @@ from eyelab.cascade.locator import EyeLocator
 from eyelab.data import Label
 from eyelab.geometry import box_centres, boxes_around, clip_boxes, eye_distance, place_eyes
 from eyelab.images import ImageError, find_images, image_size, read_image
-from eyelab.resample import resize
+from eyelab.plots.pictures import shrink
 from eyelab.sdae.detector import LabelMapDetector
 from eyelab.widgets.label_file import LabelFile
 
@@ -28,6 +28,8 @@ NO_EYES = np.empty((0, 2))
 SHOWN_SIDE = 900  # pixels sent to the browser, at most
 ZOOMED = (2.6, 1.7)  # the close view's width and height, in eye distances
 NUDGE = 1 / 200  # an arrow key's step, as a share of the view's width
+LEAST_APART = 2  # pixels between the two marks
+LEAST_ZOOMED = 8  # pixels; the close view takes nearer eyes to be this far apart
 
 
 class Labeller(anywidget.AnyWidget):
@@ -153,7 +155,7 @@ class Labeller(anywidget.AnyWidget):
         if self._image is None:
             raise ValueError(self._unreadable)
         eyes = np.clip(eyes, 0, np.subtract(image_size(self._image), 1)).round(2)
-        if len(eyes) == 2 and eye_distance(eyes) < 2:
+        if len(eyes) == 2 and eye_distance(eyes) < LEAST_APART:
             raise ValueError("both marks would be on the same spot.")
         if len(eyes) == 2 and eyes[0, 0] > eyes[1, 0]:
             eyes, self._selected = eyes[::-1], 1 - self._selected
@@ -195,15 +197,12 @@ class Labeller(anywidget.AnyWidget):
         size, eyes = image_size(image), self._eyes()
         self._region = [0, 0, *size]
         if self._zoomed and len(eyes) == 2:
-            extent = np.multiply(ZOOMED, max(float(eye_distance(eyes)), 8))
+            extent = np.multiply(ZOOMED, max(float(eye_distance(eyes)), LEAST_ZOOMED))
             box = clip_boxes(boxes_around(eyes.mean(axis=0), extent), size).round().astype(int)
             self._region = box.tolist() if (box[2:] > box[:2]).all() else self._region
         x0, y0, x1, y1 = self._region
-        scale = min(SHOWN_SIDE / max(x1 - x0, y1 - y0), 1)
-        shown = max(round((x1 - x0) * scale), 1), max(round((y1 - y0) * scale), 1)
         file = io.BytesIO()
-        part = resize(np.ascontiguousarray(image[y0:y1, x0:x1]), shown)
-        PIL.Image.fromarray(part).save(file, "jpeg", quality=95)
+        PIL.Image.fromarray(shrink(image[y0:y1, x0:x1], SHOWN_SIDE)).save(file, "jpeg", quality=95)
         self.picture = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
     def _show(self, problem: str = "") -> None:
@@ -228,10 +227,11 @@ class Labeller(anywidget.AnyWidget):
             return f"✗ {self._unreadable}"
         if self._label():
             what = ("Saved as having no eyes.", "One eye saved.", "Saved.")[len(self._eyes())]
-            return f"✓ {what}" + " Every image is labelled." * finished
+            return f"✓ {what} Every image is labelled." if finished else f"✓ {what}"
         if not len(self._guess):
             return "No guess. Click each eye, or press 1 and 2."
-        return f"A {'rough ' * self._estimated}guess, not saved yet. Correct it, or accept it."
+        guess = "rough guess" if self._estimated else "guess"
+        return f"A {guess}, not saved yet. Correct it, or accept it."
 
     def __repr__(self) -> str:
         """What a saved notebook shows in the widget's place."""

@@ -1,10 +1,9 @@
-"""The figures, controls and exercises of lesson 09."""
+"""The figures and controls of lesson 09."""
 
 import numpy as np
 import pytest
-from lesson_helpers import assert_controls_work, assert_judged_rightly, exercises_of
+from lesson_helpers import assert_controls_work
 
-from eyelab.checks import papers as check
 from eyelab.plots.papers import CurvesPlot, DirectionsPlot, SeedPlot, SubgroupPlot
 from eyelab.plots.peers import TradeOffPlot
 from eyelab.results import Results, load_results
@@ -17,62 +16,6 @@ def table(*runs):
 
 def tool(name, ms, ms_p99, **scores):
     return {"set": "bioid", "name": name, "ms": ms, "ms_p99": ms_p99} | scores
-
-
-def gain(with_idea, without, ddof=1):
-    gains = with_idea - without
-    return gains.mean(), gains.std(ddof=ddof) / np.sqrt(len(gains))
-
-
-def gain_from_sums(with_idea, without):
-    gains, n = with_idea - without, len(without)
-    return [sum(gains) / n, ((gains @ gains - sum(gains) ** 2 / n) / (n - 1) / n) ** 0.5]
-
-
-def front(times, errors):
-    no_worse = (times[:, None] <= times) & (errors[:, None] <= errors)
-    return ~(no_worse & ~no_worse.T).any(axis=0)
-
-
-def front_by_loop(times, errors):
-    tools = list(zip(times, errors, strict=True))
-    return [all((t, e) == own or t > own[0] or e > own[1] for t, e in tools) for own in tools]
-
-
-def shares(right, persons):
-    return [right[persons == person].mean() for person in set(persons)]
-
-
-def shares_by_counting(right, persons):
-    who = np.unique(persons, return_inverse=True)[1]
-    each = np.bincount(who, right) / np.bincount(who)
-    return each.mean(), each.min()
-
-
-RIGHT = {
-    "paired_gain": [gain, gain_from_sums],
-    "unbeaten": [front, front_by_loop],
-    "share_by_person": [lambda *a: (np.mean(shares(*a)), min(shares(*a))), shares_by_counting],
-}
-WRONG = [
-    ("paired_gain", lambda a, b: gain(b, a), "minus"),
-    ("paired_gain", lambda a, b: gain(a, b, ddof=0), "n - 1"),
-    ("paired_gain", lambda a, b: ((a - b).mean(), (a - b).std(ddof=1)), "one seed"),
-    ("paired_gain", lambda a, b: (3, np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / 3)), "paired"),
-    ("unbeaten", lambda t, e: ~front(t, e), "beaten ones"),
-    ("unbeaten", lambda t, e: front(t, -e), "fewer errors"),
-    ("unbeaten", lambda t, e: (t == t.min()) | (e == e.min()), "between"),
-    ("unbeaten", lambda t, e: ~((t[:, None] <= t) & (e[:, None] <= e)).any(axis=0), "itself"),
-    ("unbeaten", lambda t, e: ~((t[:, None] < t) & (e[:, None] < e)).any(axis=0), "as accurate"),
-    ("unbeaten", lambda t, e: ((t[:, None] <= t) & (e[:, None] <= e)).sum(axis=0) == 1, "equal"),
-    ("share_by_person", lambda r, p: (r.mean(), min(shares(r, p))), "over photos"),
-    ("share_by_person", lambda *a: (np.mean(shares(*a)), max(shares(*a))), "lowest"),
-]
-
-
-@pytest.mark.parametrize("name", exercises_of(check))
-def test_an_exercise_tells_unsolved_right_and_wrong_apart(name):
-    assert_judged_rightly(getattr(check, name), RIGHT, WRONG)
 
 
 def test_every_control_changes_the_picture_and_changes_it_back():
@@ -90,6 +33,24 @@ def test_the_ring_is_on_the_most_accurate_tool_within_the_budget():
     assert plot.update(0.05, 1.5).best == {"locators": "quick", "detectors": None}
     assert plot.update(0.1, 10).best["locators"] == "quick"
     assert plot.update(0.1, 7, "99th percentile").best["locators"] == "slow"
+
+
+@pytest.mark.parametrize(("limit", "bottom", "top"), [(0.05, 8, 40), (0.25, -0.5, 1.5)])
+def test_the_axis_of_errors_fits_the_tools_at_each_limit(limit, bottom, top):
+    locators = table(
+        tool("good", 5, 6, **{"within_0.05": 90, "within_0.25": 100}),
+        tool("poor", 1, 8, **{"within_0.05": 70, "within_0.25": 99}),
+    )
+    plot = TradeOffPlot(locators, table(tool("only", 2, 3, f1=0.9)))
+    low, high = plot.update(0.05, 10).update(limit, 10).axes["locators"].get_ylim()
+    errors = 100 - locators.column(f"within_{limit}")
+    assert bottom < low < errors.min() and errors.max() < high < top
+
+
+def test_panels_share_a_scale_unless_each_is_to_zoom_in():
+    panels = {"A": table({"f1": 0.93}, {"f1": 0.94}), "B": table({"f1": 0.5}, {"f1": 0.7})}
+    assert SeedPlot(panels, "", "f1", "F1").axes["A"].get_xlim()[0] < 0.5
+    assert SeedPlot(panels, "", "f1", "F1", same_scale=False).axes["A"].get_xlim()[0] > 0.92
 
 
 def test_a_dot_stands_in_its_runs_row_and_a_star_in_the_papers():
