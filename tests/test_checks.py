@@ -98,5 +98,3 @@ def test_confirm_tells_without_stopping(capsys):
     assert capsys.readouterr().out == "✓ Confirmed: it works.\n"
     confirm("it works", False)
     assert capsys.readouterr().out.startswith("✗ Not so in this run: it works.")
-    with pytest.raises(CheckFailed):
-        confirm("it works", False, strict=True)

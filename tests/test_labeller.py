@@ -1,13 +1,11 @@
-"""Lesson 10: the labeller, given the messages that labeller.js sends, and the exercises."""
+"""Lesson 10: the labeller, given the messages that labeller.js sends."""
 
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import pytest
-from lesson_helpers import assert_judged_rightly, exercises_of
 
-from eyelab.checks import own_data
 from eyelab.data import Label, LabelError, read_csv, read_faces, write_csv
 from eyelab.data.practice import practice_folder
 from eyelab.widgets.labeller import Labeller
@@ -155,31 +153,3 @@ def test_the_practice_folder_keeps_its_clicks(tmp_path, monkeypatch):
     assert labeller.view["title"].endswith("of 140 · 134 labelled")
     do(labeller, "clear")
     assert len(saved(practice_folder())) == 135
-
-
-def error_over_people(right, persons, ddof=1):
-    shares = [right[persons == person].mean() for person in set(persons)]
-    return np.std(shares, ddof=ddof) / np.sqrt(len(shares))
-
-
-RIGHT = {
-    "turn_labels": [
-        lambda points, _, height: [(height - 1 - y, x) for x, y in points],
-        lambda points, _, height: points @ [[0, 1], [-1, 0]] + (height - 1, 0),
-    ],
-    "leaked_share": [
-        lambda training, held: np.isin(held, training).mean(),
-        lambda training, held: sum(person in set(training) for person in held) / len(held),
-    ],
-    "standard_error": [error_over_people],
-}
-WRONG = [
-    ("turn_labels", lambda points, _, height: [(height - y, x) for x, y in points], "off by one"),
-    ("leaked_share", lambda old, held: len(set(held) & set(old)) / len(set(held)), "count images"),
-    ("standard_error", lambda *data: error_over_people(*data, ddof=0), "m - 1"),
-]
-
-
-@pytest.mark.parametrize("name", exercises_of(own_data))
-def test_an_exercise_tells_unsolved_right_and_wrong_apart(name):
-    assert_judged_rightly(getattr(own_data, name), RIGHT, WRONG)

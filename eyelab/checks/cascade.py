@@ -1,12 +1,10 @@
 """The exercises of lessons 00 and 06 to 08. Each expected value can be worked out on paper."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
 from eyelab.checks.exercise import Case, Exercise, Requirement
 from eyelab.checks.slips import EDGES, SWAPPED
+from eyelab.checks.stored import OnePass
 
 # 00: start here
 
@@ -197,20 +195,6 @@ cluster_mean = Exercise(
     ],
 )
 
-
-class _OnePass:
-    """Votes as a locator hands them over: a second loop over them finds none."""
-
-    def __init__(self, *votes: Any) -> None:
-        self._text, self._rest = f"{list(votes)}, which can be read only once", iter(votes)
-
-    def __iter__(self) -> Iterator[Any]:
-        return self._rest
-
-    def __repr__(self) -> str:
-        return self._text
-
-
 weight_by_windows = Exercise(
     "weight_by_windows",
     [
@@ -225,7 +209,7 @@ weight_by_windows = Exercise(
         ),
         Case({"votes": [(None, 0), ((5.0, 6.0), 2), ((10.0, 1.0), 8)]}, [9.0, 2.0]),
         Case(
-            {"votes": _OnePass(((1.0, 1.0), 1), ((4.0, 7.0), 2))},
+            {"votes": OnePass([((1.0, 1.0), 1), ((4.0, 7.0), 2)])},
             [3.0, 5.0],
             {"an earlier loop used up some of the votes": [4.0, 7.0]},
         ),

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from eyelab.arrays import Floats, Image
+from eyelab.checks.slips import SWAPPED
 from eyelab.checks.verdict import Verdict
 from eyelab.data import load_faces
 from eyelab.geometry import place_eyes, similarities
@@ -93,22 +93,19 @@ class Challenge:
             if locate is None:
                 return Score(Verdict("not yet", "… The challenge: not yet. Return a function."))
             found, seconds = _race([locate, self.trained(fit_reference)], images)
-        except Exception as error:
-            return Score(Verdict("wrong", f"✗ The challenge: {type(error).__name__}: {error}"))
-        # Capped, so that one wild answer does not outweigh all the others.
-        ours, reference, swapped, crossed = (
-            float(np.minimum(eye_error(eyes, points), 1).mean())
-            for points in (found[0], found[1], found[0][..., ::-1], found[0][:, ::-1])
-        )
-        ratios = ours / reference, seconds[0] / seconds[1]
+        except Exception as problem:
+            return Score(Verdict("wrong", f"✗ The challenge: {type(problem).__name__}: {problem}"))
+        error, reference = (_mean_error(eyes, answers) for answers in found)
+        error_ratio, time_ratio = error / reference, seconds[0] / seconds[1]
         lines = [
-            f"Mean Err {ours:.3f}, which is {ratios[0]:.2f} of the reference's {reference:.3f}.",
-            f"Time {ratios[1]:.2f} of the reference's.",
+            f"Mean Err {error:.3f}, which is {error_ratio:.2f} of the reference's {reference:.3f}.",
+            f"Time {time_ratio:.2f} of the reference's.",
         ]
-        if min(swapped, crossed) < ours / 2:
-            slip = "x and y are swapped" if swapped < crossed else "the two eyes are swapped"
+        mended = {SWAPPED: found[0][..., ::-1], "the two eyes are swapped": found[0][:, ::-1]}
+        least, slip = min((_mean_error(eyes, answers), slip) for slip, answers in mended.items())
+        if least < error / 2:
             lines.append(f"Likely slip: {slip}.")
-        return Score(Verdict("passed", "\n".join(lines)), *ratios)
+        return Score(Verdict("passed", "\n".join(lines)), error_ratio, time_ratio)
 
     def report(self, fit: Fit, aspect: str) -> None:
         """Print the share of the marks for "accuracy" or "speed", on the validation people."""
@@ -119,7 +116,7 @@ class Challenge:
 
 
 @lru_cache(maxsize=4)
-def _trained(challenge: Challenge, fit: Fit) -> Any:
+def _trained(challenge: Challenge, fit: Fit) -> Locate:
     return fit(*challenge.thumbnails("train", TRAINING_COUNT))
 
 
@@ -144,6 +141,11 @@ def _race(locators: list[Locate], images: Image) -> tuple[Floats, list[float]]:
                 )
             found[number, start : start + BATCH_SIZE] = answer
     return found, best
+
+
+def _mean_error(eyes: Floats, found: Floats) -> float:
+    """Each Err is capped, so that one wild answer does not outweigh all the others."""
+    return float(np.minimum(eye_error(eyes, found), 1).mean())
 
 
 def _share(ratio: float, nothing: float, full: float) -> float:

@@ -45,9 +45,9 @@ standard_error = Exercise(
             {"right": np.array([1, 1, 1, 0, 0, 0]), "persons": np.array([7, 7, 7, 7, 9, 9])},
             0.375,
             {
-                "the deviation divides by m - 1: pass ddof=1": 0.375 / np.sqrt(2),
+                "the deviation divides by one less than the count: pass ddof=1": 0.375 / np.sqrt(2),
                 "a lost factor: divide by the root of the number of people": 0.75 / np.sqrt(2),
-                "m counts people, not images": 0.75 / np.sqrt(12),
+                "count people, not images": 0.75 / np.sqrt(12),
                 "take each person's share first": np.sqrt(0.05),
             },
         ),

@@ -30,9 +30,7 @@ unbeaten = Exercise(
             {
                 "those are the beaten ones": [False, False, False, True, True],
                 "a tool is being compared with itself": [False] * 5,
-                "a tool between the fastest and the most accurate can be unbeaten too": [
-                    *(True, True, False, False, False)
-                ],
+                "a tool between the two extremes can be unbeaten too": [True] * 2 + [False] * 3,
                 "fewer errors are better": [False, True, False, False, False],
             },
         ),

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eyelab.checks.exercise import Case, Exercise, Requirement
 from eyelab.checks.slips import EDGES, SWAPPED
@@ -74,7 +75,7 @@ _ROWS = np.tile(np.arange(400.0), (25, 1)) + 1000 * np.arange(25)[:, None]
 _ROW_MEANS = _ROWS.mean(axis=1, keepdims=True)
 
 
-def _replaced_by_mean(share: float, means: Any = _ROW_MEANS) -> Requirement:
+def _replaced_by_mean(share: float, means: ArrayLike = _ROW_MEANS) -> Requirement:
     def holds(answer: Any) -> bool:
         replaced = np.isclose(answer, means, rtol=0, atol=0.01)
         rest_kept = (replaced | (np.asarray(answer) == _ROWS)).all()

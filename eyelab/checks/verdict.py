@@ -20,15 +20,14 @@ class Verdict:
         print(self.message)
 
 
-def confirm(claim: str, holds: object, strict: bool = False) -> None:
+def confirm(claim: str, holds: object) -> None:
     """Say whether a lesson's `claim` holds, without stopping a student who changed a setting.
 
     nbval compares the printed line with the saved one, so a broken helper still fails the tests.
     Keep digits that depend on training out of `claim`.
     """
     if holds:
-        verdict = Verdict("passed", f"✓ Confirmed: {claim}.")
+        print(f"✓ Confirmed: {claim}.")
     else:
         advice = "If you changed a setting, that may be why; the rest of the lesson still runs."
-        verdict = Verdict("wrong", f"✗ Not so in this run: {claim}.\n  {advice}")
-    verdict.report(strict)
+        print(f"✗ Not so in this run: {claim}.\n  {advice}")
