@@ -3,6 +3,9 @@
 import json
 from pathlib import Path
 
+import PIL.ExifTags
+import PIL.Image
+
 from eyelab.checks import Exercise
 
 LESSONS = sorted((Path(__file__).parents[1] / "notebooks").glob("[0-9][0-9]_*.ipynb"))
@@ -25,6 +28,13 @@ def printed(cell):
 def widget_of(cell):
     """What a saved cell's hint promises, such as "controls", or "" if it has no widget."""
     return printed(cell).partition(WIDGET_HINT)[2].rstrip(".")
+
+
+def turned_left():
+    """A phone's EXIF data for a photo that it stored a quarter turn to the left."""
+    exif = PIL.Image.Exif()
+    exif[PIL.ExifTags.Base.Orientation] = 6
+    return exif
 
 
 def ends(control):

@@ -15,7 +15,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from jupyter_lab import LAPTOP, Notebook, serve, wait_until
-from lesson_helpers import LESSONS, printed, read_notebook, widget_of
+from lesson_helpers import LESSONS, printed, read_notebook, turned_left, widget_of
 
 from eyelab.data import load_faces, read_csv
 
@@ -36,7 +36,6 @@ TROUBLE = (
     ".jp-Notebook mjx-merror"  # an equation that could not be typeset
 )
 MESSAGE_LIMIT = 10 * 2**20  # bytes; Jupyter drops a larger message without a word
-ORIENTATION, TURNED_LEFT = 0x0112, 6  # an EXIF tag, and its value
 
 
 @pytest.fixture(scope="module")
@@ -120,13 +119,12 @@ class Controls:
         return delay
 
     def each(self):
-        return self.box.locator(".noUi-handle, select, input[type=checkbox]").all()
+        return self.box.locator(".noUi-handle, select").all()
 
     def to_both_ends(self, control):
         """Leaves `control` at its low end, and returns the delays."""
         keys = control.evaluate(
             """e => {
-                if (e.type === "checkbox") return ["Space", "Space"];
                 const [now, last] = e.options ? [e.selectedIndex, e.length - 1]
                     : [Number(e.ariaValueNow), Number(e.ariaValueMax)];
                 return now === last ? ["Home", "End", "Home"] : ["End", "Home"];
@@ -162,10 +160,8 @@ def upload_a_phone_photo(output, home):
     face = PIL.Image.fromarray(load_faces("test", "orl").images[70]).resize((3024, 4032))
     grain = np.random.default_rng(0).integers(0, 16, (3024, 4032, 3), np.uint8)
     sideways = np.rot90(np.asarray(face).clip(max=239))[..., None] + grain
-    exif = PIL.Image.Exif()
-    exif[ORIENTATION] = TURNED_LEFT
     photo = home / "IMG_0001.JPG"
-    PIL.Image.fromarray(sideways).save(photo, exif=exif, quality=100, subsampling=0)
+    PIL.Image.fromarray(sideways).save(photo, exif=turned_left(), quality=100, subsampling=0)
     assert photo.stat().st_size > MESSAGE_LIMIT
 
     with output.page.expect_file_chooser() as chooser:

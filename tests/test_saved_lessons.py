@@ -46,10 +46,13 @@ def test_a_figure_stands_before_each_set_of_controls(path):
             assert any("image/png" in output.get("data", {}) for output in before["outputs"])
 
 
-def test_its_links_lead_somewhere(path):
+def test_it_leads_only_to_other_notebooks(path):
+    """Students get copies of the notebooks, without the rest of the repository."""
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose(path))
     assert targets
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    notebooks = {file.relative_to(path.parent).as_posix() for file in path.parent.rglob("*.ipynb")}
+    assert set(targets) <= notebooks
+    assert not re.findall(r"README|\b(?:benchmarks|data_scripts|docs|instructor)/", prose(path))
 
 
 def test_the_map_and_the_lesson_before_lead_to_it_by_its_title(path):

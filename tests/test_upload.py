@@ -5,11 +5,10 @@ import io
 import numpy as np
 import PIL.Image
 import pytest
+from lesson_helpers import turned_left
 
 from eyelab.plots.photo import PhotoPlot
 from eyelab.widgets.upload import PhotoUploader
-
-ORIENTATION, TURNED_LEFT = 0x0112, 6  # an EXIF tag, and its value
 
 
 @pytest.fixture
@@ -42,11 +41,9 @@ def is_shown(uploader):
 
 
 def test_a_phone_photo_past_the_message_limit_arrives_whole_and_upright(uploader, portrait):
-    exif = PIL.Image.Exif()
-    exif[ORIENTATION] = TURNED_LEFT
     sideways = portrait.resize((2760, 3360)).convert("RGB").rotate(90, expand=True)
     # Phones append a short film to the picture, and decoders ignore it.
-    content = encoded(sideways, "jpeg", exif=exif) + bytes(11_000_000)
+    content = encoded(sideways, "jpeg", exif=turned_left()) + bytes(11_000_000)
     assert send(uploader, content, "IMG_1.JPG") == "✓ IMG_1.JPG: 2760×3360 pixels, 1 face."
     assert is_shown(uploader) and uploader.image.value
 
