@@ -1,6 +1,5 @@
 """The built-in faces, the splits, the strip protocol and augmentation."""
 
-import os
 from itertools import combinations
 
 import numpy as np
@@ -16,9 +15,6 @@ from eyelab.data.splits import PARTS
 from eyelab.data.strips import draw_placement
 
 LEVEL_EYES = np.array([[60.0, 90.0], [140.0, 90.0]])
-needs_public_sets = pytest.mark.skipif(
-    not os.environ.get("EYELAB_DATA"), reason="EYELAB_DATA does not name the public face sets"
-)
 
 
 def dotted_face(eyes=LEVEL_EYES):
@@ -41,10 +37,10 @@ def test_orl_is_whole_and_its_labels_lie_on_dark_eyes():
     assert (x[0] < x[1]).all()
 
 
-@pytest.mark.parametrize(
-    "name", ["orl", *(pytest.param(name, marks=needs_public_sets) for name in ("muct", "cuhk"))]
-)
-def test_no_person_or_image_is_in_two_parts(name):
+@pytest.mark.parametrize("name", ["orl", "muct", "cuhk"])
+def test_no_person_or_image_is_in_two_parts(request, name):
+    if name != "orl":
+        request.getfixturevalue("public_data")
     parts = [load_faces(part, name) for part in PARTS]
     assert len(parts[0]) > len(parts[1]) + len(parts[2]) and all(parts)
     for first, second in combinations(parts, 2):
@@ -52,8 +48,7 @@ def test_no_person_or_image_is_in_two_parts(name):
         assert set(first.names).isdisjoint(second.names)
 
 
-@needs_public_sets
-def test_bioid_is_for_testing_only():
+def test_bioid_is_for_testing_only(public_data):
     faces = load_faces("test", "bioid")
     assert len(faces) == 1521 and faces.images[0].shape == (286, 384)
     assert (faces.eyes[:, 0, 0] < faces.eyes[:, 1, 0]).all()
@@ -62,7 +57,6 @@ def test_bioid_is_for_testing_only():
 
 
 def test_defaults(monkeypatch):
-    monkeypatch.delenv("EYELAB_FACES", raising=False)
     monkeypatch.setenv("EYELAB_DATA", "")
     assert set(load_faces("test").persons) == {f"s{number}" for number in range(31, 41)}
     assert data_folder() == pooch.os_cache("eyelab")

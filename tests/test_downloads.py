@@ -19,6 +19,7 @@ from eyelab.data.public import read_bioid, read_cuhk, read_muct
 
 BIOID = "BioID-FaceDatabase-V1.2.zip"
 MUCT_C = "muct-c-jpg-v1.tar.gz"
+ZIP_ENTRY, LOCKED_ENTRY = b"\x14\0\0\0\0\0", b"\x14\0\1\0\0\0"  # version, flags and method
 EYES = [[10, 21], [30, 20]]
 
 
@@ -152,6 +153,7 @@ def test_a_dropped_connection_installs_nothing_and_the_next_try_goes_on(server):
     [
         ("bioid", BIOID, lambda content: content[:-30], "cut short"),
         ("bioid", BIOID, lambda content: content.replace(b"30\t20", b"31\t20"), "CRC"),
+        ("bioid", BIOID, lambda content: content.replace(ZIP_ENTRY, LOCKED_ENTRY), "encrypted"),
         ("bioid", BIOID, lambda _: b"<html>Please log in</html>", "no archive"),
         ("bioid", BIOID, lambda _: zipped(bioid_files(1)), "1 images, not 2"),
         ("bioid", BIOID, lambda _: zipped({"../x": b""}), "leaves its folder"),

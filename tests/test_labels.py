@@ -2,6 +2,7 @@ import csv
 import json
 import pickle
 import unicodedata
+import zipfile
 
 import numpy as np
 import PIL.Image
@@ -97,6 +98,23 @@ def test_a_bad_row_is_reported_with_file_and_row(folder, row, cause):
         read_labels(save(folder, f"{CLEAN}\n{row}\n"))
 
 
+def test_utf_8_is_not_taken_for_windows_1252(folder):
+    rows = "".join(f"a{number}.png,Ñuño,87,30,60.5,30\n" for number in range(5))
+    assert {label.person for label in read_csv(save(folder, EYES + rows))} == {"Ñuño"}
+
+
+def test_a_name_too_long_for_a_file_is_a_missing_image(folder):
+    with pytest.raises(LabelError, match="row 2: there is no image"):
+        read_labels(save(folder, f"{EYES}{'目' * 100}.png,x,20,30,60,30"))
+
+
+def test_columns_without_a_heading_of_their_own_survive_a_rewrite(folder):
+    path = save(folder, "image,note,,,note,lx,ly,rx,ry\na.png,blurred,,redo,glasses,20,30,60,30")
+    write_csv(path, read_csv(path))
+    expected = {"note": "blurred", "(column 4)": "redo", "note (column 5)": "glasses"}
+    assert read_csv(path)[0].notes == expected
+
+
 def test_a_thousands_point_among_whole_numbers_is_not_guessed(folder):
     with pytest.raises(LabelError, match=r"row 2: '1.033' is ambiguous"):
         read_labels(save(folder, EYES + "a.png,x,25,31,1.033,33"))
@@ -165,7 +183,7 @@ def test_a_name_stays_text_in_a_spreadsheet(tmp_path, name):
 NAMES = st.text("'\"=-,;\t\n 0e1é目#a.", min_size=1, max_size=8).filter(lambda n: n == n.rstrip())
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@settings(max_examples=150)
 @given(NAMES, NAMES, st.lists(st.integers(0, 9_999_999), min_size=4, max_size=4), st.integers(0, 2))
 def test_what_is_written_is_read_back(tmp_path_factory, image, person, numbers, count):
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
@@ -278,8 +296,10 @@ def test_recognising_a_folder(folder):
 
 
 def test_a_workbook_or_a_huge_file_is_refused(folder, monkeypatch):
+    with zipfile.ZipFile(folder / "labels.xlsx", "w", zipfile.ZIP_DEFLATED) as workbook:
+        workbook.writestr("xl/worksheets/sheet1.xml", str(list(range(1000))))
     with pytest.raises(LabelError, match="save it as"):
-        read_labels(save(folder, "PK\x03\x04...", "labels.xlsx"))
+        read_labels(folder / "labels.xlsx")
     monkeypatch.setattr(annotations, "MAX_LABEL_BYTES", 50)
     with pytest.raises(LabelError, match="past the limit"):
         read_labels(save(folder, CLEAN))

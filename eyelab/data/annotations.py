@@ -1,5 +1,6 @@
 """What every label format is read into, and the pairing of labels with their image files."""
 
+import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -23,8 +24,9 @@ class LabelError(ValueError):
         self.problems = problems
 
     def __str__(self) -> str:
+        shown = "\n".join(self.problems[:PROBLEMS_SHOWN])
         more = len(self.problems) - PROBLEMS_SHOWN
-        return "\n".join([*self.problems[:PROBLEMS_SHOWN], *[f"and {more} more"] * (more > 0)])
+        return f"{shown}\nand {more} more" if more > 0 else shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +57,19 @@ class ImageFinder:
         """The files that fit `name` best, for a label file in the folder `beside`."""
         typed = name.replace("\\", "/")
         exact = beside / typed
-        if beside.is_relative_to(self.root) and len(typed) < 255 and exact.is_file():
+        # Path.is_file() would raise on a name that is too long.
+        if beside.is_relative_to(self.root) and os.path.isfile(exact):  # noqa: PTH113
             return [exact]
         *folders, last = PurePosixPath(fold(typed)).parts or ("",)
         found = [
-            (path, parts)
+            (path, parts[-1])
             for path, parts in self._by_stem.get(_stem(last), [])
-            if all(a == b for a, b in zip(folders[::-1], parts[-2::-1], strict=False))
+            if _end_alike(folders, parts[:-1])
         ]
-        found = [(path, parts) for path, parts in found if parts[-1] == last] or found
-        return [path for path, _ in found if path.parent == exact.parent] or [p for p, _ in found]
+        # Of several, those with the same extension win, and then those in the same folder.
+        paths = [path for path, file_name in found if file_name == last]
+        paths = paths or [path for path, _ in found]
+        return [path for path in paths if path.parent == exact.parent] or paths
 
     def pair(self, labels: Iterable[Label]) -> tuple[list[tuple[Label, Path]], list[str]]:
         """Each label with its image, and a line for each label that has no image of its own."""
@@ -132,5 +137,9 @@ def _stem(name: str) -> str:
     return stem if f".{ending}" in IMAGE_SUFFIXES else name
 
 
+def _end_alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    return all(a == b for a, b in zip(reversed(first), reversed(second), strict=False))
+
+
 def _same_image(first: Label, second: Label) -> bool:
-    return first is second or (first.file, fold(first.image)) == (second.file, fold(second.image))
+    return (first.file, fold(first.image)) == (second.file, fold(second.image))

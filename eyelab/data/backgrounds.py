@@ -3,8 +3,9 @@
 import string
 
 import numpy as np
-from PIL import Image as Pillow
-from PIL import ImageDraw, ImageFont
+import PIL.Image
+import PIL.ImageDraw
+import PIL.ImageFont
 from scipy.ndimage import gaussian_filter
 
 from eyelab.arrays import Image
@@ -21,25 +22,25 @@ def make_backgrounds(count: int, random_state: int | None = 0) -> list[Image]:
 
 def printed_text(rng: np.random.Generator) -> Image:
     paper, ink = rng.permutation([rng.integers(150, 256), rng.integers(0, 100)]).tolist()
-    page = Pillow.new("L", (SIDE, SIDE), paper)
+    page = PIL.Image.new("L", (SIDE, SIDE), paper)
     size = int(rng.integers(9, 40))
     letters = list(string.ascii_lowercase * 3 + string.printable[:94] + " " * 30)
     lines = ["".join(rng.choice(letters, 3 * SIDE // size)) for _ in range(SIDE // size + 1)]
-    ImageDraw.Draw(page).multiline_text(
+    PIL.ImageDraw.Draw(page).multiline_text(
         (0, 0),
         "\n".join(lines),
         ink,
-        ImageFont.load_default(size),
+        PIL.ImageFont.load_default(size),
         spacing=int(rng.integers(0, size)),
         stroke_width=int(size > 20 and rng.random() < 0.5),
     )
-    return np.array(page.rotate(rng.normal(0, 8), Pillow.Resampling.BILINEAR, fillcolor=paper))
+    return np.array(page.rotate(rng.normal(0, 8), PIL.Image.Resampling.BILINEAR, fillcolor=paper))
 
 
 def heaped_shapes(rng: np.random.Generator) -> Image:
     """Many small shapes over a few large ones, which has the statistics of a real scene."""
-    page = Pillow.new("L", (SIDE, SIDE), 128)
-    draw = ImageDraw.Draw(page)
+    page = PIL.Image.new("L", (SIDE, SIDE), 128)
+    draw = PIL.ImageDraw.Draw(page)
     shape = draw.ellipse if rng.random() < 0.6 else draw.rectangle
     radii = np.sort(rng.uniform(2, 6) / rng.uniform(0.001, 1, rng.integers(200, 1500)) ** 0.6)
     for radius in radii[::-1]:

@@ -23,9 +23,8 @@ def read_coco(path: Path, classes: Sequence[str] | None = None) -> list[Label]:
     for number, category in enumerate(categories, 1):
         with _noting(problems, f"{path}, category {number}"):
             names[str(category["id"])] = str(category["name"])
-            points = [
-                n for n, key in enumerate(category.get("keypoints") or []) if names_an_eye(key)
-            ]
+            keypoints = category.get("keypoints") or []
+            points = [index for index, name in enumerate(keypoints) if names_an_eye(name)]
             if len(points) == 2:
                 eye_points[str(category["id"])] = points
     by_keypoints = bool(eye_points) and not classes and not any(map(names_an_eye, names.values()))

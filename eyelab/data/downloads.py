@@ -20,6 +20,14 @@ from eyelab.data.splits import PUBLIC_READERS, data_folder
 from eyelab.images import IMAGE_SUFFIXES, list_files
 
 MAX_UNPACKED_BYTES = 2 << 30  # of one archive
+_UNREADABLE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,  # a zip file with a password, or an unknown compression
+)
 
 
 class DownloadError(OSError):
@@ -165,6 +173,7 @@ def _fetch(base: str, archive: str, folder: Path) -> Path:
 
 
 def _unpack(archive: Path, folder: Path) -> None:
+    """Not pooch's Untar: it skips gzip's checksum and, on Python 3.11, trusts any path."""
     total = 0
     try:
         for name, size, content in _members(archive):
@@ -177,8 +186,8 @@ def _unpack(archive: Path, folder: Path) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 shutil.copyfileobj(content, file)
-    except (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        cause = str(error).splitlines()[0].rstrip(":")
+    except _UNREADABLE as error:
+        cause = str(error).partition("\n")[0].rstrip(":")
         raise DownloadError(f"{archive} is cut short, damaged or no archive ({cause})") from error
 
 

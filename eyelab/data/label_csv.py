@@ -13,6 +13,7 @@ import numpy as np
 from eyelab.arrays import Floats
 from eyelab.data.annotations import Label, LabelError, eye_classes
 from eyelab.data.spreadsheet import (
+    Row,
     cell_to_text,
     decimal_marks,
     read_table,
@@ -57,16 +58,17 @@ def read_csv(path: str | Path) -> list[Label]:
     for column in used:
         if keys.count(keys[column]) > 1:
             raise LabelError(f"{path}, row {header_number}: two columns are named {header[column]}")
-    others = [column for column, cell in enumerate(header) if cell and column not in used]
-    width = max(used + others) + 1
+    width = max(column for column, cell in enumerate(header) if cell) + 1
+    others = _note_headings(header[:width], used, rows)
     marks = decimal_marks(cells[c] for _, cells in rows for c in columns if c < len(cells))
 
     labels, problems = [], []
     for number, cells in rows:
-        if cells[0].startswith("#") and len(cells) <= max(columns):
+        is_short = len(cells) <= max(columns)
+        if is_short and cells[0].startswith("#"):
             continue
         try:
-            if len(cells) <= max(columns) or any(cells[width:]):
+            if is_short or any(cells[width:]):
                 raise ValueError(
                     f"it has {len(cells)} cells under {width} headings. "
                     "A cell that contains the separator needs quotes"
@@ -79,7 +81,7 @@ def read_csv(path: str | Path) -> list[Label]:
             problems.append(f"{path}, row {number}: {error}")
             continue
         who = "" if person is None else texts[person]
-        notes = {cell_to_text(header[column]): texts[column] for column in others}
+        notes = {heading: texts[column] for heading, column in others.items()}
         labels.append(Label(texts[image], eyes, boxes, who, notes, path, f"row {number}"))
     if problems:
         raise LabelError(*problems)
@@ -136,6 +138,19 @@ def _column(keys: list[str], choices: Sequence[str]) -> int | None:
     return next((keys.index(choice) for choice in choices if choice in keys), None)
 
 
+def _note_headings(header: list[str], used: list[int], rows: list[Row]) -> dict[str, int]:
+    """The other columns, each under a heading of its own, so that writing loses none."""
+    headings: dict[str, int] = {}
+    for column, heading in enumerate(map(cell_to_text, header)):
+        filled = (cells[column] for _, cells in rows if column < len(cells))
+        if column in used or not (heading or any(filled)):
+            continue
+        if not heading or heading in headings:
+            heading = f"{heading} (column {column + 1})".strip()
+        headings[heading] = column
+    return headings
+
+
 def _is_header(cells: list[str]) -> bool:
     keys = {_key(cell) for cell in cells}
     return not keys.isdisjoint(_IMAGE) and any(keys.issuperset(names) for names in _COORDINATES)
@@ -146,7 +161,8 @@ def _shapes(
 ) -> tuple[Floats | None, Floats | None]:
     """The eyes or the boxes in a row's four coordinates."""
     filled = [cell.lower() not in _BLANKS for cell in cells]
-    if filled[::2] != filled[1::2] or (kind != "eyes" and filled[0] != filled[2]):
+    has_x, has_y = filled[::2], filled[1::2]
+    if has_x != has_y or (kind != "eyes" and has_x[0] != has_x[1]):
         raise ValueError("a coordinate is missing")
     numbers = np.array([to_number(cell, marks) for cell in compress(cells, filled)])
     if kind == "eyes":
@@ -168,4 +184,6 @@ def _numbers(label: Label, has_boxes: bool) -> list[list[float]]:
         raise LabelError(f"{label.image}: a label needs an image's name and finite coordinates")
     if values.size and values.shape not in shapes:
         raise LabelError(f"{label.image}: eyes are (2, 2) and boxes (k, 4), not {values.shape}")
-    return values.reshape(-1, 4).tolist() if values.size >= 4 else [values.ravel().tolist()]
+    if values.size < 4:  # one eye, or nothing
+        return [values.ravel().tolist()]
+    return values.reshape(-1, 4).tolist()

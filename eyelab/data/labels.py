@@ -32,8 +32,6 @@ FORMATS = {
 LABEL_FOLDERS = ("annotations", "labels", "muct-landmarks")  # these lie beside their images
 SLACK = 1.0  # pixels that a label may overhang, since tools disagree on where counting starts
 
-_LOOKS_RIGHT = {"VOC": is_voc, "COCO": is_coco, "CSV": is_label_csv}
-
 Location = str | Path
 
 
@@ -87,15 +85,19 @@ def _read(
     kind, files = _recognise(source)
     finder = ImageFinder(Path(images).expanduser() if images else _image_folder(source))
     classes = [classes] if isinstance(classes, str) else classes
-    readers = {
-        "BioID": lambda: bioid_labels(files),
-        "MUCT": lambda: muct_labels(files[0], finder.root),
-        "CUHK": lambda: cuhk_labels(files[0]),
-        "VOC": lambda: read_voc(files, finder, classes),
-        "COCO": lambda: read_coco(files[0], classes),
-        "CSV": lambda: keep_eye_rows(read_csv(files[0]), classes),
-    }
-    labels = readers[kind]()
+    match kind:
+        case "BioID":
+            labels = bioid_labels(files)
+        case "MUCT":
+            labels = muct_labels(files[0], finder.root)
+        case "CUHK":
+            labels = cuhk_labels(files[0])
+        case "VOC":
+            labels = read_voc(files, finder, classes)
+        case "COCO":
+            labels = read_coco(files[0], classes)
+        case _:
+            labels = keep_eye_rows(read_csv(files[0]), classes)
     if not labels:
         raise LabelError(f"{files[0]} has no labels in it")
     return _gather(labels, finder)
@@ -110,10 +112,10 @@ def _recognise(source: Path) -> tuple[str, list[Path]]:
         kind = _format_of(file)
         # BioID and VOC have a file for each image; in the other formats each file is a set.
         sets[kind, None if kind in ("BioID", "VOC") else file].append(file)
-    found = [(key[0], files) for key, files in sets.items()]
-    found = [entry for entry in found if entry[1][0].name == CUHK_LIST] or found
-    likely = [(kind, [*filter(_LOOKS_RIGHT.get(kind), files)]) for kind, files in found]
-    likely = [(kind, files) for kind, files in likely if files]
+    found = [(kind, files) for (kind, _), files in sets.items()]
+    # CUHK comes with a test list too, and its training list is the set.
+    found = [(kind, files) for kind, files in found if files[0].name == CUHK_LIST] or found
+    likely = [(kind, right) for kind, files in found if (right := _that_look_like(kind, files))]
     if len(likely) > 1:
         names = ", ".join(f"{files[0]} ({kind})" for kind, files in likely)
         raise LabelError(f"{source} holds several sets of labels, so name one: {names}")
@@ -123,6 +125,12 @@ def _recognise(source: Path) -> tuple[str, list[Path]]:
         formats = ", ".join(dict.fromkeys(FORMATS.values()))
         raise LabelError(f"{source} holds no labels in a format that is read: {formats}")
     return likely[0]
+
+
+def _that_look_like(kind: str, files: list[Path]) -> list[Path]:
+    """An XML, JSON or CSV file may hold anything, so its content must tell."""
+    looks_right = {"VOC": is_voc, "COCO": is_coco, "CSV": is_label_csv}.get(kind)
+    return [file for file in files if looks_right is None or looks_right(file)]
 
 
 def _format_of(file: Path) -> str:
@@ -241,6 +249,6 @@ def _report_left_out(
         raise LabelError(f"{source}: every image has {reason}")
     kept_paths = {image.path for image in kept}
     if names := [image.name for image in labelled if image.path not in kept_paths]:
-        shown = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
+        shown = ", ".join(names if len(names) <= 3 else [*names[:3], "..."])
         message = f"{source}: left out {len(names)} of {len(labelled)} images with {reason}"
         warnings.warn(f"{message} ({shown})", stacklevel=4)

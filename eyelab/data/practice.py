@@ -37,8 +37,9 @@ def practice_folder() -> Path:
         with write_atomically(folder / labels[-1].image) as file:
             PIL.Image.fromarray(bright_pupils(image, eyes)).save(file, "png")
     blank = np.linspace(1, len(labels) - 1, UNLABELLED, dtype=int)
+    kept = [label for row, label in enumerate(labels) if row not in blank]
     # Written last, so that an interrupted folder is made again.
-    write_csv(folder / "labels.csv", (one for row, one in enumerate(labels) if row not in blank))
+    write_csv(folder / "labels.csv", kept)
     return folder
 
 

@@ -56,11 +56,13 @@ def muct_labels(file: Path, folder: Path) -> list[Label]:
     name_column, *columns = map([cell.lower() for cell in header].index, headings)
     # A name such as i000qa-fn gives the person (000), the lighting (q) and the camera (a).
     cameras = {path.name[5:6].lower() for path in list_files(folder, IMAGE_SUFFIXES)}
+    absent = set("abcde") - cameras if cameras else set()
     labels = []
     for number, cells in rows:
-        eyes = _eyes([cells[column] for column in columns if column < len(cells)], file, number)
-        name = "".join(cells[name_column : name_column + 1])
-        if name.startswith("ir") or (cameras and name[5:6] in set("abcde") - cameras):
+        cells += [""] * (len(header) - len(cells))
+        name = cells[name_column]
+        eyes = _eyes([cells[column] for column in columns if cells[column]], file, number)
+        if name.lower().startswith("ir") or name[5:6].lower() in absent:
             continue  # the mirrored "ir" images are not distributed
         person = "muct-" + name[1:4].replace("248", "247")  # twins count as one
         visible = eyes[eyes.any(axis=1)]

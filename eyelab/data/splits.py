@@ -20,14 +20,14 @@ def load_faces(part: str, name: str | None = None) -> Faces:
     name = (name or os.environ.get("EYELAB_FACES") or "orl").lower()
     if part not in PARTS:
         raise ValueError(f"part must be one of {PARTS}, not {part!r}")
+    if name == "bioid" and part != "test":
+        raise ValueError("BioID is for reporting only: it has no training or validation part")
     if name == "orl":
         faces = read_orl()
     elif name in PUBLIC_READERS:
         faces = _read_public(name)
     else:
         raise ValueError(f"the face sets are orl, {', '.join(PUBLIC_READERS)}; not {name!r}")
-    if name == "bioid" and part != "test":
-        raise ValueError("BioID is for reporting only: it has no training or validation part")
     return faces.subset([part_of(name, person) == part for person in faces.persons])
 
 
@@ -47,7 +47,7 @@ def part_of(name: str, person: str) -> str:
     if name == "orl":
         number = int(person.removeprefix("s"))
         return "train" if number <= 26 else "validation" if number <= 30 else "test"
-    tenth = int(hashlib.sha256(person.encode()).hexdigest(), 16) % 10
+    tenth = int(hashlib.sha256(person.encode("utf-8")).hexdigest(), 16) % 10
     return "train" if tenth < 8 else "validation" if tenth == 8 else "test"
 
 

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice
+from math import inf
 from pathlib import Path
 
 from eyelab.data.annotations import LabelError, read_label_file
@@ -21,7 +22,8 @@ _NOT_LEFT_ALONE = re.compile(
     rf"[=+\-@#'\s].*|true|false|(?=.*\d)(?:[\d\W]|[et]|[ap]m|{_MONTH})++", re.IGNORECASE | re.DOTALL
 )
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
-_MAYBE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")  # 1,234 or 1.234
+# Certainly thousands: 1 234, 1'234.5, 1,234.5 or 1.234,5
 _GROUPED = re.compile(r"[1-9]\d?(?:[ '’]\d{3}(?:[.,]\d+)?|,\d{3}\.\d+|\.\d{3},\d+)")
 
 
@@ -36,14 +38,16 @@ def cell_to_text(cell: str) -> str:
 
 
 def read_text(path: Path) -> str:
-    """The text of a label file, in any of ENCODINGS."""
+    """The text of a label file, in the first of ENCODINGS that fits it."""
     import charset_normalizer
 
-    content = read_label_file(path)
-    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
-    if text is None or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    # The library's own ranking is not used, since it takes some names in UTF-8 for cp1252.
+    fitting = charset_normalizer.from_bytes(
+        read_label_file(path), cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False
+    )
+    if not fitting:
         raise LabelError(f'{path} is not a text file that can be read: save it as "CSV UTF-8"')
-    return str(text)
+    return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
@@ -57,9 +61,10 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows = ((n, [cell.strip() for cell in cells]) for n, cells in enumerate(reader, 1))
         try:
-            for header in islice(rows, HEADER_WITHIN):
-                if is_header(header[1]):
-                    return [header, *(row for row in rows if any(row[1]) and row[1] != header[1])]
+            for number, header in islice(rows, HEADER_WITHIN):
+                if is_header(header):
+                    below = [(n, cells) for n, cells in rows if any(cells) and cells != header]
+                    return [(number, header), *below]
         except csv.Error as error:
             raise LabelError(f"{path}, line {reader.line_num}: {error}") from error
     return []

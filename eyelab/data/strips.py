@@ -25,6 +25,8 @@ MAX_SHIFT = 0.25  # of the width and of the height
 EYELESS_SHARE = 0.1
 EYELESS_RISE = 0.4  # eye distances above the top edge
 MIN_VISIBLE = 0.6  # of a box that is not wholly outside
+MAX_TRIES = 1000
+MAX_EYELESS_TRIES = 50  # a head that leans far may have no placement that hides both eyes
 
 
 def make_strips(
@@ -41,15 +43,14 @@ def make_strips(
     `augmented` varies light, focus and eyewear; it is for training, not for reporting.
     """
     rng = np.random.default_rng(random_state)
+    to_size = resize_matrix(STRIP_SIZE, size)
     images, boxes = [], []
     for image, eyes in zip(faces.images, faces.eyes, strict=True):
         for _ in range(per_face):
             placed = draw_placement(eyes, rng)
             strip, strip_boxes = cut_strip(image, eyes, placed, size)
             if augmented:
-                strip = augment(
-                    strip, transform_points(resize_matrix(STRIP_SIZE, size), placed), rng
-                )
+                strip = augment(strip, transform_points(to_size, placed), rng)
             images.append(strip)
             boxes.append(strip_boxes)
     return Frames(images, faces.names.repeat(per_face), faces.persons.repeat(per_face), boxes)
@@ -61,12 +62,10 @@ def draw_placement(eyes: Floats, rng: np.random.Generator) -> Floats:
     roll = np.degrees(np.arctan2(down, across))
     centre = box_centres((0, 0, *STRIP_SIZE))
     eyeless = rng.random() < EYELESS_SHARE
-    # A head that leans far may have no placement that hides both eyes, so the tries are limited.
-    for attempt in range(1000):
+    for attempt in range(MAX_TRIES):
         distance = rng.uniform(*EYE_DISTANCE) * STRIP_SIZE[0]
         midpoint = centre + rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2) * STRIP_SIZE
-        hide = eyeless and attempt < 50
-        if hide:
+        if eyeless and attempt < MAX_EYELESS_TRIES:
             midpoint[1] = -0.5 - EYELESS_RISE * distance
         placed = place_eyes(midpoint, distance, roll + rng.uniform(-MAX_TURN, MAX_TURN))
         boxes = eye_boxes(placed)
