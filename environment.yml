@@ -21,6 +21,7 @@ dependencies:
   - scikit-image=0.26
   - scikit-learn=1.9
   - scipy
+  - threadpoolctl
   - tqdm
   - pip
   - pip:

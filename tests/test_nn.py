@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, rel_entr
 from sklearn.metrics import log_loss
 from sklearn.neural_network._stochastic_optimizers import AdamOptimizer
+from threadpoolctl import ThreadpoolController
 
 from eyelab.cascade.face_training import face_loss
 from eyelab.nn.activations import ACTIVATIONS, sigmoid
@@ -16,7 +17,7 @@ from eyelab.nn.losses import cross_entropy, soft_absolute_error, squared_error
 from eyelab.nn.network import Network
 from eyelab.nn.optimisers import Adam
 from eyelab.nn.packed import PackedMatrix, quantise
-from eyelab.nn.training import numerical_gradient, train
+from eyelab.nn.training import THREADED_FROM, numerical_gradient, train
 from eyelab.sdae.dae import DenoisingAutoencoder
 from eyelab.sdae.noise import NOISES
 from eyelab.sdae.sparsity import kl_sparsity, weighted_sparsity
@@ -139,3 +140,17 @@ def test_standardise_removes_brightness(rng):
     expected = (rows - rows.mean(axis=1, keepdims=True)) / (rows.std(axis=1, keepdims=True) + 4)
     np.testing.assert_allclose(standardise(patches + 50), expected, atol=1e-5)
     assert standardise(patches[:0]).shape == (0, 12)
+
+
+@pytest.mark.parametrize(("weights", "expected"), [(10, 1), (THREADED_FROM, 2)])
+def test_only_a_large_network_trains_on_several_threads(weights, expected):
+    blas, parameter = ThreadpoolController().select(user_api="blas"), np.zeros(weights)
+    if not blas.info():
+        pytest.skip("this NumPy's threads cannot be set")
+
+    def threads():
+        return max(library["num_threads"] for library in blas.info())
+
+    with blas.limit(limits=2):
+        for during_step in train([parameter], lambda: (threads(), [parameter]), 2, 0.1, "sgd"):
+            assert (during_step, threads()) == (expected, 2)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from eyelab.arrays import Floats
 from eyelab.nn.optimisers import OPTIMISERS
@@ -10,6 +11,10 @@ from eyelab.options import choose
 
 # Called once a step: it draws a batch, and returns the loss and each parameter's gradient.
 Objective = Callable[[], tuple[float, list[Floats]]]
+
+# Below this many weights, threads gain little on a product. On a busy computer they spend so
+# long waiting for each other that training takes several times as long as on one.
+THREADED_FROM = 2_000_000
 
 
 def train(
@@ -26,8 +31,10 @@ def train(
     stop, between any two steps. With `decay`, the rate falls to 0 over the second half.
     """
     descent = choose("optimiser", optimiser, OPTIMISERS)(parameters)
+    blas = ThreadpoolController().select(user_api="blas")
+    threads = None if sum(parameter.size for parameter in parameters) >= THREADED_FROM else 1
     for step in range(steps):
-        with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"), blas.limit(limits=threads):
             loss, gradients = objective()
         if not np.isfinite(loss):
             raise FloatingPointError(f"the loss is {loss} at step {step}: lower the learning rate")
