@@ -13,7 +13,8 @@ from pathlib import Path
 
 import nbformat
 
-from eyelab.course.folder import Course, create_course
+from eyelab.course.creating import create_course
+from eyelab.course.folder import Course
 from eyelab.course.grading import grade
 from eyelab.course.notebooks import filled_in
 from eyelab.course.sources import Assignment, find_clone, read_assignments

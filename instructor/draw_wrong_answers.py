@@ -84,7 +84,8 @@ PICTURES = {
 
 
 def picture(draw: Function, question: Question, titles: dict[int, str]) -> Plot:
-    codes = {"Right": question.solution} | {t: question.mistakes[n].code for n, t in titles.items()}
+    codes = {"Right": question.solution}
+    codes |= {title: question.mistakes[number].code for number, title in titles.items()}
     plot = Plot([list(codes)], 2.1)
     for title, code in codes.items():
         draw(plot.axes[title], question.function(code), question.function(question.solution))

@@ -1,13 +1,16 @@
 """Students' notebooks, for the tests of `eyelab course`."""
 
 import base64
+import csv
 import io
 import json
+import re
 from pathlib import Path
 
 import PIL.Image
 from nbformat import v4
 
+from eyelab.cli import main
 from eyelab.course.notebooks import filled_in
 from eyelab.course.sources import read_assignments
 
@@ -15,6 +18,7 @@ CLONE = Path(__file__).parents[1]
 SECRET = "a secret for the tests"
 ASSIGNMENTS = read_assignments(CLONE, SECRET)
 A1 = ASSIGNMENTS[0]
+LINK = re.compile(r"""(?:\]\(|(?:href|src)=")(?!\w+:)([^)#"]+)""")
 
 
 def cell(notebook, name):
@@ -34,6 +38,31 @@ def solved(assignment=A1, **answers):
 
 def with_body(name, body):
     return solved(**{name: A1.questions[name].variant(body)})
+
+
+def eyelab_course(*words):
+    return main(["course", *map(str, words)])
+
+
+def rows(course):
+    with course.marks(A1.name).open(encoding="utf-8-sig", newline="") as file:
+        return {row["student_id"]: row for row in csv.DictReader(file)}
+
+
+def prose_of(page):
+    text = page.read_text(encoding="utf-8")
+    if page.suffix == ".md":
+        return text
+    cells = json.loads(text)["cells"]
+    return "\n".join("".join(each["source"]) for each in cells if each["cell_type"] == "markdown")
+
+
+def dead_links(folder):
+    """The relative links of the pages and notebooks in `folder` that lead to no file."""
+    pages = [*folder.rglob("*.md"), *folder.rglob("*.ipynb")]
+    links = [(page, target) for page in pages for target in LINK.findall(prose_of(page))]
+    assert len(links) > 10, "the search finds links"
+    return [(page.name, target) for page, target in links if not (page.parent / target).exists()]
 
 
 def hand_in(folder, files):

@@ -1,21 +1,23 @@
 """The assignments themselves: their variants, checks and experiments, and the public copies."""
 
-import base64
 import re
-from pathlib import Path
+import runpy
+import shutil
 
+import matplotlib
 import nbformat
 import numpy as np
 import pytest
+from course_helpers import CLONE
 from nbclient import NotebookClient
 
 from eyelab.checks.challenge import Challenge
 from eyelab.checks.stored import from_json, load_exercises, to_json
-from eyelab.course.notebooks import filled_in, release_notebook, source_notebook
-from eyelab.course.sources import read_assignments
+from eyelab.course import CourseError
+from eyelab.course.notebooks import filled_in, source_notebook
+from eyelab.course.sources import Assignment, read_assignments
 from eyelab.widgets import experiment as experiment_module
 
-CLONE = Path(__file__).parents[1]
 COPIES = CLONE / "notebooks" / "assignments"
 PUBLIC = read_assignments(CLONE)
 COURSES = [read_assignments(CLONE, f"course {number}") for number in range(8)]
@@ -36,13 +38,33 @@ def run_cells(notebook):
     return names
 
 
-@each_assignment
-def test_the_public_copy_is_current(index):
-    saved = nbformat.read(COPIES / f"{PUBLIC[index].name}.ipynb", 4)
-    nbformat.validate(saved)
-    assert saved == release_notebook(source_notebook(PUBLIC[index])), (
-        "run instructor/update_copies.py"
+def test_the_guides_scripts_make_the_public_copies_and_the_pictures(tmp_path):
+    shutil.copytree(
+        CLONE / "instructor", tmp_path / "instructor", ignore=shutil.ignore_patterns("*.png")
     )
+    guide = (CLONE / "instructor" / "README.md").read_text(encoding="utf-8")
+    with matplotlib.rc_context():
+        for script in re.findall(r"`python (instructor/\S+)`", guide):
+            runpy.run_path(str(tmp_path / script), run_name="__main__")
+    for assignment in PUBLIC:
+        saved = nbformat.read(COPIES / f"{assignment.name}.ipynb", 4)
+        nbformat.validate(saved)
+        made = nbformat.read(tmp_path / "notebooks/assignments" / f"{assignment.name}.ipynb", 4)
+        assert saved == made, "run instructor/update_copies.py"
+    drawn = {f"pictures/{path.name}" for path in (tmp_path / "instructor/pictures").iterdir()}
+    assert drawn == set(re.findall(r"pictures/\w+\.png", guide))
+
+
+def test_a_mistyped_heading_is_not_taken_for_text(tmp_path):
+    source = tmp_path / "a7.jinja"
+    source.write_text("%% text \nHello\n%% answer f1_score 5\ndef f1_score(): ...", "utf-8")
+    assert [part[:3] for part in Assignment(source).parts] == [
+        ("text", "", 0),
+        ("answer", "f1_score", 5),
+    ]
+    source.write_text("%% text\nHello\n%% answer 5 f\ndef f(): ...", "utf-8")
+    with pytest.raises(CourseError, match="`%% answer 5 f` is not"):
+        Assignment(source)
 
 
 @each_assignment
@@ -180,22 +202,14 @@ class TestChallenge:
 
 def test_the_worked_project_runs_and_is_saved_with_its_figures():
     saved = nbformat.read(COPIES / "worked_project.ipynb", 4)
-    pngs = [
-        o.data["image/png"]
-        for c in saved.cells
-        for o in c.get("outputs", [])
-        if "image/png" in o.get("data", {})
-    ]
-    assert pngs and all(base64.b64decode(png).startswith(b"\x89PNG") for png in pngs)
+    shown = [output.get("data", {}) for cell in saved.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in data for data in shown) == 2
     outputs = [o for cell in NotebookClient(saved).execute().cells for o in cell.get("outputs", [])]
     printed = "".join(output.get("text", "") for output in outputs)
     assert printed.count("✓ Confirmed") == 3 and "✗" not in printed
     assert all(output.get("name") != "stderr" for output in outputs)
 
 
-def test_there_are_five_briefs_and_the_links_lead_somewhere():
+def test_there_are_five_briefs():
     briefs = nbformat.read(COPIES / "project_briefs.ipynb", 4).cells[1:]
     assert [brief.source[:5] for brief in briefs] == [f"## {number}." for number in range(1, 6)]
-    for page in [*COPIES.glob("*.*"), CLONE / "instructor" / "README.md"]:
-        for target in re.findall(r"\]\(([\w./]+\.\w+)\)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"

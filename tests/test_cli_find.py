@@ -14,8 +14,9 @@ import pillow_heif
 import pytest
 
 from eyelab import read_image
-from eyelab.cli import COMMANDS, main
+from eyelab.cli import main
 from eyelab.cli.lessons import copy_lessons
+from eyelab.cli.messages import explain
 from eyelab.data import read_faces
 
 ORIENTATION = 0x0112
@@ -82,14 +83,12 @@ def test_detect_with_a_model_and_a_setting_of_ones_own(run, detector, unseen_str
     frame = next(image for image in unseen_strips.images if len(detector.detect(image)) == 2)
     PIL.Image.fromarray(frame).save("strip.png")
     rows = rows_of(run("detect", "strip.png")[1])
-    assert [list(map(int, list(row.values())[1:])) for row in rows] == detector.detect(
-        frame
-    ).tolist()
+    boxes = [[int(row[edge]) for edge in ("x0", "y0", "x1", "y1")] for row in rows]
+    assert boxes == detector.detect(frame).tolist()
     detector.set_params(threshold=1).save("blind.npz")
     assert rows_of(run("detect", "strip.png", "--model", "blind.npz")[1])[0]["x0"] == ""
-    assert (
-        len(rows_of(run("detect", "strip.png", "--model=blind.npz", "--set=threshold=.5")[1])) == 2
-    )
+    _, out, _ = run("detect", "strip.png", "--model=blind.npz", "--set=threshold=.5")
+    assert len(rows_of(out)) == 2
 
 
 @pytest.mark.parametrize("word", ["false", "False", "no", "0"])
@@ -108,7 +107,8 @@ def test_bad_files_are_named_and_the_rest_are_done(run):
     status, out, err = run("locate", "empty", "gone.png", "photos")
     assert status == 1 and len(rows_of(out)) == 3
     causes = {"cut.png": "truncated", "text.jpg": "not an image", "huge.png": "80 megapixels"}
-    for name, cause in (causes | {"nan.tif": "NaN", "empty": "no images", "gone.png": ""}).items():
+    causes |= {"nan.tif": "NaN", "empty": "no images", "gone.png": "there is no file"}
+    for name, cause in causes.items():
         assert any(name in line and cause in line for line in err.splitlines())
 
 
@@ -119,6 +119,10 @@ def test_bad_files_are_named_and_the_rest_are_done(run):
         (["--model", "gone.npz"], "neither a file nor a shipped model"),
         (["--set", "n_stages=3"], "not n_stages"),
         (["--set", "fusion=vote"], "fusion must be one of"),
+        (["--set", "fusoin=weighting"], "Did you mean fusion?"),
+        (["--set", "min-face=big"], "not 'big'"),
+        (["--set", "refine=flase"], "must be true or false"),
+        (["--output", "photos/a.png", "--overwrite"], "--annotate saves pictures"),
         (["--output", "photos"], "is a folder"),
         (["--annotate", "photos/a.png"], "not a writable folder"),
     ],
@@ -132,8 +136,22 @@ def test_nothing_is_overwritten_unasked(run):
     Path("eyes.csv").write_bytes(b"mine")
     status, _, err = run("locate", "photos", "-o", "eyes.csv")
     assert status == 1 and "--overwrite" in err and Path("eyes.csv").read_bytes() == b"mine"
+    assert run("locate", "fotos", "-o", "eyes.csv", "--overwrite")[0] == 1
+    assert Path("eyes.csv").read_bytes() == b"mine"
     assert run("locate", "photos/sub", "-o", "eyes.csv", "--overwrite")[0] == 0
     assert read_faces("eyes.csv").names.tolist() == ["photos/sub/a.png"]
+
+
+def test_an_output_is_in_the_home_folder_and_the_format_that_its_name_says(run, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(Path("photos").absolute()))
+    assert run("locate", "~/sub", "--output=~/eyes.json")[0] == 0
+    assert len(json.loads(Path("photos/eyes.json").read_bytes())) == 1
+
+
+def test_a_file_that_windows_will_not_replace_is_named():
+    refusal = PermissionError(13, "Access is denied", ".1f.partial", None, "marks.csv")
+    assert explain(refusal).startswith("cannot replace marks.csv: if another program has it open")
 
 
 def test_annotated_copies_keep_apart_and_are_not_taken_for_input(run):
@@ -196,17 +214,17 @@ def test_any_script_is_printed_in_an_ascii_locale():
     assert "photos/眼.png" in done.stdout.decode("utf-8") and done.stderr == b""
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ["locate", "train", "evaluate", "lessons", "course grade"])
 def test_help_imports_nothing_heavy(command):
-    words = [sys.executable, "-X", "importtime", "-m", "eyelab", command, "--help"]
+    words = [sys.executable, "-X", "importtime", "-m", "eyelab", *command.split(), "--help"]
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert f"usage: eyelab {command}" in done.stdout and "numpy" not in done.stderr
 
 
-@pytest.mark.parametrize("words", [[], ["locate"], ["locate", "photos", "--jobs", "0"]])
+@pytest.mark.parametrize("words", ["", "locate", "locate . --jobs 0", "train locator . --seed -1"])
 def test_a_mistake_in_usage_has_status_2(words):
     with pytest.raises(SystemExit, match="2"):
-        main(words)
+        main(words.split())
 
 
 def test_lessons_are_copied_to_a_folder_with_spaces(run):

@@ -1,7 +1,9 @@
 """`eyelab train` and `eyelab evaluate`."""
 
 import csv
+import inspect
 import json
+import pkgutil
 import re
 import shlex
 import signal
@@ -16,6 +18,7 @@ from eyelab import EyeLocator, LabelMapDetector
 from eyelab.cli import main
 from eyelab.data import Label, make_strips, write_csv
 
+MANUAL = (Path(__file__).parents[1] / "docs/commands.md").read_text(encoding="utf-8")
 QUICK = {
     "locator": ["--set=n_positives=600", "--set=n_cascades=1", "--set=refiner_steps=20"],
     "detector": ["--set=steps=20"],
@@ -79,9 +82,8 @@ def test_the_worst_case_is_a_wrong_label_and_no_report_is_overwritten(capsys):
 
 def test_what_was_learned_is_remembered_through_a_second_training(capsys):
     train = ["train", "detector", *QUICK["detector"]]
-    assert (
-        main([*train, "frames", "--hold-out", "0", "--from-scratch", "--set=pretrain_steps=5"]) == 0
-    )
+    afresh = ["--hold-out", "0", "--from-scratch", "--set=pretrain_steps=5"]
+    assert main([*train, "frames", *afresh]) == 0
     assert "DAE 1" in LabelMapDetector.load("my-detector.npz").history_
     assert main([*train, "photos", "--init", "my-detector.npz", "-o", "second.npz"]) == 0
     Path("frames").rename("renamed")
@@ -104,6 +106,11 @@ def test_a_fault_is_found_before_the_training(capsys, spoil, cause):
     assert main(["train", "locator", "photos"]) == 1
     err = capsys.readouterr().err
     assert cause in err and "Fine-tuning" not in err
+
+
+def test_a_model_never_replaces_the_labels(capsys):
+    assert main(["train", "locator", "photos", "-o", "photos/labels.csv", "--overwrite"]) == 1
+    assert "is not a model" in capsys.readouterr().err and len(read_rows("photos/labels.csv")) == 20
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send one process a Ctrl-C")
@@ -136,8 +143,17 @@ def test_ctrl_c_saves_a_usable_model(kind, method, endless, unseen_faces, unseen
 
 
 def test_the_manuals_commands_run():
-    manual = (Path(__file__).parents[1] / "docs/commands.md").read_text(encoding="utf-8")
-    commands = [shlex.split(line)[1:] for line in re.findall(r"^eyelab .*", manual, re.MULTILINE)]
+    blocks = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
+    commands = [shlex.split(line) for block in blocks for line in block.splitlines()]
     assert len(commands) > 5
-    for words in commands:
+    for program, *words in commands:
+        assert program == "eyelab"
         assert main(words + (QUICK[words[1]] if words[0] == "train" else [])) == 0, words
+
+
+def test_the_manuals_calls_fit_their_functions():
+    calls = re.findall(r"`(?:eyelab\.)?(\w+\.[\w.]+)\((.*?)\)`", MANUAL)
+    assert len(calls) > 5
+    for name, arguments in calls:
+        signature = inspect.signature(pkgutil.resolve_name(f"eyelab.{name}"))
+        signature.bind(*arguments.split(","))

@@ -1,33 +1,37 @@
 """`eyelab course`, from init to feedback. Marks are read from nbgrader's gradebook."""
 
-import argparse
 import copy
-import csv
 import json
-import os
 import shutil
 import subprocess
 import sys
 import zipfile
 
+import grading_time
 import nbformat
+import psutil
 import pytest
-from course_helpers import A1, ASSIGNMENTS, CLONE, SECRET, cell, hand_in, solved, with_body
+from course_helpers import (
+    A1,
+    ASSIGNMENTS,
+    CLONE,
+    SECRET,
+    cell,
+    eyelab_course,
+    hand_in,
+    rows,
+    solved,
+    with_body,
+)
 from nbformat import v4
 
-from eyelab.course import CourseError, command
-from eyelab.course.folder import Course, create_course
+from eyelab.course import CourseError
+from eyelab.course.folder import Course
 from eyelab.course.grading import grade
 from eyelab.course.notebooks import hidden_tests, source_notebook
 from eyelab.course.sources import read_assignments
 
 A1_MARKS = dict.fromkeys(["dome_map", "boxes_in_patch", "place_chances", "merge_tapered"], 5)
-
-
-def eyelab_course(*words):
-    parser = argparse.ArgumentParser()
-    command.add_arguments(parser)
-    return command.run(parser.parse_args(map(str, words)))
 
 
 def release(course, assignment=A1):
@@ -39,11 +43,6 @@ def automatic_marks(course, student, assignment=A1):
         notebook = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
         marks = {entry.name.split("-")[1]: entry.score for entry in notebook.grades}
     return {name: mark for name, mark in marks.items() if name not in ("figures", "written")}
-
-
-def rows(course):
-    with course.marks(A1.name).open(encoding="utf-8-sig", newline="") as file:
-        return {row["student_id"]: row for row in csv.DictReader(file)}
 
 
 def feedback(course, student):
@@ -102,6 +101,7 @@ def test_a_different_right_solution_passes_however_untidy(course, tmp_path):
     pasted.source = "%time pass"
     own.cells.insert(own.cells.index(cell(own, "place_chances")), pasted)
     own.cells.insert(0, v4.new_code_cell("import sys\ninput('name?')"))
+    own.cells.insert(1, v4.new_code_cell("exit()"))
     own.cells.append(v4.new_code_cell("np = 'a name that is reused further down'"))
     cell(own, "figures").outputs = []
 
@@ -196,6 +196,10 @@ class TestAMixedClass:
         assert "deleted cells: a1-place_chances-code, a1-merge_tapered;" in notes
         assert "as they were given: a1-checks, a1-dome_map;" in notes
 
+    def test_no_file_is_left_open_which_windows_could_not_move(self, marked):
+        held = [file.path for file in psutil.Process().open_files()]
+        assert not [path for path in held if path.endswith(("gradebook.db", "students.zip"))]
+
     def test_the_figure_that_was_handed_in_is_the_one_shown(self, marked):
         saved = cell(solved(), "figures").outputs
         shown = nbformat.read(marked.notebook("autograded", A1.name, "101"), 4)
@@ -245,18 +249,14 @@ class TestAMixedClass:
             gradebook.find_comment(*where).manual_comment = "Say why <b>."
             gradebook.db.commit()
         assert grade(marked, "a1").marked == 0, "nothing changed, and the limits are remembered"
-        assert (rows(marked)["101"]["total"], rows(marked)["101"]["to_mark"]) == (
-            "24.5",
-            "a1-figures",
-        )
+        row = rows(marked)["101"]
+        assert (row["total"], row["to_mark"]) == ("24.5", "a1-figures")
         assert "Say why &lt;b&gt;." in feedback(marked, "101")
 
         again = with_body("dome_map", "return 0")
         assert grade(marked, "a1", hand_in(tmp_path / "a", {"b_101_9100_x": again})).marked == 1
-        assert (rows(marked)["101"]["total"], rows(marked)["101"]["to_mark"]) == (
-            "19.5",
-            "a1-figures",
-        )
+        row = rows(marked)["101"]
+        assert (row["total"], row["to_mark"]) == ("19.5", "a1-figures")
 
         cell(again, "written").source = "Second thoughts."
         grade(marked, "a1", hand_in(tmp_path / "b", {"b_101_9200_x": again}))
@@ -309,28 +309,24 @@ def test_solutions_and_hidden_tests_reach_no_wheel_and_no_students_copy(course, 
             assert given == course.notebook("release", assignment.name).read_bytes()
 
 
-def test_students_and_the_commands_help_need_no_nbgrader():
+def test_students_need_no_nbgrader_and_instructors_are_told_how_to_get_it():
     code = (
-        "import sys, argparse; sys.modules['nbgrader'] = None\n"
-        "import eyelab.course.command as command\n"
-        "assert 'numpy' not in sys.modules\n"
+        "import sys; sys.modules['nbgrader'] = None\n"
         "import eyelab.checks.stored, eyelab.checks.challenge, eyelab.widgets.experiment\n"
-        "sys.exit(command.run(argparse.Namespace()))"
+        "from eyelab.cli import main\n"
+        "sys.exit(main(['course', 'grade', 'eyes', 'a1']))"
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.returncode == 2 and '".[lab,course]"' in result.stderr
 
 
-def test_init_draws_a_private_seed_and_overwrites_nothing(tmp_path, capsys):
-    course = create_course(tmp_path / "new", CLONE)
-    seed = (course.root / "secret_seed.txt").read_text(encoding="utf-8").strip()
-    assert len(seed) == 32
-    assert nbformat.read(course.notebook("source", A1.name), 4) == source_notebook(
-        read_assignments(CLONE, seed)[0]
-    )
-    assert os.name == "nt" or course.root.stat().st_mode & 0o077 == 0
-    assert eyelab_course("init", course.root) == 2
-    assert "is in use" in capsys.readouterr().err
+def test_a_numpy_number_on_a_tests_last_line_is_its_score(course, tmp_path):
+    path = course.notebook("source", A1.name)
+    source = nbformat.read(path, 4)
+    cell(source, "dome_map").source = "np.mean([1, 2])"
+    nbformat.write(source, path)
+    grade(course, "a1", hand_in(tmp_path, {"ada/work.ipynb": solved()}))
+    assert automatic_marks(course, "ada") == A1_MARKS | {"dome_map": 1.5}
 
 
 def test_nobody_is_marked_where_the_model_solution_fails(course, tmp_path):
@@ -343,13 +339,35 @@ def test_nobody_is_marked_where_the_model_solution_fails(course, tmp_path):
     assert not course.marks(A1.name).exists()
 
 
-def test_mistaken_commands_are_told_why(course, tmp_path, capsys):
+def test_mistaken_commands_are_told_why_and_change_nothing(course, tmp_path, capsys):
+    (tmp_path / "empty").mkdir()
+    photos = hand_in(tmp_path / "photos", {"2024/beach.jpg": b"JFIF", "work/plan.pdf": b"%PDF"})
+    before = sorted(course.root.rglob("*"))
     for words, cause in [
-        ((tmp_path, "a1", tmp_path), "is not a course"),
-        ((course.root, "a9", tmp_path), "the assignments are a1_label_maps, "),
-        ((course.root, "a1", course.root / "students.zip"), "unpack it first"),
-        ((course.root, "a1", tmp_path), "holds no files"),
+        (("a1", course.root, photos), "Name first the folder that `eyelab course init` made"),
+        ((course.root, "a9", photos), "choose from a1_label_maps, "),
+        ((course.root, "a1", course.bundle), "unpack it"),
+        ((course.root, "a1", tmp_path / "gone"), "there is no folder"),
+        ((course.root, "a1", tmp_path / "empty"), "holds no files"),
+        ((course.root, "a1", photos), "holds no notebooks"),
+        ((course.root, "a1", course.root), "the course's own files"),
+        ((course.root, "a1", course.root.parent), "the course's own files"),
+        ((course.root, "a1", course.root / "release"), "the course's own files"),
         ((course.root, "a1"), "no submissions yet"),
     ]:
-        assert eyelab_course("grade", *words) == 2
+        assert eyelab_course("grade", *words, "--seconds", 1) == 2
         assert cause in capsys.readouterr().err
+    assert eyelab_course("init", course.root) == 2 and "is in use" in capsys.readouterr().err
+    assert sorted(course.root.rglob("*")) == before
+
+    (course.root / "gradebook.db").write_bytes(b"no database")
+    assert eyelab_course("grade", course.root, "a1") == 2
+    assert "gradebook.db: file is not a database" in capsys.readouterr().err
+
+
+def test_the_benchmark_marks_a_small_class(course, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(grading_time, "SECRET", SECRET)
+    monkeypatch.setattr(grading_time, "KINDS", {"wrong": 1})
+    grading_time.measure(course, tmp_path, count=1, jobs=1)
+    assert "1 of 1 submissions marked" in capsys.readouterr().out
+    assert rows(course)["1000"]["total"] == "15"

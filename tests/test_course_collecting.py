@@ -24,7 +24,7 @@ def course(tmp_path_factory):
 class TestCollecting:
     def collected(self, course, folder, files):
         strays = collect(course, A1.name, RELEASE, hand_in(folder, files))
-        students = course.students("submitted", A1.name)
+        students = course.students(A1.name)
         return {s: read_receipt(course, A1.name, s).file for s in students}, strays
 
     def test_each_layout_gives_the_student(self, course, tmp_path):
@@ -65,11 +65,16 @@ class TestCollecting:
                 tmp_path,
                 {"a_1_2_a2.ipynb": release_notebook(source_notebook(ASSIGNMENTS[1]))},
             )
-        assert course.students("submitted", A1.name) == []
+        assert course.students() == []
 
     def test_two_folders_never_become_one_student(self, course, tmp_path):
         with pytest.raises(CourseError, match="one student id"):
             self.collected(course, tmp_path, {"a b/x.ipynb": solved(), "a_b/x.ipynb": solved()})
+
+    def test_an_id_in_other_letter_case_is_the_same_student(self, course, tmp_path):
+        self.collected(course, tmp_path / "first", {"AB12/old.ipynb": solved()})
+        files, _ = self.collected(course, tmp_path / "second", {"ab12/new.ipynb": solved()})
+        assert files == {"AB12": "ab12/new.ipynb"}
 
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
     def test_a_notebook_is_read_as_editors_save_it(self, encoding, tmp_path):

@@ -2,7 +2,6 @@
 
 import argparse
 import codecs
-import gc
 import json
 import os
 import sys
@@ -11,44 +10,39 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-from eyelab.cli import common
-from eyelab.cli.common import say
+from eyelab.arrays import Image
+from eyelab.batch import map_files
+from eyelab.cli.messages import FAILED, explain, say
+from eyelab.cli.models import batch_options, ready_model
+from eyelab.cli.output import check_writable, create, write_rows
+from eyelab.data.label_csv import BOX_COLUMNS, EYE_COLUMNS
+from eyelab.images import IMAGE_SUFFIXES, ImageError, find_images
+
+if TYPE_CHECKING:
+    from eyelab.cascade.locator import Face
 
 COPY_ENDING = ".eyes.jpg"  # added to the whole name, so that a.png and a.jpg get a copy each
 
 Record = dict[str, Any]  # one image, as JSON shows it
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("images", nargs="+", type=Path, help="files, or folders of them")
-    parser.add_argument("--json", action="store_true", help="give JSON in place of CSV")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: print it")
-    parser.add_argument(
-        "--annotate", type=Path, metavar="FOLDER", help="save marked copies of the images there"
-    )
-    common.add_model_option(parser)
-    common.add_shared_options(parser, "min_face=40 for locate, or threshold=0.5 for detect")
-
-
 def run(arguments: argparse.Namespace) -> int:
-    # The libraries' objects live to the end, and searching them for garbage only costs time.
-    gc.disable()
-    from eyelab.batch import map_files
-
-    gc.freeze()
-    gc.enable()
-    locating = arguments.command == "locate"
+    locating, output = arguments.method == "locator", arguments.output
     key = "faces" if locating else "boxes"
+    is_json = arguments.json or (output is not None and output.suffix.lower() == ".json")
+    if output and output.suffix.lower() in IMAGE_SUFFIXES:
+        raise ValueError(f"--output is for the table, not {output}. --annotate saves pictures")
+    check_writable([output] if output else [], arguments.overwrite)
     counts: Counter[str] = Counter()
     paths = _gather(arguments.images, counts)
-    copies = _Copies.of(paths, arguments.annotate) if arguments.annotate and paths else None
-    common.check_writable([arguments.output] if arguments.output else [], arguments.overwrite)
-    common.check_writable(map(copies.target, paths) if copies else [], arguments.overwrite)
-    model = common.ready_model("locator" if locating else "detector", arguments)
-    options = common.batch_options(arguments)
-    if sys.stdout.isatty() and not arguments.output:  # a bar would break up the rows
+    if not paths:
+        raise ValueError("there are no images to search")
+    copies = _Copies.of(paths, arguments.annotate) if arguments.annotate else None
+    check_writable(map(copies.target, paths) if copies else [], arguments.overwrite)
+    model, options = ready_model(arguments), batch_options(arguments)
+    if sys.stdout.isatty() and not output:  # a bar would break up the rows
         options["progress"] = False
 
     def records() -> Iterator[Record]:
@@ -61,14 +55,14 @@ def run(arguments: argparse.Namespace) -> int:
             counts.update({"images": 1, key: len(found)})
             yield {"image": outcome.path.as_posix(), key: found}
 
-    with _destination(arguments.output, arguments.json) as stream:
-        if arguments.json:
+    with _destination(output, is_json) as stream:
+        if is_json:
             _write_json(stream, records())
         else:
-            common.write_rows(stream, _rows(records(), key))
+            write_rows(stream, _rows(records(), key))
     if not arguments.quiet:
         say(f"Images done: {counts['images']}; {key}: {counts[key]}; failed: {counts['failed']}.")
-    return common.FAILED if counts["failed"] else 0
+    return FAILED if counts["failed"] else 0
 
 
 def _fail(problem: str, counts: Counter[str]) -> None:
@@ -78,17 +72,17 @@ def _fail(problem: str, counts: Counter[str]) -> None:
 
 def _gather(places: Sequence[Path], counts: Counter[str]) -> list[Path]:
     """The images at `places`. Our own annotated copies count only if they are named."""
-    from eyelab.images import ImageError, find_images
-
     paths = []
     for place in places:
         # Windows' shells leave *.jpg to the program.
-        is_pattern = not place.exists() and "*" in place.name
-        matches = sorted(place.parent.glob(place.name)) if is_pattern else []
+        matches = [place] if place.exists() else sorted(place.parent.glob(place.name))
+        if not matches:
+            _fail(f"there is no file or folder {place}", counts)
+            continue
         try:
-            found = find_images(matches or place)
+            found = find_images(matches)
         except (ImageError, OSError) as error:
-            _fail(str(error), counts)
+            _fail(explain(error), counts)
             continue
         paths += [path for path in found if path == place or not path.name.endswith(COPY_ENDING)]
     return paths if len(places) == 1 else find_images(paths)
@@ -110,14 +104,14 @@ class _Copies:
         below = path.parent.resolve().relative_to(self.root)
         return self.folder / below / (path.name + COPY_ENDING)
 
-    def __call__(self, path: Path, image: Any, found: Any) -> None:
-        from eyelab.plots.annotated import annotate
+    def __call__(self, path: Path, image: Image, found: Any) -> None:
+        from eyelab.plots.annotated import annotate  # it brings in matplotlib
 
-        with common.create(self.target(path)) as file:
+        with create(self.target(path)) as file:
             annotate(image, found).save(file, "jpeg", quality=90, subsampling=0)
 
 
-def _face(face: Any) -> Record:
+def _face(face: "Face") -> Record:
     return {
         "eyes": face.eyes.astype(float).round(2).tolist(),
         "box": face.box.tolist(),
@@ -128,8 +122,6 @@ def _face(face: Any) -> Record:
 
 def _rows(records: Iterable[Record], key: str) -> Iterator[Sequence[Any]]:
     """The columns are those of a label file, so that the output can be corrected and trained on."""
-    from eyelab.data.label_csv import BOX_COLUMNS, EYE_COLUMNS
-
     columns = (*EYE_COLUMNS, *BOX_COLUMNS, "score", "estimated") if key == "faces" else BOX_COLUMNS
     yield ["image", *columns]
     for record in records:
@@ -156,6 +148,6 @@ def _destination(path: Path | None, is_json: bool) -> Iterator[Any]:
     if path is None:
         yield sys.stdout
         return
-    with common.create(path) as file:
+    with create(path) as file:
         # Excel needs the mark to see that a CSV is UTF-8; JSON forbids it.
         yield codecs.getwriter("utf-8" if is_json else "utf-8-sig")(file, "backslashreplace")

@@ -2,41 +2,19 @@
 
 import argparse
 import warnings
-from pathlib import Path
-from typing import Any
 
-from eyelab.cli.common import METHODS, say
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "method", choices=METHODS, help="locator for photos of faces; detector for close-ups"
-    )
-    parser.add_argument(
-        "labels", type=Path, help="a labelled folder or label file: CSV, VOC, COCO, BioID, ..."
-    )
-    parser.add_argument(
-        "--images", type=Path, metavar="FOLDER", help="if they are not beside the labels"
-    )
-    parser.add_argument(
-        "--classes", nargs="+", metavar="NAME", help="what a detection set calls its eyes"
-    )
-    parser.add_argument(
-        "--strips",
-        action=argparse.BooleanOptionalAction,
-        help="cut strips around the eyes for the detector (default: unless they are close-ups)",
-    )
+from eyelab.cli.messages import say
+from eyelab.data import Faces, Frames, read_faces, read_frames
+from eyelab.evaluation import Report, are_close_ups, table
 
 
-def read(arguments: argparse.Namespace) -> Any:
+def read_labelled(arguments: argparse.Namespace) -> Faces | Frames:
     """`Faces` for the locator, or for strips to be cut from; otherwise `Frames`."""
-    from eyelab.data import read_faces, read_frames
-    from eyelab.evaluation import are_close_ups
-
     where = {"images": arguments.images, "classes": arguments.classes}
     if arguments.method == "locator":
         return read_faces(arguments.labels, **where)
     if not arguments.strips:
+        # If they turn out to be photos, reading them as such makes its own remarks.
         with warnings.catch_warnings(record=True) as remarks:
             frames = read_frames(arguments.labels, **where)
         if arguments.strips is False or are_close_ups(frames):
@@ -47,9 +25,7 @@ def read(arguments: argparse.Namespace) -> Any:
     return read_faces(arguments.labels, **where)
 
 
-def print_figures(**reports: Any) -> None:
-    from eyelab.evaluation import table
-
+def print_figures(**reports: Report) -> None:
     print(table(**reports))
     figures = [*reports.values()][-1].figures()
     if "missed" in figures and figures["missed"] > figures["faces"] / 2:

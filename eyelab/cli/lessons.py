@@ -4,18 +4,12 @@ import argparse
 import hashlib
 from pathlib import Path
 
-from eyelab.cli.common import create, say
+from eyelab.cli.messages import say
+from eyelab.cli.output import check_writable, create
 
 PACKAGE = Path(__file__).parents[1]
 # The hash of every file that was copied, which tells an old version from an edited one.
 COPIED = ".eyelab-lessons"
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = (
-        "A notebook that you have changed is kept. To start one afresh, rename it first."
-    )
-    parser.add_argument("folder", type=Path, help="it is made if it does not exist")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -26,6 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise FileNotFoundError("this copy of eyelab has no notebooks: install it again")
     if arguments.folder.resolve().is_relative_to(source.resolve()):
         raise ValueError(f"choose a folder outside {source}, which holds the originals")
+    check_writable([arguments.folder / COPIED], overwrite=True)
     for name, outcome in copy_lessons(source, arguments.folder).items():
         print(f"{outcome:10} {name}")
     say(f'To begin: jupyter lab "{arguments.folder}"')

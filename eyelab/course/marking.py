@@ -1,5 +1,6 @@
 """Marking one notebook. Nothing here touches the gradebook, so many can be marked at once."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
@@ -7,26 +8,26 @@ from threading import Event
 from nbformat import NotebookNode, v4
 
 from eyelab.course import CourseError
-from eyelab.course.notebooks import EXPERIMENT, hidden_tests
-from eyelab.course.reading import (
-    Unreadable,
-    as_text,
+from eyelab.course.notebooks import (
     cell_name,
-    differs,
-    figure_output,
+    hidden_tests,
+    in_experiment,
     is_answer,
     is_graded,
-    read_cells,
-    rebuild,
+    is_test,
 )
+from eyelab.course.reading import Unreadable, as_text, differs, figure_output, read_cells, rebuild
 from eyelab.course.running import Limits, Outcome, Step, run_steps
+
+MAX_NOTE = 200  # characters of an exception's message, in the table of marks
+REHEARSAL = Limits(seconds=600)  # time enough to compile the kernels on a slow machine
 
 
 @dataclass
 class Report:
     """What marking found, by cell. Feedback is made from this, so it holds nothing hidden."""
 
-    fingerprint: str = ""
+    fingerprint: str = ""  # of the submission, the source and the limits
     notes: list[str] = field(default_factory=list)
     scores: dict[str, float | None] = field(default_factory=dict)  # None: for a person to mark
     answers: dict[str, str] = field(default_factory=dict)
@@ -40,9 +41,9 @@ def rehearse(source: NotebookNode) -> None:
 
     It also fills numba's cache, whose compiling would count against the first student's time.
     """
-    cells = [c for c in source.cells if c.cell_type == "code" and not _in_experiment(c)]
+    cells = [c for c in source.cells if c.cell_type == "code" and not in_experiment(c)]
     steps = [Step(cell_name(cell) or "a cell", cell.source) for cell in cells]
-    for step, outcome in zip(steps, run_steps(steps, Limits(seconds=600)), strict=True):
+    for step, outcome in zip(steps, run_steps(steps, REHEARSAL), strict=True):
         if cause := outcome.error or outcome.stopped:
             raise CourseError(f"the model solution fails here, in {step.name}: {cause}")
 
@@ -61,15 +62,7 @@ def mark(
         report.scores = {cell_name(cell): 0.0 for cell in release.cells if is_graded(cell)}
         return notebook, report
 
-    stubs = {cell_name(cell): cell for cell in release.cells if is_answer(cell)}
-    above: list[str] = []
-    for cell in notebook.cells:
-        name = cell_name(cell)
-        if is_answer(cell):
-            report.answers[name] = cell.source if differs(cell, stubs[name]) else ""
-            above.append(name)
-        if is_graded(cell):
-            report.questions[name], above = above, []
+    _note_answers(notebook, release, report)
     originals = {cell_name(cell): cell for cell in source.cells if cell_name(cell)}
     _run(notebook, originals, report, limits, cancel)
 
@@ -86,6 +79,18 @@ def mark(
     return notebook, report
 
 
+def _note_answers(notebook: NotebookNode, release: NotebookNode, report: Report) -> None:
+    stubs = {cell_name(cell): cell for cell in release.cells}
+    above: list[str] = []
+    for cell in notebook.cells:
+        name = cell_name(cell)
+        if is_answer(cell):
+            report.answers[name] = cell.source if differs(cell, stubs[name]) else ""
+            above.append(name)
+        if is_graded(cell):
+            report.questions[name], above = above, []
+
+
 def _run(
     notebook: NotebookNode,
     originals: dict[str, NotebookNode],
@@ -99,26 +104,23 @@ def _run(
     """
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     # The student's own figures are marked. They are drawn anew only if they were not saved.
-    if not any(
-        _in_experiment(c) and report.answers.get(cell_name(c)) and not c.outputs for c in cells
-    ):
-        cells = [cell for cell in cells if not _in_experiment(cell)]
-    tests = list(filter(_is_test, cells))
-    plan = [pair for cell in cells for pair in _visible_steps(cell, notebook.cells.index(cell))]
+    begun = [cell for cell in cells if report.answers.get(cell_name(cell))]
+    if all(cell.outputs for cell in begun if in_experiment(cell)):
+        cells = [cell for cell in cells if not in_experiment(cell)]
+    tests = list(filter(is_test, cells))
+    visible = [_visible_step(cell, notebook.cells.index(cell)) for cell in cells]
     hidden = [_hidden_step(originals[cell_name(cell)]) for cell in tests]
-    outcomes = run_steps([step for _, step in plan] + hidden, limits, cancel)
+    outcomes = run_steps(visible + hidden, limits, cancel)
 
-    for (cell, step), outcome in zip(plan, outcomes, strict=False):
-        if cell is None:
-            continue
+    for cell, step, outcome in zip(cells, visible, outcomes, strict=False):
         cell.outputs = _outputs(outcome)
-        if _is_test(cell):
+        if is_test(cell):
             report.checks[step.name] = _told(outcome)
         if outcome.stopped:
             report.notes.append(f"{step.name}: {outcome.stopped}")
         elif outcome.error and cell_name(cell):
-            report.notes.append(f"{step.name}: {outcome.error.splitlines()[0][:200]}")
-    for cell, outcome in zip(tests, outcomes[len(plan) :], strict=True):
+            report.notes.append(f"{step.name}: {outcome.error.splitlines()[0][:MAX_NOTE]}")
+    for cell, outcome in zip(tests, outcomes[len(visible) :], strict=True):
         name = cell_name(cell)
         cell.outputs += _outputs(outcome, "\nWith the hidden cases:\n")
         report.scores[name] = _score(outcome, cell.metadata.nbgrader.points)
@@ -127,14 +129,14 @@ def _run(
     report.notes = list(dict.fromkeys(report.notes))
 
 
-def _visible_steps(cell: NotebookNode, index: int) -> list[tuple[NotebookNode | None, Step]]:
+def _visible_step(cell: NotebookNode, index: int) -> Step:
     name = cell_name(cell)
-    if not _is_test(cell):
-        optional = not name or _in_experiment(cell)
-        return [(cell, Step(name or f"added cell {index + 1}", cell.source, optional=optional))]
+    if not is_test(cell):
+        optional = not name or in_experiment(cell)
+        return Step(name or f"added cell {index + 1}", cell.source, optional=optional)
     # The hidden test gets back the names as they stand here, whatever later cells do with them.
-    remember = Step(name, f"get_ipython().meta[{name!r}] = dict(globals())")
-    return [(None, remember), (cell, Step(name, cell.source, defines=False, optional=True))]
+    remember = f"get_ipython().meta[{name!r}] = dict(globals())"
+    return Step(name, cell.source, setup=remember, optional=True, defines=False)
 
 
 def _hidden_step(test: NotebookNode) -> Step:
@@ -142,20 +144,13 @@ def _hidden_step(test: NotebookNode) -> Step:
     return Step(cell_name(test), f"{restore}\n{hidden_tests(test) or test.source}", defines=False)
 
 
-def _in_experiment(cell: NotebookNode) -> bool:
-    return EXPERIMENT in cell.metadata.get("tags", [])
-
-
-def _is_test(cell: NotebookNode) -> bool:
-    return is_graded(cell) and not is_answer(cell)
-
-
 def _score(outcome: Outcome, points: float) -> float:
     """As in nbgrader, a number on the last line is the score. Unlike there, warnings are free."""
     if outcome.error or outcome.stopped:
         return 0.0
+    number = re.sub(r"^np\.\w+\((.*)\)$", r"\1", outcome.value)  # NumPy shows np.float64(2.5)
     try:
-        return min(max(0.0, float(outcome.value)), points)
+        return min(max(0.0, float(number)), points)
     except ValueError:
         return float(points)
 

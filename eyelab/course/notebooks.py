@@ -12,8 +12,8 @@ from traitlets.config import Config
 
 from eyelab.checks.stored import to_json
 from eyelab.course import CourseError
+from eyelab.course.folder import write_file
 from eyelab.course.sources import Assignment, Part, Question
-from eyelab.storage import write_atomically
 
 STUB = "# YOUR ANSWER HERE"  # raises nothing, so an unsolved notebook runs to its end
 BEGIN_HIDDEN, END_HIDDEN = "### BEGIN HIDDEN TESTS", "### END HIDDEN TESTS"
@@ -32,7 +32,7 @@ LOAD = "from eyelab.checks.stored import load_exercises"
 
 def source_notebook(assignment: Assignment) -> NotebookNode:
     """The notebook with the solutions, the hidden tests and the mark scheme in it."""
-    parts = [*assignment.parts, Part("text", "", 0, HANDING_IN)]
+    parts = [*assignment.parts, Part(kind="text", name="", points=0, text=HANDING_IN)]
     cells = []
     for number, part in enumerate(parts):
         for name, cell in _cells(assignment, part):
@@ -69,9 +69,30 @@ def filled_in(assignment: Assignment, **answers: str) -> NotebookNode:
     source = source_notebook(assignment)
     notebook = release_notebook(source)
     for cell, model in zip(notebook.cells, source.cells, strict=True):
-        if cell.metadata.nbgrader.solution:
+        if is_answer(cell):
             cell.source = answers.get(cell.id.split("-")[1], model.source)
     return notebook
+
+
+def cell_name(cell: NotebookNode) -> str:
+    """nbgrader's id for a cell of the assignment, or "" for one that a student added."""
+    return cell.metadata.get("nbgrader", {}).get("grade_id", "")
+
+
+def is_answer(cell: NotebookNode) -> bool:
+    return cell.metadata.get("nbgrader", {}).get("solution", False)
+
+
+def is_graded(cell: NotebookNode) -> bool:
+    return cell.metadata.get("nbgrader", {}).get("grade", False)
+
+
+def is_test(cell: NotebookNode) -> bool:
+    return is_graded(cell) and not is_answer(cell)
+
+
+def in_experiment(cell: NotebookNode) -> bool:
+    return EXPERIMENT in cell.metadata.get("tags", [])
 
 
 def hidden_tests(cell: NotebookNode) -> str:
@@ -79,13 +100,7 @@ def hidden_tests(cell: NotebookNode) -> str:
 
 
 def write_notebook(path: Path, notebook: NotebookNode) -> None:
-    write_text(path, nbformat.writes(notebook) + "\n")
-
-
-def write_text(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with write_atomically(path) as file:
-        file.write(text.encode("utf-8", "replace"))
+    write_file(path, nbformat.writes(notebook) + "\n")
 
 
 def _cells(assignment: Assignment, part: Part) -> Iterator[tuple[str, NotebookNode]]:
@@ -93,9 +108,9 @@ def _cells(assignment: Assignment, part: Part) -> Iterator[tuple[str, NotebookNo
     code, markdown = v4.new_code_cell, v4.new_markdown_cell
     match part.kind:
         case "text":
-            yield "", _marked(markdown(part.text))
+            yield "", _tagged(markdown(part.text))
         case "given":
-            yield "", _marked(code(part.text))
+            yield "", _tagged(code(part.text))
         case "checks":
             cases = {name: q.cases(q.visible) for name, q in assignment.checked.items()}
             lines = [
@@ -104,22 +119,22 @@ def _cells(assignment: Assignment, part: Part) -> Iterator[tuple[str, NotebookNo
                 f'check = load_exercises(r"""{to_json(cases)}""")',
             ]
             folded = nbformat.from_dict({"jupyter": {"source_hidden": True}})
-            yield "checks", _marked(code("\n".join(lines), metadata=folded))
+            yield "checks", _tagged(code("\n".join(lines), metadata=folded))
         case "answer":
-            yield f"{part.name}-code", _marked(code(part.text), solution=True)
+            yield f"{part.name}-code", _tagged(code(part.text), solution=True)
             if question := assignment.checked.get(part.name):
                 test = _test(question, assignment.seed(part.name))
-                yield part.name, _marked(code(test), points=part.points)
+                yield part.name, _tagged(code(test), points=part.points)
         case "test":
-            yield part.name, _marked(code(part.text), points=part.points)
+            yield part.name, _tagged(code(part.text), points=part.points)
         case "experiment" | "figures":
             cell = code(part.text, metadata={"tags": [EXPERIMENT]})
-            yield part.kind, _marked(cell, solution=part.kind == "figures", points=part.points)
+            yield part.kind, _tagged(cell, solution=part.kind == "figures", points=part.points)
         case "written":
             question_text, model = part.text.split("\n--- model answer\n")
             scheme = f"\n*BEGIN MARK SCHEME*\n\n{model}\n\n*END MARK SCHEME*"
-            yield "rubric", _marked(markdown(f"{question_text}\n{scheme}"))
-            yield "written", _marked(markdown(model), solution=True, points=part.points)
+            yield "rubric", _tagged(markdown(f"{question_text}\n{scheme}"))
+            yield "written", _tagged(markdown(model), solution=True, points=part.points)
         case _:
             raise CourseError(f"{assignment.name} has a part of the unknown kind {part.kind!r}")
 
@@ -132,7 +147,8 @@ def _test(question: Question, seed: int) -> str:
     return "\n".join([f"check.{name}({name})", BEGIN_HIDDEN, LOAD, hidden, END_HIDDEN])
 
 
-def _marked(cell: NotebookNode, solution: bool = False, points: int = 0) -> NotebookNode:
+def _tagged(cell: NotebookNode, solution: bool = False, points: int = 0) -> NotebookNode:
+    """`cell` with nbgrader's metadata. Students may change only a `solution`."""
     fields = {"grade": points > 0, "solution": solution, "locked": not solution, "task": False}
     extra = {"schema_version": 3} | ({"points": points} if points else {})
     cell.metadata.nbgrader = nbformat.from_dict(fields | extra)

@@ -10,6 +10,8 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
+from eyelab.course.notebooks import cell_name, is_answer, is_graded
+
 MAX_BYTES, MAX_CELLS = 50_000_000, 1000
 PNG = b"\x89PNG\r\n\x1a\n"
 
@@ -66,19 +68,6 @@ def clean_png(encoded: Any) -> str:
     return base64.b64encode(content).decode() if content.startswith(PNG) else ""
 
 
-def cell_name(cell: NotebookNode) -> str:
-    """nbgrader's id for a cell of the assignment, or "" for one that a student added."""
-    return cell.metadata.get("nbgrader", {}).get("grade_id", "")
-
-
-def is_answer(cell: NotebookNode) -> bool:
-    return cell.metadata.get("nbgrader", {}).get("solution", False)
-
-
-def is_graded(cell: NotebookNode) -> bool:
-    return cell.metadata.get("nbgrader", {}).get("grade", False)
-
-
 def count_answers(cells: list[Cell], release: NotebookNode) -> int | None:
     """How many of the assignment's answers are begun, or None if `cells` are not of it at all."""
     given = {cell_name(cell): cell for cell in release.cells}
@@ -107,7 +96,7 @@ def rebuild(cells: list[Cell], release: NotebookNode) -> tuple[NotebookNode, lis
             added[previous].append(make(cell.source))
 
     notebook = copy.deepcopy(release)
-    rebuilt, deleted, edited = added[""], [], []
+    rebuilt, deleted, edited = added[""], [], []  # "": what was added above the first cell
     for cell in notebook.cells:
         name = cell_name(cell)
         changed = [each for each in found.get(name, []) if differs(each, cell)]
@@ -119,8 +108,8 @@ def rebuild(cells: list[Cell], release: NotebookNode) -> tuple[NotebookNode, lis
             edited.append(name)
         rebuilt += [cell, *(added[name] if name else [])]
     notebook.cells = rebuilt
-    lists = {"deleted cells": deleted, "edited cells, put back as they were given": edited}
-    return notebook, [f"{what}: {', '.join(names)}" for what, names in lists.items() if names]
+    repairs = {"deleted cells": deleted, "edited cells, put back as they were given": edited}
+    return notebook, [f"{what}: {', '.join(names)}" for what, names in repairs.items() if names]
 
 
 def _fill(cell: NotebookNode, answers: list[Cell], was_deleted: bool) -> None:

@@ -19,11 +19,12 @@ from threading import Event
 from typing import Any, NamedTuple
 
 import psutil
-from jupyter_client import KernelManager
+from jupyter_client import BlockingKernelClient, KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
 from eyelab.course.reading import clean_png
 
+START_WITHIN = 120  # seconds
 POLL = 0.05  # seconds between looks at the kernel
 PATIENCE = 5  # a cell that waits, and so uses no processor, gets this many times the time limit
 BUDGET = 4  # after this many times the limit, a notebook's optional cells are skipped
@@ -38,6 +39,8 @@ SETTINGS = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
     "PIP_NO_INDEX": "1",  # a `%pip install` left in one notebook would change everyone's packages
 }
+# IPython's own exit() ends the kernel a moment later, in the middle of some innocent cell.
+EXIT_RAISES = "get_ipython().ask_exit = __import__('sys').exit"
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ class Step(NamedTuple):
     name: str
     code: str
     defines: bool = True  # later steps may need it, so it is run again after a restart
-    optional: bool = False
+    optional: bool = False  # skipped once the notebook has used its BUDGET
+    setup: str = ""  # runs before `code`, and also where `code` is skipped or was run already
 
 
 @dataclass
@@ -84,7 +88,10 @@ def run_steps(steps: Sequence[Step], limits: Limits, cancel: Event | None = None
     spent = 0.0
     while len(outcomes) < len(steps):
         with _started_kernel(limits, cancel or Event()) as kernel:
+            kernel.run(EXIT_RAISES)
             for index, step in enumerate(steps):
+                if step.setup:
+                    kernel.run(step.setup)
                 if step.name in stopped:
                     outcomes.setdefault(index, Outcome(stopped=stopped[step.name]))
                 elif step.optional and spent + kernel.spent > BUDGET * limits.seconds:
@@ -99,10 +106,14 @@ def run_steps(steps: Sequence[Step], limits: Limits, cancel: Event | None = None
     return [outcomes[index] for index in range(len(steps))]
 
 
+@dataclass
 class _Kernel:
-    def __init__(self, client: Any, process: psutil.Process, limits: Limits, cancel: Event) -> None:
-        self.client, self.process, self.limits, self.cancel = client, process, limits, cancel
-        self.spent = 0.0  # seconds that count against the limit
+    manager: KernelManager
+    client: BlockingKernelClient
+    process: psutil.Process
+    limits: Limits
+    cancel: Event
+    spent: float = 0.0  # seconds that count against the limit
 
     def run(self, code: str) -> Outcome:
         outcome = Outcome()
@@ -126,7 +137,7 @@ class _Kernel:
         return outcome
 
     def _breach(self, used: float, waited: float, megabytes: float) -> str:
-        if megabytes == 0:
+        if not self.manager.is_alive():
             return "ended Python, by a crash or a call to exit"
         if megabytes > self.limits.megabytes:
             return f"out of memory: it took over {self.limits.megabytes:g} MB"
@@ -139,7 +150,7 @@ class _Kernel:
         seconds = size = 0.0
         for process in _family(self.process):
             with suppress(psutil.Error):
-                seconds += sum(process.cpu_times()[:4])
+                seconds += sum(process.cpu_times()[:4])  # its own, and its ended children's
                 size += process.memory_info().rss
         return seconds, size / 1e6
 
@@ -173,8 +184,8 @@ def _started_kernel(limits: Limits, cancel: Event) -> Iterator[_Kernel]:
         client = manager.client()
         try:
             client.start_channels(stdin=False, hb=False, control=False)
-            client.wait_for_ready(timeout=120)
-            yield _Kernel(client, process, limits, cancel)
+            client.wait_for_ready(timeout=START_WITHIN)
+            yield _Kernel(manager, client, process, limits, cancel)
         finally:
             client.stop_channels()
             for child in _family(process)[1:]:

@@ -22,6 +22,7 @@ from eyelab.course import CourseError
 
 SOURCES = Path("instructor", "assignments")
 SOLUTION = re.compile(r"^ *### BEGIN SOLUTION\n.*### END SOLUTION", re.DOTALL | re.MULTILINE)
+HEADING = re.compile(r"(?P<kind>[a-z]+) *(?P<name>[A-Za-z_]\w*|) *(?P<points>\d*)")
 CHANGE = " ==> "
 
 
@@ -93,11 +94,11 @@ class Assignment:
         self._secret = secret
         self.parts: list[Part] = []
         self.questions: dict[str, Question] = {}
-        pieces = re.split(
-            r"^%% ([a-z]+) ?([a-z_]*) ?(\d*)\n", self._render(path), flags=re.MULTILINE
-        )
-        for kind, name, points, text in zip(*[iter(pieces[1:])] * 4, strict=True):
-            self._add(Part(kind, name, int(points or 0), text.strip()))
+        for piece in re.split(r"^%% ", self._render(path), flags=re.MULTILINE)[1:]:
+            heading, _, text = piece.partition("\n")
+            if not (match := HEADING.fullmatch(heading.strip())):
+                raise CourseError(f"{path}: `%% {heading}` is not `%% kind [name] [points]`")
+            self._add(Part(match["kind"], match["name"], int(match["points"] or 0), text.strip()))
 
     @property
     def checked(self) -> dict[str, Question]:

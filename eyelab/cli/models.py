@@ -1,0 +1,44 @@
+"""The model that a command's options ask for."""
+
+import argparse
+import difflib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import eyelab
+from eyelab.cli.parser import METHODS
+
+if TYPE_CHECKING:  # a command imports only the method that it uses
+    from eyelab import EyeLocator, LabelMapDetector
+
+Model: TypeAlias = "EyeLocator | LabelMapDetector"
+
+
+def open_model(method: str, name: str | None) -> Model:
+    """The shipped or saved model called `name`, or the default one."""
+    kind = getattr(eyelab, METHODS[method])
+    return kind.pretrained() if name is None else kind.pretrained(name)
+
+
+def ready_model(arguments: argparse.Namespace) -> Model:
+    """The model that --model and --set ask for, to predict with."""
+    model, settings = open_model(arguments.method, arguments.model), dict(arguments.set)
+    check_settings(model, settings)
+    model.check_prediction_settings(settings)
+    return model.set_params(**settings)
+
+
+def check_settings(model: Model, settings: Mapping[str, Any]) -> None:
+    """Raise for a misspelt name, and for a misspelt "false", which would count as true."""
+    defaults = type(model)().get_params()
+    for name, value in settings.items():
+        if name not in defaults:
+            near = difflib.get_close_matches(name.lower(), defaults, n=1)
+            hint = f"Did you mean {near[0]}?" if near else f"It has {', '.join(defaults)}"
+            raise ValueError(f"{model.kind} has no setting {name!r}. {hint}")
+        if isinstance(defaults[name], bool) and value not in (True, False):
+            raise ValueError(f"{name} must be true or false, not {value!r}")
+
+
+def batch_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"n_jobs": arguments.jobs, "progress": not arguments.quiet}

@@ -1,0 +1,200 @@
+"""The commands' arguments. Nothing heavy is imported, so that help is given at once."""
+
+import argparse
+import ast
+import os
+from pathlib import Path
+from typing import Any
+
+from eyelab import __version__
+
+METHODS = {"locator": "EyeLocator", "detector": "LabelMapDetector"}
+SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Each command sets `module`, the one in this package whose `run` carries it out."""
+    parser = argparse.ArgumentParser(
+        prog="eyelab",
+        description="Find eyes in your images, train on them, and get the lessons.",
+        epilog="`eyelab COMMAND --help` explains each. The exit status is 0 for success, 1 if "
+        "anything failed, 2 for a mistake in usage and 130 after Ctrl-C.",
+    )
+    parser.add_argument("--version", action="version", version=f"eyelab {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, **defaults: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        command.set_defaults(**{"module": name} | defaults)
+        return command
+
+    summary = "find every face in photos, and the centres of its eyes"
+    _find(add("locate", summary, module="find", method="locator"), "min_face=40")
+    summary = "find a box around each eye in close-up frames"
+    _find(add("detect", summary, module="find", method="detector"), "threshold=0.5")
+    _train(add("train", "train a locator or a detector on labelled images"))
+    _evaluate(add("evaluate", "judge a locator or a detector on labelled images"))
+    _lessons(add("lessons", "copy the notebooks to a folder of your own"))
+    _course(add("course", "for instructors: set and grade the assignments"))
+    return parser
+
+
+def _find(parser: argparse.ArgumentParser, example: str) -> None:
+    parser.add_argument("images", nargs="+", type=_path, help="files, or folders of them")
+    parser.add_argument("--json", action="store_true", help="give JSON in place of CSV")
+    parser.add_argument(
+        "-o", "--output", type=_path, metavar="FILE", help="a .csv or .json (default: print it)"
+    )
+    parser.add_argument(
+        "--annotate", type=_path, metavar="FOLDER", help="save marked copies of the images there"
+    )
+    _model_option(parser)
+    _shared_options(parser, example)
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Ctrl-C ends the training early, and saves what was learned."
+    _labels(parser)
+    parser.add_argument(
+        "-o", "--output", type=_path, metavar="FILE", help="default: my-locator.npz, or -detector"
+    )
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument(
+        "--init",
+        type=os.path.expanduser,
+        metavar="MODEL",
+        help="what to fine-tune (default: the shipped)",
+    )
+    start.add_argument("--from-scratch", action="store_true", help="start from nothing")
+    parser.add_argument(
+        "--hold-out",
+        type=float,
+        default=0.2,
+        metavar="SHARE",
+        help="of the people, kept back to judge by (default: 0.2); 0 trains on all",
+    )
+    parser.add_argument("--seed", type=_whole, default=0, help="for the split and the training")
+    _shared_options(parser, "steps=5000 for the detector")
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    _labels(parser)
+    _model_option(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=_path,
+        metavar="FOLDER",
+        help="for the figures, a table and two pictures (default: evaluation-1, and so on)",
+    )
+    parser.add_argument(
+        "--include-seen", action="store_true", help="also judge by what the model was trained on"
+    )
+    _shared_options(parser, "fusion=weighting or refine=false for the locator")
+
+
+def _lessons(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "A notebook that you have changed is kept. To start it afresh, rename it first."
+    parser.add_argument("folder", type=_path, help="it is made if it does not exist")
+
+
+def _course(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    about = "make an nbgrader course, and a bundle for its students; run it in a clone"
+    init = actions.add_parser("init", help=about, description=about)
+    init.add_argument("course", type=_path, metavar="DIR", help="a new or empty folder")
+    init.add_argument("--seed", help="an earlier course's secret seed (default: a new one)")
+
+    about = "mark submissions, and write the marks and the feedback"
+    warning = "This runs the students' code as you: instructor/README.md says how to isolate it."
+    grade = actions.add_parser("grade", help=about, description=about, epilog=warning)
+    grade.add_argument("course", type=_path, metavar="DIR", help="the course")
+    grade.add_argument("assignment", metavar="ASSIGNMENT", help="a1 to a6")
+    grade.add_argument(
+        "folder",
+        type=_path,
+        nargs="?",
+        metavar="SUBMISSIONS",
+        help="an unpacked export from Canvas or Moodle, or a folder with a folder for each "
+        "student id; leave it out to bring in the marks given in the formgrader",
+    )
+    for option, meaning in (
+        ("--seconds", "processor time for one cell (default: 30)"),
+        ("--megabytes", "memory for one notebook (default: 2000)"),
+        ("--jobs", "notebooks at a time (default: one for each core)"),
+    ):
+        grade.add_argument(option, type=_positive, metavar="N", help=meaning)
+    grade.add_argument("--force", action="store_true", help="also rerun unchanged submissions")
+
+
+def _labels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "method", choices=METHODS, help="locator for photos of faces; detector for close-ups"
+    )
+    parser.add_argument(
+        "labels", type=_path, help="a labelled folder or label file: CSV, VOC, COCO, BioID, ..."
+    )
+    parser.add_argument(
+        "--images", type=_path, metavar="FOLDER", help="if they are not beside the labels"
+    )
+    parser.add_argument(
+        "--classes", nargs="+", metavar="NAME", help="what a detection set calls its eyes"
+    )
+    parser.add_argument(
+        "--strips",
+        action=argparse.BooleanOptionalAction,
+        help="cut strips around the eyes for the detector (default: unless they are close-ups)",
+    )
+
+
+def _model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        type=os.path.expanduser,
+        help="a file from `eyelab train`, or a shipped detector: compact or paper",
+    )
+
+
+def _shared_options(parser: argparse.ArgumentParser, example: str) -> None:
+    parser.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help=f"a setting of the model, such as {example}; may be repeated",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    parser.add_argument(
+        "--jobs", type=_positive, default=-1, metavar="N", help="cores to use (default: all)"
+    )
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+
+
+def _path(text: str) -> Path:
+    # Windows' shells leave ~ to the program. Unlike Path's, this expanduser never raises.
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
+    name = name.replace("-", "_")
+    if value.lower() in SWITCHES:
+        return name, SWITCHES[value.lower()]
+    try:
+        return name, ast.literal_eval(value)
+    except (ValueError, SyntaxError, TypeError):
+        return name, value
+
+
+def _whole(text: str, least: int = 0) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"needs a whole number of at least {least}, not {text!r}")
+    return int(text)
+
+
+def _positive(text: str) -> int:
+    return _whole(text, least=1)

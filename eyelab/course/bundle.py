@@ -1,0 +1,52 @@
+"""The zip archive that students get: the package, the lessons and a course's assignments."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+# Listed one by one, so that nothing else that lies in the clone can reach the students.
+BUNDLED = (
+    *("LICENSE", "Makefile", "README.md", "constraints.txt", "environment.yml", "pyproject.toml"),
+    "eyelab/**/*",
+    *(f"docs/**/*.{kind}" for kind in ("md", "png")),
+    "data_scripts/*.py",
+    "notebooks/[0-9][0-9]_*.ipynb",
+    "notebooks/assignments/project_briefs.ipynb",
+    "notebooks/assignments/worked_project.ipynb",
+)
+RELATIVE_LINK = re.compile(r"!?\[(?P<text>[^\]]*)\]\((?P<target>[^:#)]+)(#[^)]*)?\)")
+
+
+def write_bundle(path: Path, clone: Path, assignments: Iterable[Path]) -> None:
+    """Pack the BUNDLED files of `clone`, with `assignments` in place of the public copies."""
+    files = {
+        file.relative_to(clone).as_posix(): file
+        for pattern in BUNDLED
+        for file in sorted(clone.glob(pattern))
+        if file.is_file() and not _is_hidden(file.relative_to(clone))
+    }
+    files |= {f"notebooks/assignments/{file.name}": file for file in assignments}
+    places = {*files, *map(posixpath.dirname, files)}
+    with ZipFile(path, "w") as bundle:
+        for name, file in files.items():
+            content = file.read_bytes()
+            if file.suffix == ".md":
+                content = _without_dead_links(content.decode("utf-8"), name, places).encode("utf-8")
+            entry = ZipInfo.from_file(file, f"eyelab-course/{name}", strict_timestamps=False)
+            bundle.writestr(entry, content, ZIP_DEFLATED)
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith((".", "__pycache__")) for part in path.parts)
+
+
+def _without_dead_links(markdown: str, page: str, places: Collection[str]) -> str:
+    """A link from `page` to none of the `places`, such as the instructor's guide, becomes text."""
+
+    def mend(link: re.Match[str]) -> str:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(page), link["target"]))
+        return link[0] if target in places else link["text"]
+
+    return RELATIVE_LINK.sub(mend, markdown)

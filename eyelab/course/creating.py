@@ -1,0 +1,65 @@
+"""Making a new course: the sources, the students' copies, the gradebook and the bundle."""
+
+import os
+import secrets
+import shutil
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from eyelab.course import CourseError
+from eyelab.course.bundle import write_bundle
+from eyelab.course.folder import COURSE_ID, Course, write_file
+from eyelab.course.notebooks import STUB, release_notebook, source_notebook, write_notebook
+from eyelab.course.sources import read_assignments
+
+SEED_FILE = "secret_seed.txt"
+CONFIG = f'''from pathlib import Path
+
+c = get_config()  # noqa: F821
+c.CourseDirectory.root = str(Path(__file__).resolve().parent)
+c.CourseDirectory.course_id = "{COURSE_ID}"
+c.ClearSolutions.code_stub = {{"python": "{STUB}"}}
+c.ClearMarkScheme.enforce_metadata = False
+# Without the first three, nbgrader's own feedback pages would show the hidden tests and answers.
+c.GenerateFeedback.preprocessors = [
+    "nbgrader.preprocessors.ClearHiddenTests",
+    "nbgrader.preprocessors.ClearOutput",
+    "nbgrader.preprocessors.ClearMarkScheme",
+    "nbgrader.preprocessors.GetGrades",
+    "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
+]
+'''
+
+
+def create_course(folder: Path, clone: Path, secret: str | None = None) -> Course:
+    """A course in `folder`, which must be new or empty. Without a `secret`, one is drawn."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise CourseError(f"{folder} is in use, and may hold marks: name a new or empty folder")
+    secret = (secret or "").strip() or secrets.token_hex(16)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Built elsewhere, so that a failure leaves no half of a course.
+    with tempfile.TemporaryDirectory() as scratch:
+        _build(Course(Path(scratch)), clone, secret)
+        for path in list(Path(scratch).iterdir()):
+            shutil.move(path, folder / path.name)
+    for name, mode in (("source", 0o700), ("gradebook.db", 0o600), (SEED_FILE, 0o600)):
+        (folder / name).chmod(mode)
+    return Course(folder)
+
+
+def _build(course: Course, clone: Path, secret: str) -> None:
+    # nbgrader runs `alembic` by name to make a gradebook, and our environment may not be active.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    write_file(course.root / SEED_FILE, f"{secret}\n")
+    write_file(course.root / "nbgrader_config.py", CONFIG)
+    write_file(course.root / ".gitignore", "# Solutions and students' marks.\n*\n")
+    for assignment in read_assignments(clone, secret):
+        name, source = assignment.name, source_notebook(assignment)
+        with course.gradebook() as gradebook:
+            gradebook.add_assignment(name)
+        record = {"assignment": name, "notebook": name, "db_url": course.database}
+        write_notebook(course.notebook("source", name), source)
+        write_notebook(course.notebook("release", name), release_notebook(source, record))
+    releases = [course.notebook("release", name) for name in course.assignments()]
+    write_bundle(course.bundle, clone, releases)

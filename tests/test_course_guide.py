@@ -1,0 +1,163 @@
+"""The instructor's guide, followed from its own page.
+
+Everything is installed offline into a folder with a space in its name, and run without UTF-8. The
+tests leave out `sudo`, and of the Docker recipe they run all but Docker.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import urllib.request
+import zipfile
+from importlib.metadata import distributions
+
+import nbformat
+import pytest
+from course_helpers import A1, CLONE, cell, dead_links, eyelab_course, hand_in, rows, solved
+from jupyter_lab import serve
+
+from eyelab.course.folder import Course
+from eyelab.course.notebooks import source_notebook
+from eyelab.course.sources import read_assignments
+
+GUIDE = (CLONE / "instructor" / "README.md").read_text(encoding="utf-8")
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+# A new block of commands in the guide fails here, until it is given a test.
+FIRST_STEPS, DOCKER, HUB = (
+    [shlex.split(line, comments=True) for line in re.split(r"\n|&&", block.replace("\\\n", ""))]
+    for block in re.findall(r"```sh\n(.*?)\n```", GUIDE, re.DOTALL)
+)
+
+
+def inline(start):
+    """The words of the guide's command that begins with `start`."""
+    return shlex.split(re.search(rf"`({start} [^`]*)`", GUIDE)[1])
+
+
+def python(*words, cwd, **variables):
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    done = subprocess.run([sys.executable, *words], cwd=cwd, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")
+    return done.stdout.decode()
+
+
+def install(words, folder, home):
+    """Run the `pip install` in `words`. Returns a function that runs commands from its result."""
+    site = home / "site packages"
+    wanted = [word for word in words[words.index("install") :] if word != "--editable"]
+    offline = "--no-index", "--no-deps", "--no-build-isolation", "--no-compile", "--target", site
+    python("-m", "pip", *wanted, *offline, cwd=folder)
+    (package,) = distributions(path=[str(site)])
+    assert set(re.findall(r"\w+", wanted[-1])) <= set(package.metadata.get_all("Provides-Extra"))
+    settings = ASCII_LOCALE | {"PYTHONPATH": site, "HOME": home, "USERPROFILE": home}
+    return lambda words, cwd: python("-P", "-m", *words, cwd=cwd, **settings)
+
+
+def mark_in_formgrader(address, token, question, score):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def ask(path, **request):
+        url, headers = f"{address}/formgrader/api/{path}", {"Authorization": f"token {token}"}
+        with opener.open(urllib.request.Request(url, headers=headers, **request)) as reply:
+            return json.load(reply)
+
+    (notebook,) = ask(f"submitted_notebooks/{A1.name}/{A1.name}")
+    grades = {each["name"]: each["id"] for each in ask(f"grades?submission_id={notebook['id']}")}
+    ask(f"grade/{grades[question]}", method="PUT", data=b'{"manual_score": %g}' % score)
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """The instructor's home folder after the guide's first steps, for a class of one."""
+    home = tmp_path_factory.mktemp("my home")
+    pip, init, grade, (_, folder), lab, regrade = FIRST_STEPS
+    run = install(pip, CLONE, home)
+    run(init, CLONE)
+    seed = (home / "eyes" / "secret_seed.txt").read_text(encoding="utf-8").strip()
+    work = solved(read_assignments(CLONE, seed)[0])
+    hand_in(home / "Downloads/a1", {"Zoë Ōtani_7_assignsubmission_file_/wörk.ipynb": work})
+    run(grade, CLONE)
+    assert lab == ["jupyter", "lab"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder.replace("~", str(home)))
+        with serve(".", tmp_path_factory.mktemp("lab")) as (address, token):
+            mark_in_formgrader(address, token, "a1-written", 4.5)
+    run(regrade, home / "eyes")
+    return home
+
+
+@pytest.fixture
+def course(home, tmp_path):
+    return Course(shutil.copytree(home / "eyes", tmp_path / "eyes"))
+
+
+def test_the_first_steps_end_with_the_marks(course):
+    row = rows(course)["7"]
+    assert (row["name"], row["total"], row["to_mark"]) == ("Zoë Ōtani", "24.5", "a1-figures")
+
+
+def test_init_draws_a_private_seed(home):
+    course = Course(home / "eyes")
+    seed = (course.root / "secret_seed.txt").read_text(encoding="utf-8").strip()
+    assert len(seed) == 32
+    source = nbformat.read(course.notebook("source", A1.name), 4)
+    assert source == source_notebook(read_assignments(CLONE, seed)[0])
+    assert os.name == "nt" or course.root.stat().st_mode & 0o077 == 0
+
+
+def test_the_dockerfile_copies_enough_to_run_the_containers_command(home, course, tmp_path):
+    build, _, container = DOCKER
+    dockerfile = (CLONE / build[build.index("--file") + 1]).read_text(encoding="utf-8")
+    image = tmp_path / "image"
+    image.mkdir()
+    for line in re.findall(r"^COPY (.*)", dockerfile, re.MULTILINE):
+        *names, target = line.split()
+        for name in names:
+            copy = shutil.copytree if (CLONE / name).is_dir() else shutil.copy
+            copy(CLONE / name, image / target)
+    run = install(shlex.split(re.search(r"^RUN (.*)", dockerfile, re.M)[1]), image, tmp_path)
+
+    outside = {"~/eyes": course.root, "~/Downloads/a1": home / "Downloads/a1"}
+    volumes = [word.split(":") for word in container if word.startswith("~")]
+    mounted = {inside: outside[host] for host, inside, *_ in volumes}
+    command = container[container.index(build[build.index("--tag") + 1]) + 1 :]
+    assert "1 submissions" in run([mounted.get(word, word) for word in command], tmp_path)
+
+
+def test_a_hubs_students_get_the_courses_variant_and_no_dead_link(course, tmp_path):
+    (_, archive), (_, folder), pip = HUB
+    with zipfile.ZipFile(course.root / archive) as bundle:
+        bundle.extractall(tmp_path / "unpacked")
+    unpacked, student = tmp_path / "unpacked" / folder, tmp_path / "student"
+    assert dead_links(unpacked) == []
+    student.mkdir()
+    command = inline("eyelab lessons")
+    install(pip, unpacked, tmp_path)(command, student)
+    assert dead_links(student) == []
+    copy = student / command[-1] / "assignments" / f"{A1.name}.ipynb"
+    assert copy.read_bytes() == course.notebook("release", A1.name).read_bytes()
+
+
+def test_an_assignment_is_changed_for_one_course(course, capsys):
+    path = course.notebook("source", A1.name)
+    source = nbformat.read(path, 4)
+    cell(source, "dome_map").metadata.nbgrader.points = 7
+    nbformat.write(source, path)
+    command = inline("nbgrader generate_assignment")
+    assert eyelab_course("grade", course.root, "a1") == 2
+    assert shlex.join(command) in capsys.readouterr().err
+
+    python("-m", *command, cwd=course.root)
+    release = nbformat.read(course.notebook("release", A1.name), 4)
+    assert cell(release, "dome_map").metadata.nbgrader.points == 7
+    assert "HIDDEN" not in str(release) and "model answer" not in str(release)
+    assert eyelab_course("grade", course.root, "a1") == 0
+    assert (rows(course)["7"]["total"], rows(course)["7"]["out_of"]) == ("26.5", "32")
+
+
+def test_the_guides_links_lead_somewhere():
+    assert dead_links(CLONE / "instructor") == []
