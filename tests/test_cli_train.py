@@ -108,6 +108,20 @@ def test_a_fault_is_found_before_the_training(capsys, spoil, cause):
     assert cause in err and "Fine-tuning" not in err
 
 
+@pytest.mark.parametrize(
+    ("method", "setting", "cause"),
+    [
+        ("detector", "frame_size=80", "as in frame_size=40,22"),
+        ("detector", "random_state=one", "as in random_state=0"),
+        ("locator", "fusion=wieghting", "fusion must be one of"),
+    ],
+)
+def test_a_mistyped_value_is_found_before_the_training(capsys, method, setting, cause):
+    assert main(["train", method, "photos", "--hold-out", "0", "--set", setting]) == 1
+    err = capsys.readouterr().err
+    assert cause in err and "Fine-tuning" not in err
+
+
 def test_a_model_never_replaces_the_labels(capsys):
     assert main(["train", "locator", "photos", "-o", "photos/labels.csv", "--overwrite"]) == 1
     assert "is not a model" in capsys.readouterr().err and len(read_rows("photos/labels.csv")) == 20

@@ -1,7 +1,7 @@
 """The instructor's guide, followed from its own page.
 
 Everything is installed offline into a folder with a space in its name, and run without UTF-8. The
-tests leave out `sudo`, and of the Docker recipe they run all but Docker.
+tests leave out `sudo`. Of the Docker recipe they run the installation and the command inside.
 """
 
 import json

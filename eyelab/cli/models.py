@@ -5,6 +5,8 @@ import difflib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
+
 import eyelab
 from eyelab.cli.parser import METHODS
 
@@ -24,20 +26,32 @@ def ready_model(arguments: argparse.Namespace) -> Model:
     """The model that --model and --set ask for, to predict with."""
     model, settings = open_model(arguments.method, arguments.model), dict(arguments.set)
     check_settings(model, settings)
+    return set_for_prediction(model, settings)
+
+
+def set_for_prediction(model: Model, settings: Mapping[str, Any]) -> Model:
+    """Give `model` these settings, and try them: it would find a bad value only when it is used."""
     model.check_prediction_settings(settings)
-    return model.set_params(**settings)
+    if settings:
+        model.set_params(**settings).predict([np.zeros((32, 32), np.uint8)])
+    return model
 
 
 def check_settings(model: Model, settings: Mapping[str, Any]) -> None:
-    """Raise for a misspelt name, and for a misspelt "false", which would count as true."""
+    """Raise for a misspelt name, and for a value that is not of its default's kind."""
     defaults = type(model)().get_params()
     for name, value in settings.items():
         if name not in defaults:
             near = difflib.get_close_matches(name.lower(), defaults, n=1)
             hint = f"Did you mean {near[0]}?" if near else f"It has {', '.join(defaults)}"
             raise ValueError(f"{model.kind} has no setting {name!r}. {hint}")
-        if isinstance(defaults[name], bool) and value not in (True, False):
+        default = defaults[name]
+        if isinstance(default, bool) and value not in (True, False):  # "flase" would count as true
             raise ValueError(f"{name} must be true or false, not {value!r}")
+        is_numeric = isinstance(default, int | float | tuple)
+        if is_numeric and (isinstance(value, str) or np.shape(value) != np.shape(default)):
+            example = ",".join(map(str, np.ravel(default)))
+            raise ValueError(f"write {name} as in {name}={example}, not as {value!r}")
 
 
 def batch_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from eyelab.adaptation import adapt, fingerprints, save_with_record, unseen
 from eyelab.cli.labelled import print_figures, read_labelled
 from eyelab.cli.messages import INTERRUPTED, say
-from eyelab.cli.models import Model, batch_options, check_settings, open_model
+from eyelab.cli.models import Model, batch_options, check_settings, open_model, set_for_prediction
 from eyelab.cli.output import check_writable
 from eyelab.data import Faces, Frames
 from eyelab.evaluation import describe, evaluate, hold_out
@@ -57,7 +57,7 @@ def _models(arguments: argparse.Namespace) -> tuple[Model, Model]:
         model = type(start)()
     else:  # both predict in the same way, so that the figures show what training changed
         shared = settings.keys() & start.prediction_settings
-        model = copy.copy(start.set_params(**{name: settings[name] for name in shared}))
+        model = copy.copy(set_for_prediction(start, {name: settings[name] for name in shared}))
     defaults = {"random_state": arguments.seed, "progress": not arguments.quiet}
     return start, model.set_params(**defaults | settings)
 
