@@ -1,6 +1,7 @@
 """Reading image files."""
 
 import io
+import math
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -78,10 +79,9 @@ def _deep_samples(picture: Any, file: BinaryIO) -> NDArray[np.uint16] | None:
             in_planes = picture.tag_v2.get(Tag.PlanarConfiguration) == 2
             return np.moveaxis(samples, 0, -1) if in_planes else samples
         case "PPM" if picture.tile[0].codec_name == "ppm" and picture.tile[0].args[-1] > 255:
-            import netpbmfile
-
-            frame_shape = (picture.height, picture.width, 3 if colour else 1)
-            return netpbmfile.imread(file).reshape(-1, *frame_shape)[0]
+            file.seek(picture.tile[0].offset)
+            shape = (picture.height, picture.width, 3 if colour else 1)
+            return np.frombuffer(file.read(2 * math.prod(shape)), ">u2").reshape(shape)
     return None
 
 
