@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from eyelab.arrays import Bools, Floats, Image, Ints
+from eyelab.arrays import Bools, Floats, Ints
 from eyelab.batch import parallel_map
 from eyelab.cascade.locator import EyeLocator
 from eyelab.data.sets import Faces, Frames, LabelledImages
-from eyelab.data.strips import cut_strip, draw_placement
+from eyelab.data.strips import strips_on_demand
 from eyelab.geometry import box_centres, eye_distance
 from eyelab.images import image_size
 from eyelab.metrics import MAX_ERROR, MIN_IOU, BoxScores, eye_error, iou, score_boxes, share_within
@@ -135,7 +135,7 @@ def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch
     Given `Faces`, a detector is judged on strips cut from them.
     """
     if isinstance(model, LabelMapDetector):
-        frames = data if isinstance(data, Frames) else _strips_on_demand(data)
+        frames = data if isinstance(data, Frames) else strips_on_demand(data, STRIPS_PER_FACE)
         return DetectorReport(frames, list(parallel_map(model.detect, frames.images, **batch)))
     if not isinstance(data, Faces):
         raise TypeError("a locator is judged on eye centres: read the labels with read_faces")
@@ -161,29 +161,3 @@ def _least_overlap(truth: Floats, found: Ints) -> float:
     overlaps = iou(truth, found)
     best = [*overlaps.max(axis=0, initial=0), *overlaps.max(axis=1, initial=0)]
     return min(best, default=1.0)
-
-
-@dataclass(frozen=True)
-class _Strips(Sequence[Image]):
-    """Strips that are cut when asked for: 10,000 of them would fill 1.3 GB."""
-
-    photos: Sequence[Image]
-    eyes: Floats
-    placed: Floats
-
-    def __len__(self) -> int:
-        return len(self.photos)
-
-    def __getitem__(self, index: Any) -> Any:
-        parts = self.photos[index], self.eyes[index], self.placed[index]
-        return _Strips(*parts) if isinstance(index, slice) else cut_strip(*parts)[0]
-
-
-def _strips_on_demand(faces: Faces) -> Frames:
-    """The strips of `make_strips(faces, STRIPS_PER_FACE)`."""
-    faces = faces.subset(np.arange(len(faces)).repeat(STRIPS_PER_FACE))
-    rng = np.random.default_rng(0)
-    placed = np.array([draw_placement(eyes, rng) for eyes in faces.eyes])
-    blank = np.zeros((1, 1), np.uint8)  # the boxes do not depend on the photo
-    boxes = [cut_strip(blank, *pair)[1] for pair in zip(faces.eyes, placed, strict=True)]
-    return Frames(_Strips(faces.images, faces.eyes, placed), faces.names, faces.persons, boxes)

@@ -1,5 +1,9 @@
 """Strips: frames like an iris camera's, cut from labelled faces. Every reported F1 uses them."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from eyelab.arrays import Floats, Image, Size
@@ -56,6 +60,15 @@ def make_strips(
     return Frames(images, faces.names.repeat(per_face), faces.persons.repeat(per_face), boxes)
 
 
+def strips_on_demand(faces: Faces, per_face: int) -> Frames:
+    """The strips of `make_strips`, each cut when asked for: 10,000 would fill 1.3 GB."""
+    faces = faces.subset(np.arange(len(faces)).repeat(per_face))
+    rng = np.random.default_rng(0)
+    placed = np.array([draw_placement(eyes, rng) for eyes in faces.eyes])
+    strips = _UncutStrips(faces.images, faces.eyes, placed)
+    return Frames(strips, faces.names, faces.persons, [_visible_boxes(eyes) for eyes in placed])
+
+
 def draw_placement(eyes: Floats, rng: np.random.Generator) -> Floats:
     """Where a face's `eyes` go in a random strip of STRIP_SIZE."""
     across, down = eyes[1] - eyes[0]
@@ -80,5 +93,23 @@ def cut_strip(
 ) -> tuple[Image, Floats]:
     """The strip that shows `eyes` at `placed`, and the boxes of those that are visible."""
     strip = warp(image, similarity(placed, eyes) @ resize_matrix(size, STRIP_SIZE), size)
+    return strip, scale_boxes(_visible_boxes(placed), STRIP_SIZE, size)
+
+
+def _visible_boxes(placed: Floats) -> Floats:
     boxes = clip_boxes(eye_boxes(placed), STRIP_SIZE)
-    return strip, scale_boxes(boxes[box_areas(boxes) > 0], STRIP_SIZE, size)
+    return boxes[box_areas(boxes) > 0]
+
+
+@dataclass(frozen=True)
+class _UncutStrips(Sequence[Image]):
+    photos: Sequence[Image]
+    eyes: Floats
+    placed: Floats
+
+    def __len__(self) -> int:
+        return len(self.photos)
+
+    def __getitem__(self, index: Any) -> Any:
+        parts = self.photos[index], self.eyes[index], self.placed[index]
+        return _UncutStrips(*parts) if isinstance(index, slice) else cut_strip(*parts)[0]
