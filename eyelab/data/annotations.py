@@ -52,6 +52,7 @@ class ImageFinder:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._spellings: dict[Path, dict[str, str]] = {}
 
     def candidates(self, name: str, beside: Path) -> list[Path]:
         """The files that fit `name` best, for a label file in the folder `beside`."""
@@ -59,7 +60,7 @@ class ImageFinder:
         exact = beside / typed
         # Path.is_file() would raise on a name that is too long.
         if beside.is_relative_to(self.root) and os.path.isfile(exact):  # noqa: PTH113
-            return [exact]
+            return [self._as_stored(exact)]
         *folders, last = PurePosixPath(fold(typed)).parts or ("",)
         found = [
             (path, parts[-1])
@@ -89,6 +90,17 @@ class ImageFinder:
             else:
                 pairs.append((label, found[0]))
         return pairs, problems
+
+    def _as_stored(self, path: Path) -> Path:
+        """`path` as its folder spells it. Windows and macOS would open it in any letter case."""
+        if self.root not in path.parents:
+            return path
+        folder = self._as_stored(path.parent)
+        if folder not in self._spellings:
+            names = [entry.name for entry in folder.iterdir()]
+            self._spellings[folder] = {fold(n): n for n in names} | {n: n for n in names}
+        spellings = self._spellings[folder]
+        return folder / spellings.get(path.name, spellings.get(fold(path.name), path.name))
 
     @cached_property
     def _by_stem(self) -> dict[str, list[tuple[Path, list[str]]]]:
