@@ -18,6 +18,7 @@ from eyelab.estimator import Estimator
 from eyelab.evaluation import Data
 from eyelab.geometry import box_areas, box_centres, clip_boxes, scale_boxes, scale_points
 from eyelab.images import image_size
+from eyelab.options import check_pair
 from eyelab.resample import resize, warp
 from eyelab.sdae.detector import LabelMapDetector
 
@@ -37,7 +38,8 @@ def adapt(model: EyeLocator | LabelMapDetector, data: Faces | Frames) -> None:
         model.fit(data.images, data.eyes)
         return
     copies, seed = math.ceil(TRAINING_FRAMES / len(data)), model.random_state
-    size = max(SMALL, (model.frame_size[0], model.frame_size[1]))
+    check_pair("frame_size", model.frame_size, 1)
+    size = max(SMALL[0], model.frame_size[0]), max(SMALL[1], model.frame_size[1])
     if isinstance(data, Faces):
         strips = make_strips(data, copies, size=size, augmented=True, random_state=seed)
         model.fit(strips.images, strips.boxes)

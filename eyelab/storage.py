@@ -6,7 +6,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -43,6 +43,12 @@ def write_atomically(path: str | Path) -> Iterator[IO[bytes]]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def create(path: Path) -> AbstractContextManager[IO[bytes]]:
+    """`write_atomically`, in new folders if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write_atomically(path)
 
 
 def write_model(path: str | Path, kind: str, parameters: Mapping[str, Any], arrays: Arrays) -> None:

@@ -120,7 +120,15 @@ def test_a_failed_fit_leaves_the_model_as_it_was(detector, few):
 
 @pytest.mark.parametrize(
     "setting",
-    [{"noise": "pink"}, {"hidden": (8,)}, {"steps": 1.5}, {"patch_size": 99}, {"activation": "x"}],
+    [
+        {"noise": "pink"},
+        {"hidden": (8,)},
+        {"steps": 1.5},
+        {"patch_size": 99},
+        {"frame_size": (5000, 22)},  # such a model could be saved, but not loaded
+        {"activation": "x"},
+        {"stride": 99},
+    ],
 )
 def test_a_bad_setting_is_named(setting, few):
     with pytest.raises(ValueError, match=f"{next(iter(setting))}|frame_size"):

@@ -184,7 +184,9 @@ def test_blank_and_tiny_images(shape, locator):
 
 
 @pytest.mark.parametrize("setting", [{"fusion": "voting"}, {"min_face": 0.2}, {"radius": -1}])
-def test_a_bad_setting_is_named(setting, locator):
+def test_a_bad_setting_is_named(setting, locator, train_faces):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        EyeLocator(**SMALL | setting).fit(train_faces.images, train_faces.eyes)
     with pytest.raises(ValueError, match=next(iter(setting))):
         locator.set_params(**setting).locate(np.zeros((50, 50), np.uint8))
 

@@ -134,6 +134,7 @@ class EyeLocator(Estimator):
 
     def locate(self, image: ArrayLike) -> list[Face]:
         """Every face in `image`, largest first."""
+        self._require_fitted()
         self._check_prediction()
         image = as_grey(image)
         faces = []
@@ -180,7 +181,6 @@ class EyeLocator(Estimator):
         return float(share_within(eye_error(eyes, self.predict(X)), MAX_ERROR))
 
     def _check_prediction(self) -> None:
-        self._require_fitted()
         choose("fusion", self.fusion, FUSIONS)
         check_range("radius", self.radius, 0)
         if self.min_face is not None:
@@ -198,6 +198,7 @@ class EyeLocator(Estimator):
         """
         eyes = as_eyes(y)
         self._check_pairs(X, eyes)
+        self._check_prediction()  # now, and not only after the training
         goals = self._goals()
         rng = np.random.default_rng(self.random_state)
         model, start = self._fresh_copy()

@@ -14,10 +14,11 @@ from eyelab.adaptation import unseen
 from eyelab.cli.labelled import print_figures, read_labelled
 from eyelab.cli.messages import say
 from eyelab.cli.models import Model, batch_options, ready_model
-from eyelab.cli.output import check_writable, create, write_rows
+from eyelab.cli.output import check_writable, write_rows
 from eyelab.data import Faces, Frames
 from eyelab.evaluation import LocatorReport, Report, describe, evaluate
 from eyelab.plots.reports import ReportCurve, WorstCases
+from eyelab.storage import create
 
 FILES = ("figures.json", "images.csv", "curve.png", "worst.png")
 

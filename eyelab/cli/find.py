@@ -16,9 +16,10 @@ from eyelab.arrays import Image
 from eyelab.batch import map_files
 from eyelab.cli.messages import FAILED, explain, say
 from eyelab.cli.models import batch_options, ready_model
-from eyelab.cli.output import check_writable, create, write_rows
+from eyelab.cli.output import check_writable, write_rows
 from eyelab.data.label_csv import BOX_COLUMNS, EYE_COLUMNS
 from eyelab.images import IMAGE_SUFFIXES, ImageError, find_images
+from eyelab.storage import create
 
 if TYPE_CHECKING:
     from eyelab.cascade.locator import Face

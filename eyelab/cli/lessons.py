@@ -5,7 +5,8 @@ import hashlib
 from pathlib import Path
 
 from eyelab.cli.messages import say
-from eyelab.cli.output import check_writable, create
+from eyelab.cli.output import check_writable
+from eyelab.storage import create
 
 PACKAGE = Path(__file__).parents[1]
 # The hash of every file that was copied, which tells an old version from an edited one.

@@ -3,11 +3,8 @@
 import csv
 import os
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any
-
-from eyelab.storage import write_atomically
 
 
 def check_writable(paths: Iterable[Path], overwrite: bool) -> None:
@@ -20,12 +17,6 @@ def check_writable(paths: Iterable[Path], overwrite: bool) -> None:
         folder = next(parent for parent in path.absolute().parents if parent.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise PermissionError(f"cannot write {path}: {folder} is not a writable folder")
-
-
-def create(path: Path) -> AbstractContextManager[IO[bytes]]:
-    """A binary file that appears at `path`, in new folders if need be, only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return write_atomically(path)
 
 
 def write_rows(stream: IO[str], rows: Iterable[Iterable[Any]]) -> None:

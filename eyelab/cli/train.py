@@ -51,7 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _models(arguments: argparse.Namespace) -> tuple[Model, Model]:
     """The model to compare with, and the one to train."""
-    start, settings = open_model(arguments.method, arguments.init), dict(arguments.set)
+    settings = dict(arguments.set)
+    start = open_model(arguments.method, settings.get("init", arguments.init))
     check_settings(start, settings)
     if arguments.from_scratch:
         model = type(start)()

@@ -10,7 +10,7 @@ from sqlalchemy import URL
 from sqlalchemy.exc import DatabaseError
 
 from eyelab.course import CourseError
-from eyelab.storage import write_atomically
+from eyelab.storage import create
 
 COURSE_ID = "eyelab"
 STEPS = ("source", "release", "submitted", "autograded", "feedback")  # a folder for each
@@ -68,6 +68,5 @@ class Course:
 
 def write_file(path: Path, content: str | bytes) -> None:
     """Replace `path` in one step, making its folders if need be. Text is written as UTF-8."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with write_atomically(path) as file:
+    with create(path) as file:
         file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)

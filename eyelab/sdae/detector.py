@@ -136,10 +136,8 @@ class LabelMapDetector(Estimator):
     def predict_map(self, frame: ArrayLike) -> Floats:
         """The merged label map, from 0 to 1, at the size that the network works in."""
         self._require_fitted()
-        stride = (self.patch_size_ + 1) // 2 if self.stride is None else self.stride
-        check_range("stride", stride, 1, self.patch_size_, whole=True)
         small = resize(as_grey(frame), self.frame_size_)
-        places = grid_places(self.frame_size_, self.patch_size_, stride)
+        places = grid_places(self.frame_size_, self.patch_size_, self._stride())
         patches = cut_patches(small[None], places, self.patch_size_)
         labels = self.network_(self.inputs(patches))
         return merge_patches(labels.reshape(patches.shape), places, self.frame_size_)
@@ -170,6 +168,11 @@ class LabelMapDetector(Estimator):
         self._check_pairs(X, y)
         return score_boxes(y, self.predict(X)).f1
 
+    def _stride(self) -> int:
+        stride = (self.patch_size_ + 1) // 2 if self.stride is None else self.stride
+        check_range("stride", stride, 1, self.patch_size_, whole=True)
+        return stride
+
     # Training
 
     def fit(
@@ -188,6 +191,7 @@ class LabelMapDetector(Estimator):
         rng = np.random.default_rng(self.random_state)
         model, start = self._fresh_copy()
         daes = model._start(start, rng)
+        model._stride()  # a bad one should not come to light only after the training
         frames, maps = frames_and_maps(X, y, model.frame_size_, self.soft_labels)
         examples = Examples(frames, maps, model.patch_size_, self.min_response, self.mirror)
         total = len(daes) * self.pretrain_steps + self.steps
