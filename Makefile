@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test test-browser lint
+.PHONY: lab test test-browser test-install lint
 
+# .jupyter hides nbgrader's menus, which `make test` brings with it.
 lab: .venv/installed
-	$(BIN)/jupyter lab notebooks $(LAB_OPTIONS)
+	JUPYTER_CONFIG_PATH=.jupyter $(BIN)/jupyter lab notebooks $(LAB_OPTIONS)
 
 test: .venv/installed-for-tests
 	$(BIN)/python -m pytest
 
 test-browser: .venv/installed-for-tests
 	$(BIN)/python -m pytest -m browser tests/test_browser.py
+
+test-install: .venv/installed-for-tests
+	$(BIN)/python -m pytest -m install tests/test_routes.py
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
@@ -19,12 +23,11 @@ lint: .venv/installed-for-tests
 	$(BIN)/lint-imports
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "eyelab needs Python 3.11 or newer. Name one: make PYTHON=python3.12 lab")'
+	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "eyelab needs Python 3.11 to 3.14. Name one: make PYTHON=python3.13 lab")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[lab]"
 	touch $@
 
-# Kept apart, since nbgrader's extensions would clutter a student's JupyterLab.
 .venv/installed-for-tests: .venv/installed
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[lab,test,course]"
 	touch $@

@@ -2,7 +2,6 @@
 name: eyelab
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.13
   - anywidget=0.11
@@ -25,5 +24,4 @@ dependencies:
   - tqdm
   - pip
   - pip:
-      - netpbmfile
       - --editable .
