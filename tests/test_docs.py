@@ -1,14 +1,25 @@
-"""Every Python example in the docs runs, and every link within the project leads somewhere."""
+"""The docs' Python examples run, their links lead somewhere, and their picture can be redrawn."""
 
 import re
+import sys
 from pathlib import Path
 
+import draw_cover
+import nbformat
+import numpy as np
+import PIL.Image
 import pytest
+import refresh_lessons
 
 from eyelab import EyeLocator, LabelMapDetector
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "instructor" / "README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 TEXTS = {page: page.read_text(encoding="utf-8") for page in PAGES}
 EXAMPLES = {
     f"{page.name}-{number}": code
@@ -23,10 +34,40 @@ def test_example(name, tmp_path, monkeypatch):
     exec(EXAMPLES[name], {"__name__": "__main__"})
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", TEXTS[page])
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", TEXTS[page]):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_refreshing_a_lesson_saves_its_outputs_and_no_dead_widget(tmp_path, monkeypatch):
+    (number,) = re.findall(r"refresh_lessons.py (\d+)", TEXTS[ROOT / "docs" / "architecture.md"])
+    cell = nbformat.v4.new_code_cell(
+        "import ipywidgets\ndisplay(ipywidgets.Button())\nprint(6 * 7)"
+    )
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / f"{number}_tiny.ipynb")
+    monkeypatch.setattr(refresh_lessons, "LESSONS", tmp_path)
+    monkeypatch.setattr(sys, "argv", ["refresh_lessons.py", number])
+    refresh_lessons.main()
+    (saved,) = nbformat.read(tmp_path / f"{number}_tiny.ipynb", 4).cells
+    assert [output.get("text") for output in saved.outputs] == ["42\n"]
+
+
+def test_the_cover_can_be_redrawn(tmp_path, monkeypatch):
+    shown = np.asarray(PIL.Image.open(draw_cover.COVER), float)
+    monkeypatch.setattr(draw_cover, "COVER", tmp_path / "cover.png")
+    monkeypatch.setattr(sys, "argv", ["draw_cover.py"])
+    draw_cover.main()
+    drawn = np.asarray(PIL.Image.open(tmp_path / "cover.png"), float)
+    # Fonts and margins differ a little between matplotlib's versions.
+    assert np.corrcoef(drawn.ravel(), shown.ravel())[0, 1] > 0.8
 
 
 @pytest.mark.parametrize("estimator", [EyeLocator, LabelMapDetector])

@@ -1,6 +1,7 @@
 """Downloads, from a server on this machine, of tiny archives in the makers' layouts."""
 
 import io
+import re
 import runpy
 import sys
 import tarfile
@@ -207,6 +208,23 @@ def test_the_script(server, tmp_path, monkeypatch):
     assert sorted(path.name for path in (tmp_path / "other").iterdir()) == ["bioid", "cuhk"]
     with pytest.raises(SystemExit, match="404"):
         run_script(monkeypatch, "bioid", "--mirror", f"{server.url}/elsewhere")
+
+
+def test_the_examples_in_the_docs(server, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs" / "data.md").read_text(encoding="utf-8")
+    from_makers, by_hand = re.findall(r"^python data_scripts/download.py ([^#\n]+)", page, re.M)
+    run_script(monkeypatch, *from_makers.split())
+    assert {path.name for path in (tmp_path / "data").iterdir()} == {"bioid", "cuhk", "muct"}
+
+    (tmp_path / "Downloads").mkdir()
+    for name, content in server.files.items():
+        (tmp_path / "Downloads" / name).write_bytes(content)
+    server.files = {}
+    for home in ("HOME", "USERPROFILE"):  # no shell expands the ~ here, as none does on Windows
+        monkeypatch.setenv(home, str(tmp_path))
+    monkeypatch.setenv("EYELAB_DATA", str(tmp_path / "again"))
+    run_script(monkeypatch, *by_hand.split())
+    assert len(read_muct(tmp_path / "again" / "muct")) == 9
 
 
 def test_ctrl_c_while_unpacking(monkeypatch):
