@@ -105,7 +105,7 @@ class StagePlot(Plot):
             f"{here[stage].sum()} pass it, {here[-1].sum()} pass them all",
             "scores": f"Stage {stage} passes {passed[0]:.0%} of eyes\n"
             f"and {passed[1]:.0%} of non-eyes",
-            "funnel": f"Left: {at_end[0]:.0%} of eyes,\n{at_end[1]:.2%} of non-eyes",
+            "funnel": f"{at_end[0]:.0%} of eyes pass all,\n{at_end[1]:.2%} of non-eyes",
         }
         for name, text in titles.items():
             self.axes[name].title.set_text(text)

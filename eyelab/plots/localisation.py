@@ -148,7 +148,7 @@ class CurvePlot(Plot):
             dot.set_data([limit], [share])
             text.set_text(f"{name}: {share:.0f}%")
         self.rings.set_data(circles(CLOSE_UP.eyes, limit * CLOSE_UP.distance))
-        self.axes["face"].title.set_text(f"Err ≤ {limit:.2f}: both answers in their circles")
+        self.axes["face"].title.set_text(f"Err ≤ {limit:.2f} needs an answer in each circle")
         return self
 
 
