@@ -2,20 +2,21 @@
 
 import hashlib
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eyelab.arrays import Floats, Image
+from eyelab.arrays import Bools, Floats, Image
 from eyelab.batch import parallel_map
 from eyelab.cascade.locator import EyeLocator
 from eyelab.data.augment import augment
 from eyelab.data.sets import Faces, Frames, LabelledImages
 from eyelab.data.strips import make_strips
 from eyelab.estimator import Estimator
-from eyelab.evaluation import Data
+from eyelab.evaluation import Data, choose_held_out
 from eyelab.geometry import box_areas, box_centres, clip_boxes, scale_boxes, scale_points
 from eyelab.images import image_size
 from eyelab.options import check_pair
@@ -80,9 +81,29 @@ def save_with_record(model: Estimator, path: str | Path, learned: Collection[str
 
 def unseen(data: Data, learned: Collection[str], **batch: Any) -> Data:
     """The people of `data` of whom no image was `learned`; if there are none, the new images."""
-    seen = np.isin(fingerprints(data, **batch), list(learned))
+    return data.subset(_are_unseen(data, fingerprints(data, **batch), learned))
+
+
+def choose_unlearned(
+    data: LabelledImages, prints: Sequence[str], learned: Collection[str], share: float, seed: int
+) -> Bools:
+    """Which of `data` to hold out for a model that has `learned` some images already.
+
+    It is `share` of the people that the model does not know, less any image whose copy would
+    be trained on. `prints` are the images' fingerprints.
+    """
+    held = np.zeros(len(data), bool)
+    new = _are_unseen(data, prints, learned)
+    if new.all() or len(set(data.names[new])) > 1:
+        held[new] = choose_held_out(data.subset(new), share, seed)
+    trained_on = {*learned, *compress(prints, ~held)}
+    return held & _are_unseen(data, prints, trained_on)
+
+
+def _are_unseen(data: LabelledImages, prints: Sequence[str], learned: Collection[str]) -> Bools:
+    seen = np.isin(prints, list(learned))
     known = np.isin(data.persons, data.persons[seen])
-    return data.subset(~seen if known.all() else ~known)
+    return ~seen if known.all() else ~known
 
 
 def _fingerprint(image: Image) -> str:

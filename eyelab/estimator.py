@@ -13,6 +13,20 @@ from sklearn.exceptions import NotFittedError
 from eyelab.storage import Arrays, ModelFileError, read_model, write_model
 
 MODELS = Path(__file__).with_name("models")
+COLOURS = ((3,), (4,))  # the last axis of an RGB or RGBA image
+
+
+def check_several(X: object) -> None:
+    """Raise if `X` is one image, whose rows would each be taken for an image."""
+    if isinstance(X, np.ndarray) and X.dtype != object and (X.ndim == 2 or X.shape[2:] in COLOURS):
+        raise ValueError(f"X has the shape of one image, {X.shape}: pass [image]")
+
+
+def check_pairs(X: Sized, y: Sized) -> None:
+    """Raise unless there are images, and a label for each."""
+    check_several(X)
+    if len(X) != len(y) or len(X) == 0:
+        raise ValueError(f"each image needs a label: got {len(X)} images and {len(y)} labels")
 
 
 class Estimator(BaseEstimator):
@@ -71,7 +85,11 @@ class Estimator(BaseEstimator):
         `fit` trains the copy, so that bad labels or a diverging loss leave this model as it was.
         """
         model = type(self)(**self.get_params())
-        start = None if self.init is None else self._open(self.init)
+        try:
+            start = None if self.init is None else self._open(self.init)
+        except FileNotFoundError as error:
+            advice = "`fit` starts from `init`. To go on from a saved model, use pretrained(path)"
+            raise FileNotFoundError(f"{error}. {advice}") from None
         model.trained_on_ = start.trained_on_ if start else frozenset()
         return model, start
 
@@ -92,11 +110,6 @@ class Estimator(BaseEstimator):
             warnings.warn(
                 "Training was interrupted; the model keeps what it learned.", stacklevel=4
             )
-
-    @staticmethod
-    def _check_pairs(X: Sized, y: Sized) -> None:
-        if len(X) != len(y) or len(X) == 0:
-            raise ValueError(f"each image needs a label: got {len(X)} images and {len(y)} labels")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

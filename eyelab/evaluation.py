@@ -1,16 +1,18 @@
 """Judging a model on labelled images of people that it has not seen."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eyelab.arrays import Bools, Floats, Ints
 from eyelab.batch import parallel_map
 from eyelab.cascade.locator import EyeLocator
-from eyelab.data.sets import Faces, Frames, LabelledImages
+from eyelab.data.sets import Faces, Frames, ImageFiles, LabelledImages
 from eyelab.data.strips import strips_on_demand
 from eyelab.geometry import box_centres, eye_distance
 from eyelab.images import image_size
@@ -29,6 +31,12 @@ def hold_out(data: Data, share: float = 0.2, random_state: int = 0) -> tuple[Dat
 
     If there is only one person, it has `share` of the images.
     """
+    held = choose_held_out(data, share, random_state)
+    return data.subset(~held), data.subset(held)
+
+
+def choose_held_out(data: LabelledImages, share: float, random_state: int) -> Bools:
+    """Which of `data` go into the second part of `hold_out`."""
     if not 0 < share < 1:
         raise ValueError(f"the share to hold out must be between 0 and 1, not {share}")
     unnamed = data.persons == data.names
@@ -37,13 +45,25 @@ def hold_out(data: Data, share: float = 0.2, random_state: int = 0) -> tuple[Dat
             f"{data.names[unnamed][0]} names no person while other images do, so a held-out "
             "person could be among those trained on: name the person of every image, or of none"
         )
-    groups = data.persons if len(set(data.persons)) > 1 else data.names
+    # The first way of grouping that gives something to split.
+    ways = (_companies(data), data.persons)
+    groups = next((way for way in ways if len(set(way)) > 1), data.names)
     distinct = np.unique(groups)
     if len(distinct) < 2:
         raise ValueError("holding out needs at least two labelled images")
     count = min(max(round(share * len(distinct)), 1), len(distinct) - 1)
-    held = np.isin(groups, np.random.default_rng(random_state).permutation(distinct)[:count])
-    return data.subset(~held), data.subset(held)
+    return np.isin(groups, np.random.default_rng(random_state).permutation(distinct)[:count])
+
+
+def _companies(data: LabelledImages) -> NDArray[np.str_]:
+    """One name for all the people who are linked by sharing photos."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
+    linked = DisjointSet(data.persons)
+    first_in: dict[str, str] = {}  # each photo
+    for name, person in zip(data.names, data.persons, strict=True):
+        linked.merge(first_in.setdefault(name, person), person)
+    return np.array([linked[person] for person in data.persons])
 
 
 def describe(data: LabelledImages) -> str:
@@ -58,12 +78,16 @@ def describe(data: LabelledImages) -> str:
 
 
 def are_close_ups(frames: Frames) -> bool:
-    """Whether `frames` suit the detector as they are, judging by up to 15 with both eyes."""
-    pairs = [index for index, boxes in enumerate(frames.boxes) if len(boxes) == 2]
-    ratios = [
-        eye_distance(box_centres(frames.boxes[index])) / image_size(frames.images[index])[1]
-        for index in pairs[:: len(pairs) // 15 + 1]
-    ]
+    """Whether `frames` suit the detector as they are, judging by up to 15 with several eyes."""
+
+    def closeness(index: int) -> float:
+        boxes = frames.boxes[index]
+        if len(boxes) > 2:  # a group photo
+            return 0.0
+        return float(eye_distance(box_centres(boxes))) / image_size(frames.images[index])[1]
+
+    telling = [index for index, boxes in enumerate(frames.boxes) if len(boxes) >= 2]
+    ratios = [closeness(index) for index in telling[:: len(telling) // 15 + 1]]
     return not ratios or bool(np.median(ratios) >= CLOSE_UP)
 
 
@@ -140,10 +164,18 @@ def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch
     if not isinstance(data, Faces):
         raise TypeError("a locator is judged on eye centres: read the labels with read_faces")
     found, estimated = np.full(data.eyes.shape, np.nan), np.zeros(len(data), bool)
-    for index, faces in enumerate(parallel_map(model.locate, data.images, **batch)):
-        if faces:  # a photo may hold other faces than the labelled one
-            nearest = faces[eye_error(data.eyes[index], [face.eyes for face in faces]).argmin()]
-            found[index], estimated[index] = nearest.eyes, nearest.estimated
+    # A group photo has a row for each face, and is searched only once.
+    rows_of_photo = defaultdict(list)
+    photos = data.images.paths if isinstance(data.images, ImageFiles) else range(len(data))
+    for row, photo in enumerate(photos):
+        rows_of_photo[photo].append(row)
+    groups = list(rows_of_photo.values())
+    images = data.subset([rows[0] for rows in groups]).images
+    for rows, faces in zip(groups, parallel_map(model.locate, images, **batch), strict=True):
+        eyes = np.array([face.eyes for face in faces])
+        for row in rows if faces else ():
+            nearest = faces[eye_error(data.eyes[row], eyes).argmin()]
+            found[row], estimated[row] = nearest.eyes, nearest.estimated
     return LocatorReport(data, found, estimated)
 
 

@@ -30,7 +30,9 @@ def as_boxes(boxes: ArrayLike) -> Floats:
 
 def as_eyes(eyes: ArrayLike) -> Floats:
     """Labels as an (n, 2, 2) float array, with each face's left eye first."""
-    array = np.array(eyes, dtype=float)
+    given = np.asarray(eyes)
+    # A pandas column holds each face's array as one object.
+    array = np.array(given.tolist() if given.dtype == object else given, dtype=float)
     if array.ndim != 3 or array.shape[1:] != (2, 2):
         raise ValueError(f"eyes must have the shape (faces, 2, 2), not {array.shape}")
     unusable = ~np.isfinite(array).all(axis=(1, 2)) | (array[:, 0] == array[:, 1]).all(axis=1)

@@ -135,6 +135,15 @@ def test_a_bad_setting_is_named(setting, few):
         LabelMapDetector(**TINY | setting).fit(few.images, few.boxes)
 
 
+def test_common_slips_are_named(detector, few):
+    with pytest.raises(ValueError, match=r"pass \[image\]"):
+        detector.predict(np.dstack([few.images[0]] * 3))
+    with pytest.raises(ValueError, match="not in fractions"):
+        detector.fit(few.images, [boxes / (480, 268, 480, 268) for boxes in few.boxes])
+    with pytest.warns(UserWarning, match="hidden has no effect"):
+        detector.set_params(hidden=(9, 9), steps=1, progress=False).fit(few.images, few.boxes)
+
+
 def test_boxes_are_in_the_coordinates_of_the_frame_passed(detector, unseen_strips):
     frame = next(
         f for f, b in zip(unseen_strips.images, unseen_strips.boxes, strict=True) if len(b)

@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import center_of_mass
 
 from eyelab import LabelMapDetector
-from eyelab.adaptation import fingerprints, save_with_record, unseen, vary_frame
+from eyelab.adaptation import choose_unlearned, fingerprints, save_with_record, unseen, vary_frame
 from eyelab.data import Faces, Frames, make_strips
+from eyelab.data.sets import ImageFiles
 from eyelab.evaluation import (
     STRIPS_PER_FACE,
     DetectorReport,
@@ -20,7 +22,7 @@ from eyelab.evaluation import (
     evaluate,
     hold_out,
 )
-from eyelab.geometry import box_centres
+from eyelab.geometry import box_centres, eye_boxes
 
 
 def faces_of(persons):
@@ -53,6 +55,38 @@ def test_a_learned_image_rules_out_its_person_unless_nobody_would_be_left():
     prints = fingerprints(faces)
     assert unseen(faces, prints[:1]).names.tolist() == ["2", "3"]
     assert unseen(faces, prints[::2]).names.tolist() == ["1", "3"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_group_photo_stays_on_one_side(seed):
+    faces = replace(faces_of("abcdea"), names=np.array(list("112234")))
+    training, held = hold_out(faces, 0.4, seed)
+    assert "".join(held.persons) in ("aba", "cd", "e")
+    assert set(training.names).isdisjoint(held.names)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nothing_learned_or_copied_is_held_out(seed):
+    def held(persons, prints, learned):
+        faces = faces_of(persons)
+        return "".join(faces.persons[choose_unlearned(faces, list(prints), learned, 0.5, seed)])
+
+    assert held("aabbcd", "123456", {"1", "3"}) in ("c", "d")  # new people come first
+    assert held("aabb", "1234", {"1", "3"}) in ("a", "b")  # and then new images
+    assert held("aabb", "1234", set("1234")) == ""
+    assert held("abcd", "1123", set()) in ("ab", "cd", "c", "d")  # a and b are one picture
+
+
+def test_a_group_photo_is_searched_once_and_is_no_close_up(locator, unseen_faces, tmp_path):
+    pair, searched = unseen_faces.subset([0, 20]), []
+    PIL.Image.fromarray(np.hstack(list(pair.images))).save(tmp_path / "group.png")
+    eyes = pair.eyes + np.reshape([0, 0, 92, 0], (2, 1, 2))
+    group = replace(pair, images=ImageFiles([tmp_path / "group.png"] * 2), eyes=eyes)
+    locate = locator.locate
+    locator.locate = lambda image: searched.append(image) or locate(image)
+    assert evaluate(locator, group).score == 1 and len(searched) == 1
+    boxes = np.vstack([eye_boxes(each) for each in eyes])
+    assert not are_close_ups(Frames(group.images, group.names, group.persons, [boxes] * 2))
 
 
 def test_the_record_of_learned_images_follows_the_weights(detector, unseen_strips, tmp_path):

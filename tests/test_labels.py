@@ -144,6 +144,14 @@ def test_images_are_never_guessed_among_namesakes(tmp_path):
             read_labels(save(tmp_path, EYES + f"{name},,1,1,9,1"))
 
 
+def test_the_longest_match_wins_and_a_lost_image_gets_no_stand_in(tmp_path):
+    add_images(tmp_path, "0.png", "1.png", "ann/1.png")
+    faces = read_labels(save(tmp_path, EYES + "old/1.png,,1,1,9,1\nC:\\old\\Ann\\1.jpg,,1,1,9,1"))
+    assert faces.names.tolist() == ["1.png", "ann/1.png"]
+    with pytest.raises(LabelError, match="no image 'ann/0"):
+        read_labels(save(tmp_path, EYES + "ann/0.png,,1,1,9,1"))
+
+
 def test_persons_ignore_case_and_default_to_the_image(folder):
     save(folder, EYES + "a.png,Ann,1,1,9,1\nb.png,ANN,1,1,9,1\nc.png,,1,1,9,1")
     assert read_labels(folder).persons.tolist() == ["Ann", "Ann", "c.png"]

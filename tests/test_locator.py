@@ -191,6 +191,51 @@ def test_a_bad_setting_is_named(setting, locator, train_faces):
         locator.set_params(**setting).locate(np.zeros((50, 50), np.uint8))
 
 
+@pytest.mark.parametrize("black", [0, 120])
+def test_a_faint_photo_is_stretched_and_searched_again(black, locator, unseen_faces, rng):
+    faint = [(black + 0.05 * image).astype(np.uint8) for image in unseen_faces.images]
+    assert np.mean([len(locator.face_finder_.find(image)[0]) > 0 for image in faint]) < 0.8
+    assert locator.score(faint, unseen_faces.eyes) >= 0.95
+    assert locator.locate(rng.integers(black, black + 8, (300, 400), np.uint8)) == []
+
+
+class ShuffledColumn:
+    """As in pandas, `[i]` goes by the row's old number, and an array of it holds objects."""
+
+    def __init__(self, values):
+        self.values = list(values)
+
+    def __len__(self):
+        return len(self.values)
+
+    def __iter__(self):
+        return iter(self.values)
+
+    def __getitem__(self, row):
+        return self.values[-1 - row]
+
+    def __array__(self, dtype=None, copy=None):
+        return np.fromiter(self.values, object)
+
+
+def test_a_shuffled_column_trains_as_its_list_does(unseen_faces):
+    images, eyes = unseen_faces.images[::5], unseen_faces.eyes[::5]
+    settings = SMALL | {"n_cascades": 0, "refiner_steps": 5, "learning_rate": 0.01}
+    plain = EyeLocator.pretrained(**settings).fit(images, eyes)
+    column = EyeLocator.pretrained(**settings).fit(ShuffledColumn(images), ShuffledColumn(eyes))
+    np.testing.assert_array_equal(column.predict(images), plain.predict(images))
+
+
+def test_common_slips_are_named(locator, unseen_faces):
+    image, eyes = unseen_faces.images[0], unseen_faces.eyes[0]
+    with pytest.raises(ValueError, match=r"pass \[image\]"):
+        locator.predict(np.dstack([image] * 3))
+    with pytest.raises(ValueError, match="not in fractions"):
+        locator.fit([image], [eyes / (92, 112)])
+    with pytest.raises(FileNotFoundError, match=r"pretrained\(path\)"):
+        locator.set_params(init="gone.npz").fit([image], [eyes])
+
+
 def test_a_label_outside_its_image_is_refused(train_faces):
     with pytest.raises(ValueError, match="face 0: an eye lies outside"):
         EyeLocator(**SMALL).fit(train_faces.images[:1], train_faces.eyes[:1] + 100)

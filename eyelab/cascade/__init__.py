@@ -3,6 +3,6 @@
 haar, windows, scan, search (the features) -> boosting -> cascade, negatives (the first
 dimension) -> cascade_2d, eye_samples (the second, section 2.1) -> fusion (2.2) -> locator.
 `baselines` holds the paper's comparisons. The paper assumes a face detector, so `pyramid`
-and the `face_` files are ours, and so are the `refiner` and the `edges` that both read. `views`
-cuts the crops for all of them.
+and the `face_` files are ours, and so are the `refiner` and the `edges` that both read, and
+`exposure`. `views` cuts the crops for all of them.
 """

@@ -12,7 +12,7 @@ from eyelab.cascade.negatives import Scene
 from eyelab.cascade.pyramid import MARGIN, Pyramid, plan_pyramid
 from eyelab.cascade.views import Portraits, View
 from eyelab.geometry import eye_distance, place_eyes, scale_points
-from eyelab.images import as_grey, image_size
+from eyelab.images import as_grey, by_position, image_size
 
 PORTRAIT = View.of_face((60, 60), distance=16, eye_row=23.5)
 MAX_ROLL = 35.0  # degrees
@@ -59,7 +59,11 @@ class Sheets(Sequence[Scene]):
     def __init__(
         self, backgrounds: Sequence[ArrayLike], photos: Sequence[ArrayLike], eyes: Floats
     ) -> None:
-        self.backgrounds, self.photos, self.eyes = backgrounds, photos, eyes
+        self.backgrounds, self.photos, self.eyes = (
+            by_position(backgrounds),
+            by_position(photos),
+            eyes,
+        )
 
     def __len__(self) -> int:
         return len(self.backgrounds) + len(self.photos)

@@ -17,6 +17,7 @@ from eyelab.cascade.baselines import train_bagged_cascades
 from eyelab.cascade.boosting import Learner
 from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.cascade_2d import first_accepting, train_cascades_2d
+from eyelab.cascade.exposure import stretch_if_faint
 from eyelab.cascade.eye_samples import (
     PORTRAIT,
     REGION,
@@ -31,7 +32,7 @@ from eyelab.cascade.haar import SHAPES, Shape
 from eyelab.cascade.negatives import Goals
 from eyelab.cascade.views import Portraits
 from eyelab.cascade.windows import image_windows
-from eyelab.estimator import Estimator
+from eyelab.estimator import Estimator, check_pairs, check_several
 from eyelab.geometry import as_eyes, transform_each
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import MAX_ERROR, eye_error, share_within
@@ -137,8 +138,11 @@ class EyeLocator(Estimator):
         self._require_fitted()
         self._check_prediction()
         image = as_grey(image)
+        found = self.face_finder_.find(image, self.min_face)
+        if len(found[0]) == 0 and (stretched := stretch_if_faint(image)) is not None:
+            image, found = stretched, self.face_finder_.find(stretched, self.min_face)
         faces = []
-        for guess, log_odds in zip(*self.face_finder_.find(image, self.min_face), strict=True):
+        for guess, log_odds in zip(*found, strict=True):
             eyes, estimated = self.locate_eyes(image, guess)
             if self.refine:
                 eyes = refiner.refine_eyes(self.refiner_, image, eyes)
@@ -170,6 +174,7 @@ class EyeLocator(Estimator):
 
     def predict(self, X: Iterable[ArrayLike]) -> Floats:
         """The eyes of each image's largest face, (n, 2, 2). NaN where there is no face."""
+        check_several(X)
         nothing = np.full((2, 2), np.nan)
         largest = [faces[0].eyes if faces else nothing for faces in map(self.locate, X)]
         return np.array(largest).reshape(-1, 2, 2)
@@ -177,7 +182,7 @@ class EyeLocator(Estimator):
     def score(self, X: Sequence[ArrayLike], y: ArrayLike) -> float:
         """The share of images with Err <= 0.10. A missed face counts as an error."""
         eyes = as_eyes(y)
-        self._check_pairs(X, eyes)
+        check_pairs(X, eyes)
         return float(share_within(eye_error(eyes, self.predict(X)), MAX_ERROR))
 
     def _check_prediction(self) -> None:
@@ -197,7 +202,7 @@ class EyeLocator(Estimator):
         interruption the locator works with what was finished by then.
         """
         eyes = as_eyes(y)
-        self._check_pairs(X, eyes)
+        check_pairs(X, eyes)
         self._check_prediction()  # now, and not only after the training
         goals = self._goals()
         rng = np.random.default_rng(self.random_state)

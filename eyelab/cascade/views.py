@@ -9,7 +9,7 @@ from eyelab.arrays import Floats, Image, Size
 from eyelab.data.augment import augment
 from eyelab.data.disguise import disguise
 from eyelab.geometry import both_sides, box_centres, eye_distance, similarities, transform_each
-from eyelab.images import as_grey, image_size
+from eyelab.images import as_grey, by_position, image_size
 from eyelab.resample import warp_each
 
 AUGMENTED = 0.85  # the share of portraits that are varied; the rest stay as they were taken
@@ -65,13 +65,15 @@ class Portraits:
         augmented: bool = True,
     ) -> "Portraits":
         """`copies` of each face, one number or one for each. Half are mirrored."""
-        copies = np.broadcast_to(copies, len(eyes))
+        photos, copies = by_position(photos), np.broadcast_to(copies, len(eyes))
         images = np.empty((copies.sum(), view.size[1], view.size[0]), np.uint8)
         filled = 0
         for index in np.flatnonzero(copies).tolist():
             photo = as_grey(photos[index])
             if (eyes[index] < -0.5).any() or (eyes[index] + 0.5 > image_size(photo)).any():
                 raise ValueError(f"face {index}: an eye lies outside the image; is it (x, y)?")
+            if eye_distance(eyes[index]) < 1:
+                raise ValueError(f"face {index}: the eyes must be in pixels, not in fractions")
             sides, _ = view.cut_both_sides(photo, eyes[index])
             for copy in range(filled, filled + copies[index]):
                 image = sides[copy % 2]

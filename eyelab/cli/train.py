@@ -4,15 +4,18 @@ import argparse
 import copy
 import signal
 import zipfile
+from itertools import compress
 from pathlib import Path
 
-from eyelab.adaptation import adapt, fingerprints, save_with_record, unseen
+import numpy as np
+
+from eyelab.adaptation import adapt, choose_unlearned, fingerprints, save_with_record
 from eyelab.cli.labelled import print_figures, read_labelled
 from eyelab.cli.messages import INTERRUPTED, say
 from eyelab.cli.models import Model, batch_options, check_settings, open_model, set_for_prediction
 from eyelab.cli.output import check_writable
 from eyelab.data import Faces, Frames
-from eyelab.evaluation import describe, evaluate, hold_out
+from eyelab.evaluation import describe, evaluate
 
 # Longer fine-tuning learns a few frames by heart.
 STEPS_PER_FRAME, MIN_STEPS = 25, 500
@@ -25,11 +28,16 @@ def run(arguments: argparse.Namespace) -> int:
     check_writable([output], arguments.overwrite)
     batch = batch_options(arguments)
     start, model = _models(arguments)
-    learned = set(start.trained_on_ if model.init else ())
-    training, held = _split(read_labelled(arguments), learned, arguments)
-    # Both steps read every image, so a damaged one is found before the training and not after.
+    data = read_labelled(arguments)
+    # This reads every image, so a damaged one is found before the training and not after.
+    prints = fingerprints(data, **batch)
+    is_held = np.zeros(len(data), bool)
+    if arguments.hold_out != 0:
+        learned = start.trained_on_ if model.init else ()
+        is_held = choose_unlearned(data, prints, learned, arguments.hold_out, arguments.seed)
+    training, held = data.subset(~is_held), data.subset(is_held)
+    _describe_split(training, held, arguments)
     before = evaluate(start, held, **batch) if held else None
-    learned |= set(fingerprints(training, **batch))
 
     if isinstance(training, Frames) and model.init and "steps" not in dict(arguments.set):
         model.steps = min(model.steps, max(STEPS_PER_FRAME * len(training), MIN_STEPS))
@@ -39,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         say("Interrupted before anything was learned, so no model was saved.")
         return INTERRUPTED
-    _save(model, output, learned)
+    _save(model, output, set(compress(prints, ~is_held)))
     if held and before:
         after = evaluate(model, held, **batch)
         earlier = "before" if arguments.init else "shipped"
@@ -63,21 +71,18 @@ def _models(arguments: argparse.Namespace) -> tuple[Model, Model]:
     return start, model.set_params(**defaults | settings)
 
 
-def _split(
-    data: Faces | Frames, learned: set[str], arguments: argparse.Namespace
-) -> tuple[Faces | Frames, Faces | Frames | None]:
-    if arguments.hold_out == 0:
-        say(f"Training on {describe(data)}, with none held out.")
-        return data, None
-    training, held = hold_out(data, arguments.hold_out, arguments.seed)
-    if learned:  # the starting model may know some of them from an earlier training
-        held = unseen(held, learned, **batch_options(arguments))
+def _describe_split(
+    training: Faces | Frames, held: Faces | Frames, arguments: argparse.Namespace
+) -> None:
+    if not held:
+        reason = ", since each is or will be known to the model" if arguments.hold_out else ""
+        say(f"Training on {describe(training)}, with none held out{reason}.")
+        return
     say(f"Training on {describe(training)}; holding out {describe(held)}.")
-    if len(set(data.persons)) == 1:
-        say("The labels tell no people apart, so the figures say nothing about new people.")
-    elif (data.persons == data.names).any():
+    if np.isin(held.persons, training.persons).any():
+        say("The same people are on both sides, so the figures say nothing about new people.")
+    elif (held.persons == held.names).any():
         say("An image with no person counts as a new one. If people recur, name them all.")
-    return training, held
 
 
 def _save(model: Model, output: Path, learned: set[str]) -> None:

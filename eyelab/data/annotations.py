@@ -15,6 +15,8 @@ from eyelab.images import IMAGE_SUFFIXES, list_files
 MAX_LABEL_BYTES = 512 << 20
 PROBLEMS_SHOWN = 20
 
+Parts = tuple[str, ...]  # of a path
+
 
 class LabelError(ValueError):
     """Labels that cannot be used. `problems` has a line for each, naming its file and row."""
@@ -62,14 +64,9 @@ class ImageFinder:
         if beside.is_relative_to(self.root) and os.path.isfile(exact):  # noqa: PTH113
             return [self._as_stored(exact)]
         *folders, last = PurePosixPath(fold(typed)).parts or ("",)
-        found = [
-            (path, parts[-1])
-            for path, parts in self._by_stem.get(_stem(last), [])
-            if _end_alike(folders, parts[:-1])
-        ]
+        found = self._longest_match((*folders, _stem(last)))
         # Of several, those with the same extension win, and then those in the same folder.
-        paths = [path for path, file_name in found if file_name == last]
-        paths = paths or [path for path, _ in found]
+        paths = [path for path in found if fold(path.name) == last] or found
         return [path for path in paths if path.parent == exact.parent] or paths
 
     def pair(self, labels: Iterable[Label]) -> tuple[list[tuple[Label, Path]], list[str]]:
@@ -102,13 +99,37 @@ class ImageFinder:
         spellings = self._spellings[folder]
         return folder / spellings.get(path.name, spellings.get(fold(path.name), path.name))
 
+    def _longest_match(self, typed: Parts) -> list[Path]:
+        """The images whose path ends in `typed`, or else is the longest ending of it."""
+        if typed in self._by_ending:
+            return self._by_ending[typed]
+        for start in range(1, len(typed)):
+            if typed[start - 1 : -1] in self._folders:  # it is gone from there, and has not moved
+                break
+            found = self._by_ending.get(typed[start:], [])
+            if whole := [path for path in found if self._parts[path] == typed[start:]]:
+                return whole
+        return []
+
     @cached_property
-    def _by_stem(self) -> dict[str, list[tuple[Path, list[str]]]]:
-        index = defaultdict(list)
+    def _parts(self) -> dict[Path, Parts]:
+        """Each image's folders below the root, and its name without the extension."""
         depth = len(self.root.parts)
-        for path in list_files(self.root, IMAGE_SUFFIXES):
-            parts = [fold(part) for part in path.parts[depth:]]
-            index[_stem(parts[-1])].append((path, parts))
+        return {
+            path: (*map(fold, path.parts[depth:-1]), _stem(fold(path.name)))
+            for path in list_files(self.root, IMAGE_SUFFIXES)
+        }
+
+    @cached_property
+    def _folders(self) -> set[Parts]:
+        return {parts[:-1] for parts in self._parts.values()}
+
+    @cached_property
+    def _by_ending(self) -> dict[Parts, list[Path]]:
+        index = defaultdict(list)
+        for path, parts in self._parts.items():
+            for start in range(len(parts)):
+                index[parts[start:]].append(path)
         return index
 
 
@@ -147,10 +168,6 @@ def names_an_eye(name: str) -> bool:
 def _stem(name: str) -> str:
     stem, _, ending = name.rpartition(".")
     return stem if f".{ending}" in IMAGE_SUFFIXES else name
-
-
-def _end_alike(first: Sequence[str], second: Sequence[str]) -> bool:
-    return all(a == b for a, b in zip(reversed(first), reversed(second), strict=False))
 
 
 def _same_image(first: Label, second: Label) -> bool:

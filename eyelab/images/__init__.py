@@ -2,12 +2,13 @@
 
 from eyelab.images.files import IMAGE_SUFFIXES, read_image, read_size
 from eyelab.images.folders import find_images, list_files
-from eyelab.images.grey import ImageError, as_grey, image_size
+from eyelab.images.grey import ImageError, as_grey, by_position, image_size
 
 __all__ = [
     "IMAGE_SUFFIXES",
     "ImageError",
     "as_grey",
+    "by_position",
     "find_images",
     "image_size",
     "list_files",

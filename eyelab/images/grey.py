@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,11 @@ def as_grey(image: ArrayLike | PIL.Image.Image) -> Image:
         else:
             _brightness(band.ravel(), grey[top : top + rows].ravel())
     return grey
+
+
+def by_position(images: Iterable[ArrayLike]) -> Sequence[ArrayLike]:
+    """`images`, so that `[i]` is the i-th. In a shuffled pandas column it is not."""
+    return images if isinstance(images, Sequence) else list(images)
 
 
 def image_size(image: Image) -> Size:

@@ -1,5 +1,6 @@
 """`LabelMapDetector`: the steps of Tang et al. joined into one estimator."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
 from eyelab.arrays import Floats, Ints, Size
-from eyelab.estimator import Estimator
+from eyelab.estimator import Estimator, check_pairs, check_several
 from eyelab.geometry import scale_boxes
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import score_boxes
@@ -32,6 +33,12 @@ from eyelab.sdae.stack import stack
 from eyelab.storage import Arrays, component, nest
 
 MAX_FRAME_SIDE = 4096  # pixels
+# These shape a new network and its pretraining, so they do nothing after `init`.
+FIXED_BY_INIT = (
+    *("frame_size", "patch_size", "standardise", "hidden", "activation"),
+    *("noise", "noise_level", "weight_penalty", "sparsity_target", "sparsity_weight"),
+    *("pretrain_steps", "pretrain_rate"),
+)
 
 
 class LabelMapDetector(Estimator):
@@ -161,11 +168,12 @@ class LabelMapDetector(Estimator):
 
     def predict(self, X: Iterable[ArrayLike]) -> list[Ints]:
         """The boxes of each frame."""
+        check_several(X)
         return [self.detect(frame) for frame in X]
 
     def score(self, X: Sequence[ArrayLike], y: Sequence[ArrayLike]) -> float:
         """F1 at IoU > 0.5, pooled over the frames."""
-        self._check_pairs(X, y)
+        check_pairs(X, y)
         return score_boxes(y, self.predict(X)).f1
 
     def _stride(self) -> int:
@@ -186,7 +194,7 @@ class LabelMapDetector(Estimator):
         `callback(detector, phase, steps_done)` is called after every step. The detector works
         at any such moment, and also after an interruption.
         """
-        self._check_pairs(X, y)
+        check_pairs(X, y)
         self._check_settings()
         rng = np.random.default_rng(self.random_state)
         model, start = self._fresh_copy()
@@ -233,6 +241,7 @@ class LabelMapDetector(Estimator):
         """Set up the network, and return the DAEs whose layers it shares: none after `start`."""
         self.history_: dict[str, list[float]] = {}
         if start:
+            self._warn_of_idle_settings(start)
             self._set_layout(start.frame_size_, start.patch_size_, start.standardise_)
             self.network_ = start.network_.trainable()
             return []
@@ -243,6 +252,14 @@ class LabelMapDetector(Estimator):
         second = self._new_dae(self.hidden[0], self.hidden[1], self.activation, rng)
         self.network_ = stack(first, second, rng)
         return [first, second]
+
+    def _warn_of_idle_settings(self, start: Self) -> None:
+        """A search over such a setting would give equal scores, as if it did not matter."""
+        for name in FIXED_BY_INIT:
+            value, usual = getattr(self, name), getattr(type(self)(), name)
+            if not (np.array_equal(value, getattr(start, name)) or np.array_equal(value, usual)):
+                message = f"{name} has no effect in fine-tuning: it is for training from scratch"
+                warnings.warn(message, stacklevel=4)
 
     def _new_dae(
         self, inputs: int, hidden: int, output: str, rng: np.random.Generator

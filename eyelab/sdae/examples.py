@@ -29,6 +29,9 @@ def frames_and_maps(
         except ValueError as error:
             raise ValueError(f"frame {index}: {error}") from error
         frames[index], maps[index] = resize(frame, size), label_map(scaled, size, soft)
+    corners = np.concatenate([as_boxes(its_boxes) for its_boxes in boxes])
+    if corners.size and corners.max() <= 1:
+        raise ValueError("the boxes must be in pixels, not in fractions of the frame")
     return frames, maps
 
 
