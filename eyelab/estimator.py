@@ -1,7 +1,7 @@
 """What the detector and the locator share: starting points, model files and interruption."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from tqdm.auto import tqdm
 
 from eyelab.storage import Arrays, ModelFileError, read_model, write_model
 
@@ -37,6 +38,7 @@ class Estimator(BaseEstimator):
     prediction_settings: ClassVar[tuple[str, ...]]  # the parameters that need no refit
 
     init: str | Path | None
+    progress: bool
     # Hashes of the images learned, where `adaptation.save_with_record` has noted them.
     trained_on_: frozenset[str] = frozenset()
 
@@ -92,6 +94,10 @@ class Estimator(BaseEstimator):
             raise FileNotFoundError(f"{error}. {advice}") from None
         model.trained_on_ = start.trained_on_ if start else frozenset()
         return model, start
+
+    def _bar(self, name: str, total: int, steps: Iterable[Any] | None = None) -> tqdm:
+        # In a notebook each redraw is several messages, and nbval drops any beyond about 2,000.
+        return tqdm(steps, name, total, disable=not (self.progress and total), mininterval=1)
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm.auto import tqdm
 
 from eyelab.arrays import Floats, Image, Ints
 from eyelab.cascade import refiner
@@ -215,12 +214,12 @@ class EyeLocator(Estimator):
         portraits = Portraits.from_photos(PORTRAIT, X, eyes, copies, rng, self.augment)
         with model._interruptible():
             cascades = model._new_cascades(portraits, goals, rng)
-            for cascade in self._bar(cascades, "cascades", self.n_cascades):
+            for cascade in self._bar("cascades", self.n_cascades, cascades):
                 model.cascades_.append(cascade)
             losses = refiner.train_refiner(
                 model.refiner_, portraits, self.refiner_steps, self.learning_rate, rng
             )
-            for _ in self._bar(losses, "refiner", self.refiner_steps):
+            for _ in self._bar("refiner", self.refiner_steps, losses):
                 pass
         model.refiner_ = model.refiner_.packed()
         self.__dict__.update(model.__dict__)
@@ -252,9 +251,6 @@ class EyeLocator(Estimator):
         scenes = negative_scenes(portraits, self.n_positives // POSITIVES_PER_PORTRAIT, rng)
         cascades = METHODS[self.method](missed, scenes, self.sample_size, goals, rng)
         return islice(cascades, self.n_cascades)
-
-    def _bar(self, steps: Iterable[Any], name: str, total: int) -> Iterable[Any]:
-        return tqdm(steps, name, total, disable=not (self.progress and total))
 
     # Learned state
 

@@ -38,8 +38,9 @@ def create_course(folder: Path, clone: Path, secret: str | None = None) -> Cours
         raise CourseError(f"{folder} is in use, and may hold marks: name a new or empty folder")
     secret = (secret or "").strip() or secrets.token_hex(16)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Built elsewhere, so that a failure leaves no half of a course.
-    with tempfile.TemporaryDirectory() as scratch:
+    # Built elsewhere, so that a failure leaves no half of a course. Windows may then hold the
+    # gradebook open, and that error must not hide the first.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         _build(Course(Path(scratch)), clone, secret)
         for path in list(Path(scratch).iterdir()):
             shutil.move(path, folder / path.name)

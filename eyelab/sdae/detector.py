@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm.auto import tqdm
 
 from eyelab.arrays import Floats, Ints, Size
 from eyelab.estimator import Estimator, check_pairs, check_several
@@ -203,10 +202,7 @@ class LabelMapDetector(Estimator):
         frames, maps = frames_and_maps(X, y, model.frame_size_, self.soft_labels)
         examples = Examples(frames, maps, model.patch_size_, self.min_response, self.mirror)
         total = len(daes) * self.pretrain_steps + self.steps
-        with (
-            model._interruptible(),
-            tqdm(total=total, unit="step", disable=not self.progress) as bar,
-        ):
+        with model._interruptible(), self._bar("training", total) as bar:
             for phase, losses in model._phases(daes, examples, rng):
                 for done, loss in enumerate(losses, start=1):
                     model.history_.setdefault(phase, []).append(loss)
