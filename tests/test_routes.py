@@ -52,6 +52,7 @@ class Newcomer:
         self.variables = {k: v for k, v in os.environ.items() if not k.startswith(inherited)}
         self.variables |= {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "PYTHONUTF8": "1",  # `jupyter execute` reads a notebook in the locale's encoding
             "JUPYTER_TOKEN": self.token,
             "JUPYTER_CONFIG_DIR": str(home),
             "JUPYTER_DATA_DIR": str(home / "jupyter"),

@@ -37,7 +37,7 @@ from eyelab.data.splits import part_of
 from eyelab.estimator import MODELS
 from eyelab.results import FOLDER, Results, load_results
 
-TESTED_ELSEWHERE = ("download.py", "grading_time.py", "draw_cover.py", "refresh_lessons.py")
+TESTED_ELSEWHERE = ("download.py", "draw_cover.py", "grading_time.py", "refresh_lessons.py")
 PAGES = [ROOT / "README.md", ROOT / "instructor" / "README.md", *(ROOT / "docs").glob("*.md")]
 DOCUMENTED = {
     command.strip()
