@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Collection, Sequence
-from itertools import compress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -89,15 +89,20 @@ def choose_unlearned(
 ) -> Bools:
     """Which of `data` to hold out for a model that has `learned` some images already.
 
-    It is `share` of the people that the model does not know, less any image whose copy would
-    be trained on. `prints` are the images' fingerprints.
+    `prints` are the images' fingerprints. Copies of one file count as one photo.
     """
-    held = np.zeros(len(data), bool)
+    first_named: dict[str, str] = {}
+    names = np.array(
+        [first_named.setdefault(*pair) for pair in zip(prints, data.names, strict=True)]
+    )
+    persons = np.where(data.persons == data.names, names, data.persons)
+    data = replace(data, names=names, persons=persons)
     new = _are_unseen(data, prints, learned)
-    if new.all() or len(set(data.names[new])) > 1:
+    # The usual split comes first, so that training again on one folder holds out the same people.
+    held = choose_held_out(data, share, seed) & new
+    if not held.any() and len(set(names[new])) > 1:
         held[new] = choose_held_out(data.subset(new), share, seed)
-    trained_on = {*learned, *compress(prints, ~held)}
-    return held & _are_unseen(data, prints, trained_on)
+    return held
 
 
 def _are_unseen(data: LabelledImages, prints: Sequence[str], learned: Collection[str]) -> Bools:

@@ -45,9 +45,7 @@ def choose_held_out(data: LabelledImages, share: float, random_state: int) -> Bo
             f"{data.names[unnamed][0]} names no person while other images do, so a held-out "
             "person could be among those trained on: name the person of every image, or of none"
         )
-    # The first way of grouping that gives something to split.
-    ways = (_companies(data), data.persons)
-    groups = next((way for way in ways if len(set(way)) > 1), data.names)
+    groups = _companies(data, share) if len(set(data.persons)) > 1 else data.names
     distinct = np.unique(groups)
     if len(distinct) < 2:
         raise ValueError("holding out needs at least two labelled images")
@@ -55,15 +53,21 @@ def choose_held_out(data: LabelledImages, share: float, random_state: int) -> Bo
     return np.isin(groups, np.random.default_rng(random_state).permutation(distinct)[:count])
 
 
-def _companies(data: LabelledImages) -> NDArray[np.str_]:
-    """One name for all the people who are linked by sharing photos."""
+def _companies(data: LabelledImages, share: float) -> NDArray[np.str_]:
+    """One name for the people who are linked by sharing photos, so that they stay together.
+
+    More than `share` of all people, as in a class photo, would upset the split. They stay apart.
+    """
     from scipy.cluster.hierarchy import DisjointSet  # slow to import
 
     linked = DisjointSet(data.persons)
     first_in: dict[str, str] = {}  # each photo
     for name, person in zip(data.names, data.persons, strict=True):
         linked.merge(first_in.setdefault(name, person), person)
-    return np.array([linked[person] for person in data.persons])
+    most = share * len(linked)
+    return np.array(
+        [linked[who] if linked.subset_size(who) <= most else who for who in data.persons]
+    )
 
 
 def describe(data: LabelledImages) -> str:

@@ -66,15 +66,24 @@ def test_a_group_photo_stays_on_one_side(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
+def test_a_class_photo_does_not_upset_the_split(seed):
+    faces = replace(faces_of("abcdefghij"), names=np.array(list("1111111112")))
+    assert len(hold_out(faces, 0.2, seed)[1]) == 2
+
+
+@pytest.mark.parametrize("seed", range(6))
 def test_nothing_learned_or_copied_is_held_out(seed):
     def held(persons, prints, learned):
         faces = faces_of(persons)
         return "".join(faces.persons[choose_unlearned(faces, list(prints), learned, 0.5, seed)])
 
-    assert held("aabbcd", "123456", {"1", "3"}) in ("c", "d")  # new people come first
+    assert held("aabbcd", "123456", {"1", "3"}) in ("c", "d", "cd")  # new people come first
     assert held("aabb", "1234", {"1", "3"}) in ("a", "b")  # and then new images
     assert held("aabb", "1234", set("1234")) == ""
-    assert held("abcd", "1123", set()) in ("ab", "cd", "c", "d")  # a and b are one picture
+    assert held("abcd", "xxyz", set()) in ("abc", "abd", "cd")  # a and b are one picture
+    assert held("0123", "xxyz", set()) in ("012", "013", "23")  # with no persons
+    first = held("abcdef", "abcdef", set())
+    assert held("abcdef", "abcdef", set("abcdef") - set(first)) == first
 
 
 def test_a_group_photo_is_searched_once_and_is_no_close_up(locator, unseen_faces, tmp_path):

@@ -75,7 +75,7 @@ def _describe_split(
     training: Faces | Frames, held: Faces | Frames, arguments: argparse.Namespace
 ) -> None:
     if not held:
-        reason = ", since each is or will be known to the model" if arguments.hold_out else ""
+        reason = ", since too few are new to the model" if arguments.hold_out else ""
         say(f"Training on {describe(training)}, with none held out{reason}.")
         return
     say(f"Training on {describe(training)}; holding out {describe(held)}.")
