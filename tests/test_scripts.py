@@ -296,6 +296,7 @@ def few_orl_faces(monkeypatch):
         monkeypatch.setattr(script, "load_faces", lambda *a: load_faces(*a).subset(slice(3)))
 
 
+@pytest.mark.filterwarnings("ignore:.*no effect in fine-tuning")  # TINY sets them for every fit
 def test_fine_tuning(few_orl_faces, monkeypatch, capsys):
     monkeypatch.setattr(adaptation, "TRAINING_FRAMES", 12)
     run("python benchmarks/fine_tuning.py")
