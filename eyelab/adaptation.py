@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image
-from eyelab.batch import parallel_map
+from eyelab.batch import map_images
 from eyelab.cascade.locator import EyeLocator
 from eyelab.data.augment import augment
 from eyelab.data.sets import Faces, Frames, LabelledImages
@@ -70,7 +70,7 @@ def vary_frame(frame: Image, boxes: Floats, rng: np.random.Generator) -> tuple[I
 
 def fingerprints(data: LabelledImages, **batch: Any) -> list[str]:
     """A short hash of each image's pixels. It survives renaming, and holds no name or picture."""
-    return list(parallel_map(_fingerprint, data.images, **batch))
+    return list(map_images(_fingerprint, data.images, **batch))
 
 
 def save_with_record(model: Estimator, path: str | Path, learned: Collection[str]) -> None:

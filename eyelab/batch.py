@@ -5,7 +5,7 @@ Everything goes through joblib, so it uses every core, and inside
 """
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from sklearn.base import clone
 from tqdm.auto import tqdm
 
 from eyelab.arrays import Image
+from eyelab.data.sets import ImageFiles
 from eyelab.estimator import Estimator
 from eyelab.images import ImageError, read_image
 
@@ -55,6 +56,17 @@ def parallel_map(
         for results in workers(tasks):
             yield from results
             bar.update(len(results))
+
+
+def map_images(
+    function: Callable[[Image], Result], images: Sequence[Image], **batch: Any
+) -> Iterable[Result]:
+    """`parallel_map` for a data set's images. A group photo, with a row a face, is done once."""
+    if not isinstance(images, ImageFiles):
+        return parallel_map(function, images, **batch)
+    distinct = ImageFiles(dict.fromkeys(images.paths))
+    results = dict(zip(distinct.paths, parallel_map(function, distinct, **batch), strict=True))
+    return [results[path] for path in images.paths]
 
 
 def map_files(

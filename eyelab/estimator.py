@@ -23,7 +23,7 @@ def check_several(X: object) -> None:
         raise ValueError(f"X has the shape of one image, {X.shape}: pass [image]")
 
 
-def check_pairs(X: Sized, y: Sized) -> None:
+def check_labelled(X: Sized, y: Sized) -> None:
     """Raise unless there are images, and a label for each."""
     check_several(X)
     if len(X) != len(y) or len(X) == 0:

@@ -1,6 +1,5 @@
 """Judging a model on labelled images of people that it has not seen."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyelab.arrays import Bools, Floats, Ints
-from eyelab.batch import parallel_map
+from eyelab.batch import map_images
 from eyelab.cascade.locator import EyeLocator
-from eyelab.data.sets import Faces, Frames, ImageFiles, LabelledImages
+from eyelab.data.sets import Faces, Frames, LabelledImages
 from eyelab.data.strips import strips_on_demand
 from eyelab.geometry import box_centres, eye_distance
 from eyelab.images import image_size
@@ -164,21 +163,13 @@ def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch
     """
     if isinstance(model, LabelMapDetector):
         frames = data if isinstance(data, Frames) else strips_on_demand(data, STRIPS_PER_FACE)
-        return DetectorReport(frames, list(parallel_map(model.detect, frames.images, **batch)))
+        return DetectorReport(frames, list(map_images(model.detect, frames.images, **batch)))
     if not isinstance(data, Faces):
         raise TypeError("a locator is judged on eye centres: read the labels with read_faces")
     found, estimated = np.full(data.eyes.shape, np.nan), np.zeros(len(data), bool)
-    # A group photo has a row for each face, and is searched only once.
-    rows_of_photo = defaultdict(list)
-    photos = data.images.paths if isinstance(data.images, ImageFiles) else range(len(data))
-    for row, photo in enumerate(photos):
-        rows_of_photo[photo].append(row)
-    groups = list(rows_of_photo.values())
-    images = data.subset([rows[0] for rows in groups]).images
-    for rows, faces in zip(groups, parallel_map(model.locate, images, **batch), strict=True):
-        eyes = np.array([face.eyes for face in faces])
-        for row in rows if faces else ():
-            nearest = faces[eye_error(data.eyes[row], eyes).argmin()]
+    for row, faces in enumerate(map_images(model.locate, data.images, **batch)):
+        if faces:  # a photo may hold other faces than the labelled one
+            nearest = faces[eye_error(data.eyes[row], [face.eyes for face in faces]).argmin()]
             found[row], estimated[row] = nearest.eyes, nearest.estimated
     return LocatorReport(data, found, estimated)
 

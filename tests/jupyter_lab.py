@@ -30,6 +30,22 @@ def wait_until(condition, what):
     return result
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+def wait_for_server(server, port, last_words):
+    """Wait until the process `server` listens. If it ends first, fail with `last_words()`."""
+
+    def is_up():
+        assert server.poll() is None, last_words()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    wait_until(is_up, "JupyterLab has started")
+
+
 @contextmanager
 def serve(notebooks, home):
     """Serve the folder `notebooks`, and keep all else in `home`. Yields the address and token."""
@@ -50,24 +66,17 @@ def serve(notebooks, home):
     token = secrets.token_hex(16)
     environment = os.environ | {name: str(path) for name, path in folders.items()}
     environment |= {"JUPYTER_TOKEN": token, "EYELAB_FACES": "orl"}
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = free_port()
     command = [
         *(sys.executable, "-m", "jupyterlab", str(notebooks), "--no-browser", "--allow-root"),
         *("--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"),
         *("--expose-app-in-browser", "--LabApp.extension_manager=readonly"),
     ]
     log = home / "jupyter.log"
-
-    def is_up():
-        assert server.poll() is None, log.read_text(encoding="utf-8", errors="replace")
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     with log.open("wb") as output:
         server = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
     try:
-        wait_until(is_up, "JupyterLab has started")
+        wait_for_server(server, port, lambda: log.read_text(encoding="utf-8", errors="replace"))
         yield f"http://127.0.0.1:{port}", token
     finally:
         server.terminate()  # it ends its kernels

@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import urllib.request
@@ -15,7 +14,7 @@ import PIL.Image
 import psutil
 import pytest
 import skimage.data
-from jupyter_lab import wait_until
+from jupyter_lab import free_port, wait_for_server
 
 pytestmark = pytest.mark.install
 
@@ -43,8 +42,7 @@ class Newcomer:
     def __init__(self, home, shell=("bash", "-c")):
         need(shell[0])
         self.home, self.shell, self.token = home, shell, secrets.token_hex(16)
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = free_port()
         server = {"ip": "127.0.0.1", "port": self.port, "port_retries": 0, "allow_root": True}
         settings = {"ServerApp": server, "LabApp": {"open_browser": False}}
         (home / "jupyter_config.json").write_text(json.dumps(settings), "utf-8")
@@ -80,14 +78,8 @@ class Newcomer:
         for line in lines[:-1]:
             self.run(line, folder)
         server = psutil.Popen([*self.shell, lines[-1]], cwd=folder, env=self.variables)
-
-        def is_up():
-            assert server.poll() is None, f"`{lines[-1]}` has ended"
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
         try:
-            wait_until(is_up, "JupyterLab has started")
+            wait_for_server(server, self.port, lambda: f"`{lines[-1]}` has ended")
             address = f"http://127.0.0.1:{self.port}/api/contents?token={self.token}"
             with urllib.request.urlopen(address) as reply:
                 names = [entry["name"] for entry in json.load(reply)["content"]]

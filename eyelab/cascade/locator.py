@@ -31,7 +31,7 @@ from eyelab.cascade.haar import SHAPES, Shape
 from eyelab.cascade.negatives import Goals
 from eyelab.cascade.views import Portraits
 from eyelab.cascade.windows import image_windows
-from eyelab.estimator import Estimator, check_pairs, check_several
+from eyelab.estimator import Estimator, check_labelled, check_several
 from eyelab.geometry import as_eyes, transform_each
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import MAX_ERROR, eye_error, share_within
@@ -181,7 +181,7 @@ class EyeLocator(Estimator):
     def score(self, X: Sequence[ArrayLike], y: ArrayLike) -> float:
         """The share of images with Err <= 0.10. A missed face counts as an error."""
         eyes = as_eyes(y)
-        check_pairs(X, eyes)
+        check_labelled(X, eyes)
         return float(share_within(eye_error(eyes, self.predict(X)), MAX_ERROR))
 
     def _check_prediction(self) -> None:
@@ -201,7 +201,7 @@ class EyeLocator(Estimator):
         interruption the locator works with what was finished by then.
         """
         eyes = as_eyes(y)
-        check_pairs(X, eyes)
+        check_labelled(X, eyes)
         self._check_prediction()  # now, and not only after the training
         goals = self._goals()
         rng = np.random.default_rng(self.random_state)

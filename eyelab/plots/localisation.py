@@ -21,8 +21,8 @@ from eyelab.plots.pictures import show_image
 from eyelab.plots.style import HIGHLIGHT, LINES, TRUTH, YELLOW
 
 CLOSE_UP = View.of_face((200, 150), distance=90, eye_row=65)
-MAX_ERROR = 0.25  # where the curves end
-LIMITS = np.linspace(0, MAX_ERROR, 251)
+CURVE_END = 0.25  # where the curves end
+LIMITS = np.linspace(0, CURVE_END, 251)
 LABEL_ACCURACY = 0.05  # ORL's labels cannot judge finer errors
 
 
@@ -133,7 +133,7 @@ class CurvePlot(Plot):
             axes.plot([0.125, 0.143], [height] * 2, line, color=curve.get_color())
             text = axes.text(0.148, height, "", va="center")
             self.readings.append((name, self.moving(dot), self.moving(text)))
-        axes.set(xlim=(0, MAX_ERROR), ylim=(0, 102), xlabel="limit x", ylabel="% with Err ≤ x")
+        axes.set(xlim=(0, CURVE_END), ylim=(0, 102), xlabel="limit x", ylabel="% with Err ≤ x")
         self.limit = self.moving(axes.axvline(0, color=HIGHLIGHT))
 
         axes = self.axes["face"]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Ints, Size
-from eyelab.estimator import Estimator, check_pairs, check_several
+from eyelab.estimator import Estimator, check_labelled, check_several
 from eyelab.geometry import scale_boxes
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import score_boxes
@@ -172,7 +172,7 @@ class LabelMapDetector(Estimator):
 
     def score(self, X: Sequence[ArrayLike], y: Sequence[ArrayLike]) -> float:
         """F1 at IoU > 0.5, pooled over the frames."""
-        check_pairs(X, y)
+        check_labelled(X, y)
         return score_boxes(y, self.predict(X)).f1
 
     def _stride(self) -> int:
@@ -193,7 +193,7 @@ class LabelMapDetector(Estimator):
         `callback(detector, phase, steps_done)` is called after every step. The detector works
         at any such moment, and also after an interruption.
         """
-        check_pairs(X, y)
+        check_labelled(X, y)
         self._check_settings()
         rng = np.random.default_rng(self.random_state)
         model, start = self._fresh_copy()
@@ -225,13 +225,14 @@ class LabelMapDetector(Estimator):
         check_range("batch_size", self.batch_size, 1, whole=True)
         check_pair("frame_size", self.frame_size, self.patch_size, MAX_FRAME_SIDE)
         check_pair("hidden", self.hidden, 1)
-        counts = ["steps", "pretrain_steps"]
-        shares = ["min_response", "sparsity_target", "fine_tune_target", "threshold"]
-        rates = ["learning_rate", "pretrain_rate", "noise_level"]
-        weights = ["weight_penalty", "sparsity_weight", "fine_tune_penalty", "fine_tune_sparsity"]
-        for name in counts + shares + rates + weights:
-            highest = 1 if name in shares else np.inf
-            check_range(name, getattr(self, name), 0, highest, whole=name in counts)
+        for name in ("steps", "pretrain_steps"):
+            check_range(name, getattr(self, name), 0, whole=True)
+        for name in ("min_response", "sparsity_target", "fine_tune_target", "threshold"):
+            check_range(name, getattr(self, name), 0, 1)
+        rates = ("learning_rate", "pretrain_rate", "noise_level")
+        weights = ("weight_penalty", "sparsity_weight", "fine_tune_penalty", "fine_tune_sparsity")
+        for name in rates + weights:
+            check_range(name, getattr(self, name), 0)
 
     def _start(self, start: Self | None, rng: np.random.Generator) -> list[DenoisingAutoencoder]:
         """Set up the network, and return the DAEs whose layers it shares: none after `start`."""
@@ -251,9 +252,10 @@ class LabelMapDetector(Estimator):
 
     def _warn_of_idle_settings(self, start: Self) -> None:
         """A search over such a setting would give equal scores, as if it did not matter."""
+        defaults = type(self)()
         for name in FIXED_BY_INIT:
-            value, usual = getattr(self, name), getattr(type(self)(), name)
-            if not (np.array_equal(value, getattr(start, name)) or np.array_equal(value, usual)):
+            value = getattr(self, name)
+            if not any(np.array_equal(value, getattr(other, name)) for other in (start, defaults)):
                 message = f"{name} has no effect in fine-tuning: it is for training from scratch"
                 warnings.warn(message, stacklevel=4)
 

@@ -20,17 +20,18 @@ def frames_and_maps(
     """Every image at the working `size`, and the label map of its `boxes`."""
     shape = (len(images), size[1], size[0])
     frames, maps = np.empty(shape, np.uint8), np.empty(shape, np.float32)
+    corners = []
     for index, (image, its_boxes) in enumerate(zip(images, boxes, strict=True)):
         try:
             frame = as_grey(image)
-            scaled = scale_boxes(as_boxes(its_boxes), image_size(frame), size)
+            corners.append(as_boxes(its_boxes))
+            scaled = scale_boxes(corners[-1], image_size(frame), size)
             if (scaled[:, :2] >= size).any() or (scaled[:, 2:] <= 0).any():
                 raise ValueError("a box lies outside the frame")
         except ValueError as error:
             raise ValueError(f"frame {index}: {error}") from error
         frames[index], maps[index] = resize(frame, size), label_map(scaled, size, soft)
-    corners = np.concatenate([as_boxes(its_boxes) for its_boxes in boxes])
-    if corners.size and corners.max() <= 1:
+    if (given := np.concatenate(corners)).size and given.max() <= 1:
         raise ValueError("the boxes must be in pixels, not in fractions of the frame")
     return frames, maps
 

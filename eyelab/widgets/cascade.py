@@ -4,7 +4,7 @@ import numpy as np
 
 from eyelab.plots.boosting import BoostingPlot, FeaturePlot
 from eyelab.plots.cascades import GridPlot, StagePlot
-from eyelab.plots.localisation import MAX_ERROR, CurvePlot, FailurePlot, VotePlot
+from eyelab.plots.localisation import CURVE_END, CurvePlot, FailurePlot, VotePlot
 from eyelab.widgets.explorer import Explorer, menu, slider, stepper
 
 EXAMPLES_OFFERED = 40
@@ -60,7 +60,7 @@ def explore_votes(plot: VotePlot) -> Explorer:
 
 
 def explore_curve(plot: CurvePlot) -> Explorer:
-    return Explorer(plot, limit=slider("limit x on Err", 0.1, 0, MAX_ERROR, 0.01))
+    return Explorer(plot, limit=slider("limit x on Err", 0.1, 0, CURVE_END, 0.01))
 
 
 def explore_failures(plot: FailurePlot) -> Explorer:
