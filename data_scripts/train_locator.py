@@ -10,10 +10,10 @@ import numpy as np
 from training_data import model_file, training_faces
 
 from eyelab import EyeLocator
+from eyelab.cascade.additions.face_finder import FaceFinder
+from eyelab.cascade.additions.refiner import train_refiner
 from eyelab.cascade.eye_samples import PORTRAIT
-from eyelab.cascade.face_finder import FaceFinder
 from eyelab.cascade.face_training import train_face_finder
-from eyelab.cascade.refiner import train_refiner
 from eyelab.cascade.views import Portraits
 from eyelab.data import Faces, load_faces
 from eyelab.data.backgrounds import make_backgrounds

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import block_reduce
 
-from eyelab.cascade.edges import edge_count, edge_directions
+from eyelab.cascade.additions.edges import edge_count, edge_directions
 
 
 @given(st.integers(1, 3), st.integers(8, 20), st.integers(8, 20))

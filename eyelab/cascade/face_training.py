@@ -8,9 +8,22 @@ from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
 from eyelab.arrays import Floats
+from eyelab.cascade.additions.face_finder import (
+    COARSE,
+    FINE,
+    OUTPUTS,
+    FaceFinder,
+    judge_inputs,
+    propose,
+)
+from eyelab.cascade.additions.face_samples import (
+    PORTRAIT,
+    STRETCH,
+    Sheets,
+    crop_tightly,
+    draw_windows,
+)
 from eyelab.cascade.cascade import Cascade
-from eyelab.cascade.face_finder import COARSE, FINE, OUTPUTS, FaceFinder, judge_inputs, propose
-from eyelab.cascade.face_samples import PORTRAIT, STRETCH, Sheets, crop_tightly, draw_windows
 from eyelab.cascade.negatives import Goals, mine_negatives, train_cascade
 from eyelab.cascade.views import Portraits, View, jitter
 from eyelab.data.augment import augment

@@ -11,28 +11,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image, Ints
-from eyelab.cascade import refiner
+from eyelab.cascade.additions import refiner
+from eyelab.cascade.additions.exposure import stretch_if_faint
+from eyelab.cascade.additions.face_finder import FaceFinder, face_box
 from eyelab.cascade.baselines import train_bagged_cascades
 from eyelab.cascade.boosting import Learner
 from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.cascade_2d import first_accepting, train_cascades_2d
-from eyelab.cascade.exposure import stretch_if_faint
 from eyelab.cascade.eye_samples import (
     PORTRAIT,
-    REGION,
     WINDOW,
-    WINDOW_CENTRE,
     expand_positives,
     negative_scenes,
 )
-from eyelab.cascade.face_finder import FaceFinder, face_box
-from eyelab.cascade.fusion import FUSIONS, Fusion, Vote, densest_window
+from eyelab.cascade.fusion import FUSIONS, Fusion, Vote
 from eyelab.cascade.haar import SHAPES, Shape
+from eyelab.cascade.localisation import cast_votes, localise
 from eyelab.cascade.negatives import Goals
+from eyelab.cascade.recipes import RECIPES
 from eyelab.cascade.views import Portraits
-from eyelab.cascade.windows import image_windows
 from eyelab.estimator import Estimator, check_labelled, check_several
-from eyelab.geometry import as_eyes, transform_each
+from eyelab.geometry import as_eyes
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import MAX_ERROR, eye_error, share_within
 from eyelab.nn.network import Network
@@ -115,6 +114,11 @@ class EyeLocator(Estimator):
         self.progress = progress
 
     @classmethod
+    def preset(cls, name: str, **changes: Any) -> Self:
+        """An untrained locator with the "paper" or the "fast" recipe."""
+        return cls(**choose("the preset", name, RECIPES, allow_own=False) | changes)
+
+    @classmethod
     def pretrained(cls, name: str | Path = "locator", **changes: Any) -> Self:
         """The shipped locator, or a saved one.
 
@@ -154,22 +158,12 @@ class EyeLocator(Estimator):
 
         Returns the eyes, and whether the guess had to stand in for one of them.
         """
-        regions, matrices = REGION.cut_both_sides(image, guess)
         fuse = choose("fusion", self.fusion, FUSIONS)
-        found = [fuse(self.votes(region)) for region in regions]
-        points = np.array([[REGION.eyes[0] if point is None else point] for point in found], float)
-        return transform_each(matrices, points)[:, 0], any(point is None for point in found)
+        return localise(self.cascades_, image, guess, fuse, float(self.radius))
 
     def votes(self, region: Image) -> Iterator[Vote]:
         """Each cascade's vote on a search `region`, in the region's coordinates."""
-        windows = image_windows(region, WINDOW)
-        for cascade in self.cascades_:
-            numbers, _ = cascade.scan(windows)
-            if len(numbers):
-                centres = windows.corners(numbers) + WINDOW_CENTRE
-                yield Vote(densest_window(centres, float(self.radius)), len(numbers))
-            else:
-                yield Vote(None, 0)
+        return cast_votes(self.cascades_, region, float(self.radius))
 
     def predict(self, X: Iterable[ArrayLike]) -> Floats:
         """The eyes of each image's largest face, (n, 2, 2). NaN where there is no face."""

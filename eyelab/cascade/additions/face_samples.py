@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Bools, Floats, Image
-from eyelab.cascade.face_finder import COARSE, WINDOW
+from eyelab.cascade.additions.face_finder import COARSE, WINDOW
+from eyelab.cascade.additions.pyramid import MARGIN, Pyramid, plan_pyramid
 from eyelab.cascade.negatives import Scene
-from eyelab.cascade.pyramid import MARGIN, Pyramid, plan_pyramid
 from eyelab.cascade.views import Portraits, View
 from eyelab.geometry import eye_distance, place_eyes, scale_points
 from eyelab.images import as_grey, by_position, image_size

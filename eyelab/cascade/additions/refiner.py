@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.edges import edge_count, edge_directions
+from eyelab.cascade.additions.edges import edge_count, edge_directions
 from eyelab.cascade.views import Portraits, View, jitter
 from eyelab.geometry import transform_each
 from eyelab.nn.losses import soft_absolute_error

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image, Ints, Size
+from eyelab.cascade.additions.edges import edge_count, edge_directions
+from eyelab.cascade.additions.pyramid import STEP, Pyramid, plan_pyramid
 from eyelab.cascade.cascade import Cascade
-from eyelab.cascade.edges import edge_count, edge_directions
-from eyelab.cascade.pyramid import STEP, Pyramid, plan_pyramid
 from eyelab.cascade.views import View
 from eyelab.cascade.windows import cut_windows, image_windows
 from eyelab.compiled import inlined, kernel
