@@ -19,7 +19,7 @@ from eyelab import LabelMapDetector
 from eyelab.data import Frames, load_faces, make_strips
 from eyelab.results import FOLDER, Row
 
-CLASSROOM = {"frame_size": (40, 22), "patch_size": 18, "progress": False}
+CLASSROOM = {"fixed_frame": True, "frame_size": (40, 22), "patch_size": 18, "progress": False}
 # Against a patch's 324 pixels, these have the proportions of the paper's table 1.
 HIDDEN = {"bottleneck": (256, 128), "overcomplete": (512, 256)}
 THRESHOLDS = {"fast": 0.4, "paper": 0.5}

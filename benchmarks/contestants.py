@@ -62,7 +62,7 @@ def iris_mesh() -> Contestant:
     from mediapipe import solutions
 
     mesh = solutions.face_mesh.FaceMesh(
-        static_image_mode=True, max_num_faces=5, refine_landmarks=True
+        static_image_mode=True, max_num_faces=50, refine_landmarks=True
     )
 
     def locate(image: np.ndarray) -> Any:
@@ -72,10 +72,10 @@ def iris_mesh() -> Contestant:
     return locate
 
 
-def blazeface() -> Contestant:
+def blazeface(full_range: bool = False) -> Contestant:
     from mediapipe import solutions
 
-    model = solutions.face_detection.FaceDetection(model_selection=0)
+    model = solutions.face_detection.FaceDetection(model_selection=int(full_range))
 
     def locate(image: np.ndarray) -> Any:
         faces = model.process(_rgb(image)).detections or []
@@ -110,7 +110,7 @@ def haar_face_and_eye() -> Contestant:
 
     def locate(image: np.ndarray) -> Any:
         found = []
-        smallest = (min(image.shape) // 5,) * 2  # as eyelab's first search
+        smallest = (min(image.shape) // 5,) * 2  # every size would take it far longer
         for x, y, width, height in faces.detectMultiScale(image, minSize=smallest):
             boxes, votes = eyes.detectMultiScale2(image[y : y + height * 3 // 5, x : x + width])
             if len(boxes) >= 2:

@@ -50,7 +50,8 @@ def classroom_row() -> Row:
     """Our recipe trained on ORL, as in lesson 04."""
     train = make_strips(load_faces("train", "orl"), 100, size=FRAME, augmented=True)
     test = make_strips(load_faces("test", "orl"), 10)
-    detector = LabelMapDetector(hidden=(512, 256), progress=False).fit(train.images, train.boxes)
+    detector = LabelMapDetector(hidden=(512, 256), fixed_frame=True, progress=False)
+    detector.fit(train.images, train.boxes)
     f1 = round(detector.score(test.images, test.boxes), 4)
     return {"set": "unseen ORL people", "name": "trained on ORL", "f1": f1}
 

@@ -86,7 +86,7 @@ def write_inputs(folder: Path) -> None:
 
 def function_cases(folder: Path) -> Iterator[Case]:
     locator, detector = EyeLocator.pretrained(), LabelMapDetector.pretrained()
-    every_face = EyeLocator.pretrained(min_face=40)
+    largest = EyeLocator.pretrained(max_faces=1)
     # Loading the kernels would count as the first function's memory.
     colour = np.asarray(PIL.Image.open(folder / "0.1 MP.jpg"))
     locator.locate(colour)
@@ -98,7 +98,7 @@ def function_cases(folder: Path) -> Iterator[Case]:
         yield "as_grey, RGB", size, partial(as_grey, np.asarray(PIL.Image.open(path)))
         yield "locate", size, partial(locator.locate, grey)
         yield "locate, no face", size, partial(locator.locate, grey.T.copy())
-        yield "locate, min_face=40", size, partial(every_face.locate, grey)
+        yield "locate, max_faces=1", size, partial(largest.locate, grey)
         yield "detect", size, partial(detector.detect, grey)
     for count in FACE_COUNTS:
         size, faces = f"{count} faces", read_faces(folder / str(count))

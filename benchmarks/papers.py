@@ -1,8 +1,8 @@
 """Run the experiments of both papers, and print each table beside the published figures.
 
 Every finished job is stored at once, and is not run again: with the results that ship, this only
-prints. To measure afresh, name an empty --output folder. That needs the three public sets
-(data_scripts/download.py) and about 40 minutes on one core. Trained models wait in build/papers;
+prints. To measure afresh, name an empty --output folder. That needs the public sets
+(docs/data.md) and about an hour on one core. Trained models wait in build/papers;
 delete that folder after changing the code that trains them.
 """
 

@@ -1,7 +1,7 @@
 """Set up the peers, run them beside eyelab on one core, and print the tables.
 
-It needs Debian or Ubuntu, micromamba, Python 3.11 or 3.12, and the three public sets
-(data_scripts/download.py). The first run builds the peers' environments under build/peers.
+It needs Debian or Ubuntu, micromamba, Python 3.11 or 3.12, and the public sets
+(docs/data.md). The first run builds the peers' environments under build/peers.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Retrain a shipped label-map detector from its seed, on the training parts of MUCT and CUHK.
+"""Retrain a shipped label-map detector from its seed, on the training parts of the public sets.
 
 The new model replaces the one in eyelab/models, unless --output names another file.
 """
@@ -7,14 +7,17 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from training_data import model_file, training_faces, validation_faces
+import numpy as np
+from training_data import mixed_faces, model_file, validation_faces
+from training_frames import checker_frames, training_frames
 
 from eyelab import LabelMapDetector
-from eyelab.data import make_strips
+from eyelab.data import Faces, make_free_frames, make_strips
 
 SEED = 0
 CHECKPOINT_STEPS = 5000
-STRIPS_PER_FACE = {"compact": 90, "paper": 30}
+COPIES = {"compact": 7, "paper": 3}  # of each face, augmented
+CHECKER = {"compact": (7, 70_000), "paper": (1, 1500)}  # copies of each face, and steps
 SETTINGS: dict[str, dict[str, Any]] = {
     # Four patches, each as high as the frame: the wider view beat finer pixels, and is faster.
     "compact": {
@@ -23,7 +26,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "stride": 5,
         "hidden": (448, 192),
         "pretrain_steps": 1000,
-        "steps": 120_000,
+        "steps": 100_000,
         "batch_size": 256,
         "learning_rate": 1.5e-3,
         "fine_tune_sparsity": 0.1,
@@ -34,10 +37,11 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "patch_size": 36,
         "hidden": (2048, 1024),
         "noise": "salt_and_pepper",
-        "pretrain_steps": 1500,
+        "pretrain_steps": 500,
         "pretrain_rate": 3e-4,
-        "steps": 22_000,
-        "learning_rate": 3e-4,
+        "steps": 16_000,
+        "batch_size": 200,
+        "learning_rate": 4e-4,
         "fine_tune_sparsity": 0.3,  # idle units cost no time at prediction
         "threshold": 0.65,
     },
@@ -49,29 +53,41 @@ def main() -> None:
     parser.add_argument("name", choices=SETTINGS)
     parser.add_argument("--output", type=Path, help="default: the shipped model's own file")
     arguments = parser.parse_args()
-    muct, cuhk = training_faces()
-    output = model_file(arguments.name, arguments.output)
+    name, faces = arguments.name, mixed_faces(muct=1, cuhk=1, helen=2, pointing=1)
+    output = model_file(name, arguments.output)
     checkpoint = output.with_suffix(".checkpoint.npz")
 
     def save_checkpoint(detector: LabelMapDetector, _: str, step: int) -> None:
         if step % CHECKPOINT_STEPS == 0:
             detector.save(checkpoint)
 
-    per_face = STRIPS_PER_FACE[arguments.name]
-    strips = make_strips(muct + cuhk, per_face, size=(80, 44), augmented=True, random_state=SEED)
-    detector = LabelMapDetector(random_state=SEED, **SETTINGS[arguments.name])
-    detector.fit(strips.images, strips.boxes, callback=save_checkpoint)
+    rng, settings = np.random.default_rng(SEED), SETTINGS[name]
+    frames, boxes = training_frames(faces, COPIES[name], settings["frame_size"], rng)
+    # These frames already show what the search would, so they are learned just as they are.
+    detector = LabelMapDetector(random_state=SEED, fixed_frame=True, **settings)
+    detector.fit(frames, boxes, callback=save_checkpoint)
     if detector.interrupted_:
         detector.save(checkpoint)
         raise SystemExit(f"Interrupted: the model so far is in {checkpoint}")
-
-    validation = make_strips(validation_faces(), 8)
-    print(f"validation F1, float32: {detector.score(validation.images, validation.boxes):.4f}")
-    detector.quantise()
-    print(f"validation F1, int8: {detector.score(validation.images, validation.boxes):.4f}")
     detector.history_ = {}  # a loss for every step would double the small model's file
+    add_checker(detector.quantise(), name, faces)
     detector.save(output)
     checkpoint.unlink(missing_ok=True)
+    for make in (make_strips, make_free_frames):
+        validation = make(validation_faces(), 2)
+        f1 = detector.score(validation.images, validation.boxes)
+        print(f"validation F1, {make.__name__}: {f1:.4f}")
+
+
+def add_checker(detector: LabelMapDetector, name: str, faces: Faces) -> None:
+    detector.set_params(fixed_frame=False)
+    if name == "paper":
+        # Its own maps are slow to mine false boxes from, so it starts from the small model's.
+        detector.checker_ = LabelMapDetector.pretrained("compact").checker_
+        faces = faces.subset(slice(None, None, 3))
+    rng, (copies, steps) = np.random.default_rng(SEED), CHECKER[name]
+    detector.fit_checker(checker_frames(faces, copies, rng), steps, rng)
+    detector.quantise()
 
 
 if __name__ == "__main__":

@@ -1,27 +1,38 @@
-"""Retrain the shipped eye locator from its seed, on the training parts of MUCT and CUHK.
+"""Retrain the shipped eye locator from its seed, on the training parts of the public sets.
 
-The new model replaces the one in eyelab/models, unless --output names another file.
+The face finder trains on one core, and the rest on another. The new model replaces the one in
+eyelab/models, unless --output names another file.
 """
 
 import argparse
 from pathlib import Path
 
 import numpy as np
-from training_data import model_file, training_faces
+from joblib import Parallel, delayed
+from training_data import mixed_faces, model_file, training_faces
 
 from eyelab import EyeLocator
+from eyelab.arrays import Floats, Image
+from eyelab.cascade.additions import eye_state
+from eyelab.cascade.additions.crop_network import CropNetwork
+from eyelab.cascade.additions.eye_state_training import from_crops, from_faces, train_eye_state
 from eyelab.cascade.additions.face_finder import FaceFinder
-from eyelab.cascade.additions.refiner import train_refiner
+from eyelab.cascade.additions.refiner import refine_eyes, train_refiner
 from eyelab.cascade.eye_samples import PORTRAIT
 from eyelab.cascade.face_training import train_face_finder
 from eyelab.cascade.views import Portraits
-from eyelab.data import Faces, load_faces
+from eyelab.data import load_faces
 from eyelab.data.backgrounds import make_backgrounds
-from eyelab.geometry import eye_distance
+from eyelab.data.extras import CROP_WIDTHS, load_eye_crops, load_faceless
+from eyelab.geometry import eye_distance, place_eyes, similarity
+from eyelab.images import image_size
+from eyelab.resample import warp
 
-SEED = 0
+SEED, CORES = 0, 2
 SHARP = 45  # pixels between the eyes, above which a face's labels are precise
-BACKGROUNDS = 3000  # made-up pictures of text and textures
+BACKGROUNDS = 1500  # made-up pictures of text and textures
+FINDER = {"samples": 200_000, "steps": 70_000}
+STATE_COPIES, STATE_STEPS = 10, 55_000
 FINISHING_STEPS, FINISHING_RATE = 2000, 1e-4  # of the refiner, on MUCT alone
 # The eye cascades run at the paper's scale.
 SETTINGS = {
@@ -29,43 +40,82 @@ SETTINGS = {
     "false_alarm_rate": 0.3,
     "n_positives": 150_000,
     "sample_size": 10_000,
+    "augment": "harsh",
     "refiner_steps": 90_000,
     "learning_rate": 1.2e-3,
 }
 
 
-def train_finder(muct: Faces, cuhk: Faces) -> FaceFinder:
+def turned(photo: Image, degrees: float, zoom: float, rng: np.random.Generator) -> Image:
+    """A random square of `photo`, turned and enlarged, and half of the time mirrored."""
+    size, short = np.array(image_size(photo)), min(photo.shape)
+    side = round(0.85 * short * zoom)
+    centre = size / 2 + rng.uniform(-0.5, 0.5, 2) * (size - short)
+    in_square = place_eyes((side / 2, side / 2), zoom, degrees)
+    matrix = similarity(in_square, place_eyes(centre, 1.0), bool(rng.integers(2)))
+    return warp(photo, matrix, (side, side))
+
+
+def backgrounds(rng: np.random.Generator) -> list[Image]:
     # A photo on its side or upside down has all the clutter of a real one, and no upright face.
-    turned = [np.rot90(photo, turns) for photo in cuhk.images for turns in (1, 2, 3)]
-    backgrounds = turned + make_backgrounds(BACKGROUNDS, SEED)
-    faces = muct + cuhk
-    return train_face_finder(faces.images, faces.eyes, backgrounds, steps=45_000, random_state=SEED)
+    photos = list(mixed_faces(cuhk=1, helen=1).images)
+    scenery = list(load_faceless("train"))
+    return [
+        *(np.rot90(photo, turns) for photo in photos for turns in (1, 2, 3)),
+        *(turned(photo, rng.uniform(120, 240), 1.2, rng) for photo in photos),
+        *(turned(photo, rng.normal(0, 40), rng.uniform(1, 1.8), rng) for photo in 24 * scenery),
+        *make_backgrounds(BACKGROUNDS, SEED),
+    ]
 
 
-def train_eyes(muct: Faces, cuhk: Faces, finder: FaceFinder) -> EyeLocator:
+def train_finder() -> FaceFinder:
+    faces = mixed_faces(muct=1, cuhk=2, helen=5, pointing=3)
+    others = backgrounds(np.random.default_rng(SEED))
+    return train_face_finder(faces.images, faces.eyes, others, random_state=SEED, **FINDER)
+
+
+def train_state(locator: EyeLocator) -> CropNetwork:
+    def search(image: Image, guess: Floats) -> Floats:
+        return refine_eyes(locator.refiner_, image, locator.locate_eyes(image, guess)[0])
+
+    rng, faces = np.random.default_rng(SEED), mixed_faces(muct=1, cuhk=1, helen=1, pointing=2)
+    sources = from_faces(faces, STATE_COPIES, search, rng)
+    for name, width in CROP_WIDTHS.items():
+        sources += from_crops(load_eye_crops("train", name), width, STATE_COPIES, rng)
+    reader = eye_state.new_reader(rng)
+    for _ in train_eye_state(reader, sources, STATE_STEPS, rng):
+        pass
+    return reader.packed(int8=True)
+
+
+def train_eyes() -> EyeLocator:
     # The precisely labelled faces count twice.
-    faces = muct + muct + cuhk + cuhk.subset(eye_distance(cuhk.eyes) > SHARP)
-    locator = EyeLocator(random_state=SEED, **SETTINGS)
-    locator.fit(faces.images, faces.eyes, face_finder=finder)
+    muct, cuhk = training_faces("muct"), training_faces("cuhk")
+    faces = mixed_faces(muct=2, cuhk=1, helen=1, pointing=3)
+    faces += cuhk.subset(eye_distance(cuhk.eyes) > SHARP)
+    locator = EyeLocator(random_state=SEED, **SETTINGS).fit(faces.images, faces.eyes)
     if locator.interrupted_:
         raise SystemExit("Interrupted: nothing was saved.")
     # CUHK marks the eye's middle and MUCT the pupil. We want pupils, so MUCT has the last word.
     rng = np.random.default_rng(SEED)
     refiner = locator.refiner_.trainable()
-    portraits = Portraits.from_photos(PORTRAIT, muct.images, muct.eyes, 6, rng)
+    portraits = Portraits.from_photos(PORTRAIT, muct.images, muct.eyes, 6, rng, "harsh")
     for _ in train_refiner(refiner, portraits, FINISHING_STEPS, FINISHING_RATE, rng):
         pass
     locator.refiner_ = refiner.packed(int8=True)
+    locator.eye_state_ = train_state(locator)
     return locator
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, help="default: the shipped model's own file")
-    arguments = parser.parse_args()
-    muct, cuhk = training_faces()
-    output = model_file("locator", arguments.output)
-    locator = train_eyes(muct, cuhk, train_finder(muct, cuhk))
+    output = model_file("locator", parser.parse_args().output)
+    try:
+        finder, locator = Parallel(CORES)(delayed(part)() for part in (train_finder, train_eyes))
+    except FileNotFoundError as error:  # a public set is missing
+        raise SystemExit(str(error)) from None
+    locator.face_finder_ = finder
     locator.save(output)
     validation = load_faces("validation", "muct")
     score = locator.score(validation.images, validation.eyes)

@@ -1,6 +1,8 @@
-"""What training a shipped model reads and writes: faces of MUCT and CUHK, and the model's file."""
+"""What training a shipped model reads and writes: public faces, and the model's file."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +14,19 @@ from eyelab.geometry import eye_distance
 CUHK_RISE = 0.015  # eye distances by which CUHK's labels sit above MUCT's pupils
 
 
-def training_faces() -> tuple[Faces, Faces]:
-    """MUCT and CUHK, with CUHK's labels moved onto MUCT's convention."""
+def training_faces(name: str) -> Faces:
+    """The training people of one set, with CUHK's labels moved onto MUCT's convention."""
     try:
-        muct, cuhk = load_faces("train", "muct"), load_faces("train", "cuhk")
+        faces = load_faces("train", name)
     except FileNotFoundError as error:
         raise SystemExit(str(error)) from None
-    drop = CUHK_RISE * eye_distance(cuhk.eyes)[:, None, None] * np.array([0, 1])
-    return muct, replace(cuhk, eyes=cuhk.eyes + drop)
+    drop = CUHK_RISE * (name == "cuhk") * eye_distance(faces.eyes)[:, None, None] * np.array([0, 1])
+    return replace(faces, eyes=faces.eyes + drop)
+
+
+def mixed_faces(**copies: int) -> Faces:
+    """The training people of several sets, each set so many times over."""
+    return reduce(add, (training_faces(name) for name in copies for _ in range(copies[name])))
 
 
 def validation_faces() -> Faces:

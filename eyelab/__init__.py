@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from eyelab.images import read_image
     from eyelab.sdae.detector import LabelMapDetector
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["EyeLocator", "LabelMapDetector", "read_image"]
 
 # Loaded on first use, since scikit-learn and numba take most of a second to import.

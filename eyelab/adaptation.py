@@ -14,7 +14,7 @@ from eyelab.batch import map_images
 from eyelab.cascade.locator import EyeLocator
 from eyelab.data.augment import augment
 from eyelab.data.sets import Faces, Frames, LabelledImages
-from eyelab.data.strips import make_strips
+from eyelab.data.strips import STRIP_SIZE, make_strips
 from eyelab.estimator import Estimator
 from eyelab.evaluation import Data, choose_held_out
 from eyelab.geometry import box_areas, box_centres, clip_boxes, scale_boxes, scale_points
@@ -22,9 +22,10 @@ from eyelab.images import image_size
 from eyelab.options import check_pair
 from eyelab.resample import resize, warp
 from eyelab.sdae.detector import LabelMapDetector
+from eyelab.sdae.scale_search import zoomed_size
 
 TRAINING_FRAMES = 6000  # however few photos they are made from
-SMALL = (80, 44)  # the paper's working size, and enough for either shipped detector
+WIDTH = 160  # of a training frame: twice the paper's, for small eyes and for the checker
 MAX_ZOOM, MAX_SHIFT = 0.15, 0.2  # of a varied frame, as shares of its size
 
 
@@ -40,14 +41,16 @@ def adapt(model: EyeLocator | LabelMapDetector, data: Faces | Frames) -> None:
         return
     copies, seed = math.ceil(TRAINING_FRAMES / len(data)), model.random_state
     check_pair("frame_size", model.frame_size, 1)
-    size = max(SMALL[0], model.frame_size[0]), max(SMALL[1], model.frame_size[1])
+    width = max(WIDTH, model.frame_size[0])
     if isinstance(data, Faces):
+        size = zoomed_size(STRIP_SIZE, width)
         strips = make_strips(data, copies, size=size, augmented=True, random_state=seed)
         model.fit(strips.images, strips.boxes)
         return
     rng = np.random.default_rng(seed)
     examples = []
     for frame, boxes in zip(data.images, data.boxes, strict=True):
+        size = zoomed_size(image_size(frame), width)
         small = resize(frame, size), scale_boxes(boxes, image_size(frame), size)
         examples += [small, *(vary_frame(*small, rng) for _ in range(copies))]
     model.fit(*zip(*examples, strict=True))

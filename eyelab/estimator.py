@@ -11,10 +11,13 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from tqdm.auto import tqdm
 
+from eyelab.options import choose
 from eyelab.storage import Arrays, ModelFileError, read_model, write_model
 
 MODELS = Path(__file__).with_name("models")
 COLOURS = ((3,), (4,))  # the last axis of an RGB or RGBA image
+
+Parameters = dict[str, Any]
 
 
 def check_several(X: object) -> None:
@@ -35,6 +38,7 @@ class Estimator(BaseEstimator):
 
     kind: ClassVar[str]  # the class's name in a model file
     shipped: ClassVar[tuple[str, ...]]  # the models in eyelab/models
+    recipes: ClassVar[Mapping[str, Parameters]]  # for `preset`
     prediction_settings: ClassVar[tuple[str, ...]]  # the parameters that need no refit
 
     init: str | Path | None
@@ -51,10 +55,25 @@ class Estimator(BaseEstimator):
         write_model(path, self.kind, self.get_params(), arrays)
 
     @classmethod
+    def preset(cls, name: str, **changes: Any) -> Self:
+        """An untrained model with the settings of a recipe.
+
+        Parameters
+        ----------
+        name : {"paper", "fast"}
+            The paper's settings, or ours, which are the defaults.
+        **changes
+            Parameters that replace the recipe's.
+        """
+        return cls(**choose("the preset", name, cls.recipes, allow_own=False) | changes)
+
+    @classmethod
     def load(cls, path: str | Path) -> Self:
         """The model that `save` wrote."""
-        parameters, arrays = read_model(path, cls.kind)
+        version, parameters, arrays = read_model(path, cls.kind)
         try:
+            if version == 1:
+                parameters, arrays = cls._from_version_1(parameters, arrays)
             model = cls(**parameters)
             model._from_arrays(arrays)
             model.trained_on_ = frozenset(map(str, arrays.get("trained_on", ())))
@@ -124,6 +143,10 @@ class Estimator(BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
+        raise NotImplementedError
+
+    @staticmethod
+    def _from_version_1(parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
         raise NotImplementedError
 
     def _to_arrays(self) -> Arrays:

@@ -11,6 +11,7 @@ from eyelab.arrays import Floats, Size
 from eyelab.compiled import kernel
 
 EYE_BOX = (0.55, 0.35)  # an eye's width and height, in eye distances
+FACE_SIZE = 2.2  # the side of a face's box, likewise
 
 
 def as_boxes(boxes: ArrayLike) -> Floats:

@@ -1,7 +1,7 @@
 """Short vectors for kernels: one operation on `Lanes` is one instruction on many numbers.
 
 numba vectorises simple loops by itself, but it cannot keep a block of sums in registers from
-one loop to the next. The matrix product and the window scan need that. LLVM splits or joins
+one loop to the next. The matrix product, the scan and resizing need that. LLVM splits or joins
 these vectors to suit the processor, so nothing here names an instruction set.
 
 Nothing here checks bounds: kernels check their arrays' sizes before their loops. These
@@ -104,13 +104,14 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 @intrinsic
 def to_float(_: Any, lanes: Any) -> Any:
-    """Signed integers, or float32 numbers, as float32."""
+    """Integers, or float32 numbers, as float32."""
     floats = Lanes(types.float32, lanes.count)
 
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
         if lanes == floats:
             return values[0]
-        return builder.sitofp(values[0], context.get_value_type(floats))
+        convert = builder.sitofp if lanes.dtype.signed else builder.uitofp
+        return convert(values[0], context.get_value_type(floats))
 
     return floats(lanes), build
 
@@ -148,24 +149,36 @@ def look_up(_: Any, table: Any, positions: Any) -> Any:
             limit = ir.Constant(position.type, [end] * count)
             position = builder.select(builder.fcmp_ordered(test, position, limit), position, limit)
         index = builder.fptosi(position, ir.VectorType(_INT32, count))
-        within_register = builder.and_(index, _lane_numbers([count - 1] * count))
-        result = None
-        # One register of the table at a time, a pattern that LLVM turns into a single shuffle.
-        for first in range(0, table.count, count):
-            part = builder.shuffle_vector(
-                entries, entries, _lane_numbers([*range(first, first + count)])
-            )
-            picked = ir.Constant(position.type, ir.Undefined)
-            for lane in map(_INT32, range(count)):
-                entry = builder.extract_element(
-                    part, builder.extract_element(within_register, lane)
-                )
-                picked = builder.insert_element(picked, entry, lane)
-            in_part = builder.icmp_signed(">=", index, _lane_numbers([first] * count))
-            result = picked if result is None else builder.select(in_part, picked, result)
-        return result
+        registers = [_pick(builder, entries, part) for part in _split(builder, index)]
+        while len(registers) > 1:
+            both = _lane_numbers([*range(2 * registers[0].type.count)])
+            pairs = zip(registers[::2], registers[1::2], strict=True)
+            registers = [builder.shuffle_vector(*pair, both) for pair in pairs]
+        return registers[0]
 
     return positions(table, positions), build
+
+
+def _split(builder: Any, vector: Any) -> list[Any]:
+    """`vector` in pieces that fill one register each."""
+    starts = range(0, vector.type.count, WIDTH)
+    pieces = [_lane_numbers([*range(start, start + WIDTH)]) for start in starts]
+    return [builder.shuffle_vector(vector, vector, piece) for piece in pieces]
+
+
+def _pick(builder: Any, entries: Any, index: Any) -> Any:
+    """`entries[index]` for one register of indices."""
+    within_register = builder.and_(index, _lane_numbers([WIDTH - 1] * WIDTH))
+    result = None
+    # One register of the table at a time, a pattern that LLVM turns into a single shuffle.
+    for number, part in enumerate(_split(builder, entries)):
+        picked = ir.Constant(part.type, ir.Undefined)
+        for lane in map(_INT32, range(WIDTH)):
+            entry = builder.extract_element(part, builder.extract_element(within_register, lane))
+            picked = builder.insert_element(picked, entry, lane)
+        in_part = builder.icmp_signed(">=", index, _lane_numbers([number * WIDTH] * WIDTH))
+        result = picked if result is None else builder.select(in_part, picked, result)
+    return result
 
 
 def _define(symbols: list[Any], emit: Callable[..., Any], is_test: bool = False) -> None:

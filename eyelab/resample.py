@@ -4,7 +4,9 @@ import numpy as np
 
 from eyelab.arrays import Floats, Image, Ints, Size
 from eyelab.compiled import in_order, kernel
+from eyelab.lanes import fill, load, store, to_float
 
+BLOCK = 32  # pixels of a row that are summed together
 MAX_STEP = 1.5  # source pixels per output pixel beyond which interpolation alone would alias
 
 
@@ -30,13 +32,23 @@ def _resize_region(image: Image, left: int, top: int, region: Size, size: Size) 
     """Area means of the `region` whose corner is (left, top). Each pass runs along memory."""
     first_row, row_shares = _coverage(region[1], size[1])
     first_column, column_shares = _coverage(region[0], size[0])
+    pixels, span = np.ascontiguousarray(image), image.shape[1]
+    if span < BLOCK:
+        pixels, span = np.hstack((pixels, np.zeros((len(pixels), BLOCK), np.uint8))), span + BLOCK
+    # Whole blocks are summed, so one that would pass the image's right edge is moved left.
+    slack = max(left + BLOCK - span, 0)
+    left, first_column = left - slack, first_column + np.uint32(slack)
+    width = max(region[0] + slack, BLOCK)
     # Four spare rows let the second pass always take four at a time, sharing its look-ups.
-    rows = np.zeros((size[1] + 4, region[0]), np.float32)
+    rows = np.empty((size[1] + 4, width), np.float32)
+    rows[size[1] :] = 0
     for y in range(size[1]):
-        for tap in range(row_shares.shape[1]):
-            share, source = row_shares[y, tap], np.uint64(top + first_row[y] + tap)
-            for x in range(region[0]):
-                rows[y, x] += share * np.float32(image[source, np.uint64(left + x)])
+        for start in range(0, width, BLOCK):
+            x, total = min(start, width - BLOCK), fill(np.float32(0), BLOCK)
+            for tap in range(row_shares.shape[1]):
+                source = load(pixels, (top + first_row[y] + tap) * span + left + x, BLOCK)
+                total += to_float(source) * row_shares[y, tap]
+            store(rows, y * width + x, total)
     result = np.empty((size[1] + 4, size[0]), np.uint8)
     for block in range((size[1] + 3) // 4):
         y = 4 * block

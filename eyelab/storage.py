@@ -8,12 +8,12 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 1 << 30  # unpacked; the paper's network in float32 takes 38 MB
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -24,6 +24,14 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, Runtim
 
 class ModelFileError(ValueError):
     """A file that is not a whole eyelab model of the kind asked for."""
+
+
+class ModelFile(NamedTuple):
+    """What a model file holds."""
+
+    version: int
+    parameters: dict[str, Any]
+    arrays: Arrays
 
 
 @contextmanager
@@ -59,7 +67,7 @@ def write_model(path: str | Path, kind: str, parameters: Mapping[str, Any], arra
         np.savez_compressed(file, **contents)
 
 
-def read_model(path: str | Path, kind: str) -> tuple[dict[str, Any], Arrays]:
+def read_model(path: str | Path, kind: str) -> ModelFile:
     """The parameters and arrays of a saved estimator of class `kind`."""
     with Path(path).open("rb") as file:
         try:
@@ -79,7 +87,7 @@ def read_model(path: str | Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         )
     if found != kind:
         raise ModelFileError(f"{path} holds a model of class {found}, not {kind}")
-    return parameters, arrays
+    return ModelFile(version, parameters, arrays)
 
 
 def nest(name: str, arrays: Arrays) -> Arrays:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import PIL.Image
 import pillow_heif
@@ -71,7 +72,7 @@ def test_json_holds_what_the_library_finds(run, locator):
 
 def test_an_estimate_is_marked_as_one(run, monkeypatch):
     assert rows_of(run("locate", "photos/a.png")[1])[0]["estimated"] == "0"
-    monkeypatch.setattr("eyelab.EyeLocator.votes", lambda *_: iter(()))
+    monkeypatch.setattr("eyelab.cascade.localisation.cast_votes", lambda *_: iter(()))
     assert rows_of(run("locate", "photos/a.png")[1])[0]["estimated"] == "1"
     [record] = json.loads(run("locate", "photos/a.png", "--json", "--annotate", "marked")[1])
     assert record["faces"][0]["estimated"] is True
@@ -165,6 +166,40 @@ def test_annotated_copies_keep_apart_and_are_not_taken_for_input(run):
     assert copy.read_bytes() == b"mine"
     assert run("locate", "photos", "--annotate", "photos/marked", "--overwrite")[0] == 0
     assert len(list(Path("photos/marked").rglob("*.jpg"))) == 3
+
+
+@pytest.mark.parametrize("name", ["turned.jpg", "deep.png"])
+def test_an_annotated_copy_keeps_its_colour(run, name):
+    tinted = (read_image("photos/a.png")[..., None] * (1, 0.8, 0.5)).astype(np.uint8)
+    exif = PIL.Image.Exif()
+    exif[ORIENTATION] = 6
+    PIL.Image.fromarray(np.rot90(tinted)).save("turned.jpg", exif=exif, quality=95)
+    Path("deep.png").write_bytes(imagecodecs.png_encode(tinted.astype(np.uint16) << 4))
+    assert run("locate", name, "--annotate", "marked")[0] == 0
+    copy = np.array(PIL.Image.open(f"marked/{name}.eyes.jpg"), int)
+    assert np.median(np.abs(copy - tinted)) <= 2
+
+
+def test_marks_grow_with_the_face(run):
+    face = PIL.Image.open("photos/a.png")
+    marked = []
+    for zoom in (3, 12):
+        face.resize((92 * zoom, 112 * zoom)).save(f"{zoom}.png")
+        run("locate", f"{zoom}.png", "--annotate", "marked")
+        red, _, blue = np.array(PIL.Image.open(f"marked/{zoom}.png.eyes.jpg"), int).T
+        marked.append(np.mean(red - blue > 100))
+    assert marked[1] == pytest.approx(marked[0], rel=0.3)
+
+
+def test_the_last_columns_say_which_eye_was_seen(run):
+    [clear] = rows_of(run("locate", "photos/a.png")[1])
+    assert list(clear)[-4:] == ["left_visible", "right_visible", "left_openness", "right_openness"]
+    assert (clear["left_visible"], clear["right_visible"]) == ("1", "1")
+    image, (x, y) = read_image("photos/a.png"), eyes_of(clear)[1].astype(int)
+    image[y - 8 : y + 8, x - 11 : x + 11] = 90
+    PIL.Image.fromarray(image).save("covered.png")
+    [covered] = rows_of(run("locate", "covered.png")[1])
+    assert (covered["left_visible"], covered["right_visible"]) == ("1", "0")
 
 
 def test_a_name_stays_text_and_a_pattern_is_expanded(run):

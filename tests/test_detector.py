@@ -150,9 +150,7 @@ def test_boxes_are_in_the_coordinates_of_the_frame_passed(detector, unseen_strip
     )
     boxes = detector.detect(frame)
     assert boxes[0, 0] < boxes[1, 0]
-    np.testing.assert_allclose(
-        detector.detect(resize(frame, (960, 268))), boxes * (2, 1, 2, 1), atol=2
-    )
+    np.testing.assert_allclose(detector.detect(resize(frame, (960, 536))), boxes * 2, atol=2)
 
 
 def test_stride_applies_without_a_refit(detector, unseen_strips):
@@ -178,7 +176,7 @@ def test_the_shipped_models_are_as_described():
     assert {layer.weights.dtype for layer in network.layers} == {np.dtype(np.int8)}
 
 
-@pytest.mark.parametrize(("name", "least"), [("compact", 0.975), ("paper", 0.95)])
+@pytest.mark.parametrize(("name", "least"), [("compact", 0.98), ("paper", 0.975)])
 def test_f1_on_bioid(name, least, public_data):
     strips = make_strips(load_faces("test", "bioid"))
     assert LabelMapDetector.pretrained(name).score(strips.images, strips.boxes) >= least

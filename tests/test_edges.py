@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import block_reduce
 
-from eyelab.cascade.additions.edges import edge_count, edge_directions
+from eyelab.nn.edges import edge_count, edge_directions
 
 
 @given(st.integers(1, 3), st.integers(8, 20), st.integers(8, 20))
@@ -19,11 +19,13 @@ def test_edge_directions_match_plain_numpy(cell, height, width):
     ]
     blocks = cells[:, 1:, 1:] + cells[:, 1:, :-1] + cells[:, :-1, 1:] + cells[:, :-1, :-1]
     contrast = np.sqrt((blocks**2).sum(axis=-1, keepdims=True) + (16 * cell**2) ** 2)
-    rows = edge_directions(crops, cell)
+    rows = edge_directions(crops, cell, 4.0)
     assert rows.shape == (2, edge_count((width, height), cell))
     np.testing.assert_allclose(rows, (4 * blocks / contrast - 1).reshape(2, -1), atol=1e-4)
 
 
 def test_light_hardly_changes_the_edges(rng):
     dim = rng.integers(0, 100, (1, 14, 14), np.uint8)
-    np.testing.assert_allclose(edge_directions(2 * dim + 40, 3), edge_directions(dim, 3), atol=0.03)
+    np.testing.assert_allclose(
+        *(edge_directions(x, 3, 4.0) for x in (2 * dim + 40, dim)), atol=0.03
+    )

@@ -126,11 +126,6 @@ def test_the_card_covers_two_fifths_of_each_box(rng):
         assert box.mean() == pytest.approx(0.4, abs=0.02)
 
 
-def test_side_light_is_ten_to_one(rng):
-    dark, bright = sorted(hardships.side_light(np.ones((100, 200)), EYES, rng)[50, [50, 150]])
-    assert bright / dark == pytest.approx(10, abs=0.5)
-
-
 def test_brows_are_darkened_above_the_eyes(rng):
     pixels = hardships.dark_brows(np.ones((100, 200)), EYES, rng)
     np.testing.assert_allclose(pixels[[20, 50, 80]][:, [50, 150]].T, [[0.25, 1, 1]] * 2, atol=1e-3)
@@ -150,9 +145,9 @@ def test_hard_strips_differ_from_plain_ones_only_by_the_hardship(unseen_faces):
     np.testing.assert_array_equal(plain.boxes, covered.boxes)
     assert 0.01 < np.mean(np.not_equal(plain.images, covered.images)) < 0.2
     assert all(
-        box_areas(boxes).min() < 0.8 * 0.55 * 0.35 * (0.52 * 160) ** 2 for boxes in cut.boxes
+        box_areas(boxes).min() < 0.8 * 0.55 * 0.35 * (0.52 * 240) ** 2 for boxes in cut.boxes
     )
-    assert all(np.isin(boxes, (0, 88, 160)).any() for boxes in cut.boxes)
+    assert all(np.isin(boxes, (0, 134, 240)).any() for boxes in cut.boxes)
 
 
 def test_an_estimate_or_a_missed_face_is_no_answer(locator, unseen_faces):

@@ -52,8 +52,9 @@ def test_no_input_reads_out_of_bounds(tmp_path):
 def test_a_fresh_kernel_and_its_cached_copy_give_the_same_pixels(tmp_path):
     code = (
         "import hashlib; from eyelab.data import load_faces;"
-        "from eyelab.cascade.additions.face_finder import face_pyramid;"
-        "sheets = [face_pyramid(x, 20).draw(x).tobytes() for x in load_faces('test').images];"
+        "from eyelab.cascade.additions.face_finder import plan_search;"
+        "pyramid = plan_search((92, 112), 20)[0][0];"
+        "sheets = [pyramid.draw(x).tobytes() for x in load_faces('test').images];"
         "print(hashlib.sha256(b''.join(sheets)).hexdigest())"
     )
     variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

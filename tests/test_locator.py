@@ -71,6 +71,16 @@ def test_the_baselines_train(settings, count, train_faces, unseen_faces):
     assert model.score(unseen_faces.images, unseen_faces.eyes) >= 0.85
 
 
+def test_the_paper_preset_turns_our_additions_off(train_faces, unseen_faces):
+    model = EyeLocator.preset("paper", **SMALL | {"refiner_steps": 0})
+    model.fit(train_faces.images, train_faces.eyes)
+    votes = np.concatenate([stage.votes for stage in model.cascades_[0].stages])
+    assert (np.ptp(np.abs(votes), axis=1) == 0).all()  # stumps: one strength, and two signs
+    image = unseen_faces.images[0]
+    [guess], _ = model.face_finder_.find(image)
+    np.testing.assert_array_equal(model.locate(image)[0].eyes, model.locate_eyes(image, guess)[0])
+
+
 def test_a_clone_of_the_shipped_model_fine_tunes(locator, train_faces):
     copy = clone(locator).set_params(**SMALL | {"n_cascades": 1, "refiner_steps": 5})
     with pytest.raises(NotFittedError):
@@ -126,22 +136,7 @@ def test_every_face_is_returned_largest_first(locator, unseen_faces):
         assert 0.5 <= face.score <= 1
 
 
-def test_small_faces_are_searched_for_only_when_there_is_no_large_one(locator, unseen_faces):
-    page = np.full((1000, 1200), 60, np.uint8)
-    small = paste(page, unseen_faces, 0, 0.6, (900, 700))
-    assert eye_error(small, locator.predict([page])[0]) < 0.1
-    paste(page, unseen_faces, 20, 4, (50, 50))
-    assert len(locator.locate(page)) == 1
-    assert len(locator.set_params(min_face=40).locate(page)) == 2
-    assert locator.set_params(min_face=900).locate(page) == []
-
-
-def test_a_crowd_just_below_the_first_search_is_found_whole(locator, unseen_faces):
-    crowd = np.block([unseen_faces.images[start : start + 25 : 5] for start in range(0, 100, 25)])
-    assert len(locator.locate(crowd)) == 20
-
-
-@pytest.mark.parametrize("degrees", [-20, 20])
+@pytest.mark.parametrize("degrees", [-45, -20, 20, 45])
 def test_rolled_faces(degrees, locator, unseen_faces):
     placed = place_eyes((80, 70), 40, degrees)
     pairs = zip(unseen_faces.images, unseen_faces.eyes, strict=True)
@@ -183,7 +178,9 @@ def test_blank_and_tiny_images(shape, locator):
     assert np.isnan(locator.predict([np.full(shape, 90, np.uint8)])).all()
 
 
-@pytest.mark.parametrize("setting", [{"fusion": "voting"}, {"min_face": 0.2}, {"radius": -1}])
+@pytest.mark.parametrize(
+    "setting", [{"fusion": "voting"}, {"min_face": 0.2}, {"radius": -1}, {"max_faces": 0}]
+)
 def test_a_bad_setting_is_named(setting, locator, train_faces):
     with pytest.raises(ValueError, match=next(iter(setting))):
         EyeLocator(**SMALL | setting).fit(train_faces.images, train_faces.eyes)
@@ -192,9 +189,8 @@ def test_a_bad_setting_is_named(setting, locator, train_faces):
 
 
 @pytest.mark.parametrize("black", [0, 120])
-def test_a_faint_photo_is_stretched_and_searched_again(black, locator, unseen_faces, rng):
+def test_a_faint_photo(black, locator, unseen_faces, rng):
     faint = [(black + 0.05 * image).astype(np.uint8) for image in unseen_faces.images]
-    assert np.mean([len(locator.face_finder_.find(image)[0]) > 0 for image in faint]) < 0.8
     assert locator.score(faint, unseen_faces.eyes) >= 0.95
     assert locator.locate(rng.integers(black, black + 8, (300, 400), np.uint8)) == []
 
@@ -248,8 +244,7 @@ def test_a_face_finder_trains_from_faces_and_backgrounds(train_faces, unseen_fac
         make_backgrounds(30),
         samples=3000,
         steps=600,
-        quick=Goals(stages=6, detection_rate=0.8, negatives=1000),
-        thorough=Goals(stages=5, detection_rate=0.95, negatives=1000),
+        goals=Goals(stages=5, detection_rate=0.9, false_alarm_rate=0.6, negatives=1000),
         progress=False,
     )
     pairs = zip(unseen_faces.images, unseen_faces.eyes, strict=True)

@@ -49,7 +49,23 @@ def test_every_released_format_opens_and_gives_its_old_answers(
     boxes = detector.predict(unseen_strips.images[:4])
     assert score_boxes(answers["boxes"], boxes, min_iou=0.9).matched == 8
     eyes = EyeLocator.load(FORMATS / f"locator-{version}.npz").predict(unseen_faces.images[:4])
-    assert eye_error(answers["eyes"], eyes).max() < 0.01
+    # Version 1 searched at other scales, so its guesses differ, and the eyes by under a pixel.
+    assert eye_error(answers["eyes"], eyes).max() < (0.02 if version == 1 else 0.01)
+
+
+def test_a_version_1_locator_keeps_its_weights_and_gains_the_new_fields(unseen_faces, tmp_path):
+    EyeLocator.load(FORMATS / "locator-1.npz").save(tmp_path / "again.npz")
+    with np.load(FORMATS / "locator-1.npz") as old, np.load(tmp_path / "again.npz") as new:
+        kept = {new[key].tobytes() for key in new}
+        lost = {key.split("/")[1] for key in old if "/" in key and old[key].tobytes() not in kept}
+    assert lost == set()
+    [face] = EyeLocator.load(tmp_path / "again.npz").locate(unseen_faces.images[0])
+    assert face.visible.all() and (face.openness > 0.5).all()
+
+
+def test_a_version_1_detector_keeps_the_fixed_frame_that_it_learned():
+    detector = LabelMapDetector.load(FORMATS / "detector-1.npz")
+    assert detector.predict_map(np.zeros((90, 90), np.uint8)).shape == detector.frame_size_[::-1]
 
 
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
@@ -107,8 +123,12 @@ def test_a_file_past_the_limit(monkeypatch):
         ("locator", "cascades/1/stages/0/votes", lambda votes: votes[:, :8]),
         ("locator", "cascades/1/size", lambda size: size + 1),
         ("locator", "face_finder/quick/stages/0/features", lambda features: -features),
-        ("locator", "face_finder/judge/0/levels", lambda levels: levels[1:]),
-        ("locator", "refiner/0/levels", None),
+        ("locator", "face_finder/judges/1/network/0/levels", lambda levels: levels[1:]),
+        ("locator", "face_finder/judges/1/size", lambda size: size * 1000),
+        ("locator", "face_finder/judges/2/weights", lambda weights: weights[1:]),
+        ("locator", "eye_state/cell", lambda cell: cell + 1),
+        ("compact", "checker/0/levels", lambda levels: levels[1:]),
+        ("locator", "refiner/network/0/levels", None),
     ],
 )
 def test_arrays_that_do_not_fit_together(name, key, change, tmp_path):

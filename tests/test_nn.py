@@ -10,10 +10,9 @@ from sklearn.metrics import log_loss
 from sklearn.neural_network._stochastic_optimizers import AdamOptimizer
 from threadpoolctl import ThreadpoolController
 
-from eyelab.cascade.face_training import face_loss
 from eyelab.nn.activations import ACTIVATIONS, sigmoid
 from eyelab.nn.inputs import standardise
-from eyelab.nn.losses import cross_entropy, soft_absolute_error, squared_error
+from eyelab.nn.losses import cross_entropy, detection_loss, soft_absolute_error, squared_error
 from eyelab.nn.network import Network
 from eyelab.nn.optimisers import Adam
 from eyelab.nn.packed import PackedMatrix, quantise
@@ -64,10 +63,10 @@ def test_fine_tuning_gradients(activation, loss, rng):
     assert_gradients_agree(partial(network.objective, x, labels, loss, 0.01, sparsity), network)
 
 
-def test_face_loss_gradients(rng):
+def test_detection_loss_gradients(rng):
     network = in_float64(Network.random([4, 6, 5], "relu", "linear", rng), rng)
     x, offsets = rng.normal(size=(6, 4)), rng.normal(size=(3, 4))
-    assert_gradients_agree(partial(network.objective, x, offsets, face_loss), network)
+    assert_gradients_agree(partial(network.objective, x, offsets, detection_loss), network)
 
 
 def test_the_dae_objective_is_equations_2_to_5(rng):

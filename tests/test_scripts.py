@@ -33,6 +33,7 @@ from eyelab import EyeLocator, LabelMapDetector, adaptation, cli
 from eyelab.cascade.face_training import train_face_finder
 from eyelab.cascade.negatives import Goals
 from eyelab.data import load_faces
+from eyelab.data.backgrounds import make_backgrounds
 from eyelab.data.splits import part_of
 from eyelab.estimator import MODELS
 from eyelab.results import FOLDER, Results, load_results
@@ -112,9 +113,9 @@ def forget_cached_faces():
 
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory, train_faces):
-    """A few ORL faces, in the layouts of BioID, MUCT and CUHK."""
+    """A few ORL faces, in the layout of each public set."""
     folder = tmp_path_factory.mktemp("sets")
-    faces = zip(train_faces.images[::3], train_faces.eyes[::3], strict=True)
+    faces = zip(train_faces.images, train_faces.eyes, strict=True)
 
     def add(name, stem):
         image, eyes = next(faces)
@@ -135,6 +136,24 @@ def stand_ins(tmp_path_factory, train_faces):
     stems = [f"{photo}_0_0" for photo in in_every_part("cuhk", range(100))]
     rows = [" ".join([f"{stem}.png", "0 0 0 0", *add("cuhk", stem)]) for stem in stems]
     write("cuhk/trainImageList.txt", rows)
+    listed = {
+        "helen": in_every_part("helen", range(100)),
+        "pointing": [1, 2, 8, 10, 11],
+        "yale-b": [1, 2],
+        "nir": [1, 2],
+    }
+    for name, people in listed.items():
+        rows = [",".join([f"{p}.png", str(p), *add(name, p), "45,30,95"]) for p in people]
+        header = "image,person,left_x,left_y,right_x,right_y,pan,tilt,light_azimuth"
+        write(f"{name}/labels.csv", [header, *rows])
+    (folder / "no-faces").mkdir()
+    for number, picture in enumerate(make_backgrounds(2)):
+        PIL.Image.fromarray(picture).save(folder / "no-faces" / f"{number}.png")
+    (folder / "eye-state").mkdir()
+    crops = np.array(train_faces.images[:100])[:, 40:64, 18:42]
+    for name, people in (("cew", "name"), ("mrl", "person")):
+        columns = {"images": crops, "is_open": np.arange(100) % 2 == 0, people: np.arange(100)}
+        np.savez(folder / "eye-state" / f"{name}.npz", **columns)
     return folder
 
 
@@ -177,7 +196,10 @@ def test_a_documented_command_is_accepted(command):
 def test_the_pages_show_every_script():
     shown = {(ROOT / command.split()[1]).stem for command in DOCUMENTED}
     timing, models = {"peers", "interfaces"}, {"train_detector", "train_locator"}
-    assert shown >= {"papers", "fine_tuning", "classroom_comparisons"} | timing | models
+    assert (
+        shown
+        >= {"papers", "real_pictures", "fine_tuning", "classroom_comparisons"} | timing | models
+    )
 
 
 @pytest.mark.parametrize(
@@ -186,14 +208,16 @@ def test_the_pages_show_every_script():
         "python data_scripts/train_detector.py compact",
         "python data_scripts/train_locator.py",
         "python benchmarks/papers.py --output again",
+        "python benchmarks/real_pictures.py",
         pytest.param("python benchmarks/peers.py", marks=on_linux),
         pytest.param("python benchmarks/peers.py --only locators", marks=on_linux),
     ],
 )
 def test_a_missing_face_set_is_explained(command, tmp_path, monkeypatch):
     monkeypatch.setenv("EYELAB_DATA", str(tmp_path))
+    monkeypatch.setattr(train_locator, "CORES", 1)
     monkeypatch.setattr(race, "python_for", lambda _: pytest.fail("a peer was set up first"))
-    with pytest.raises(SystemExit, match=r"download\.py.*EYELAB_DATA"):
+    with pytest.raises(SystemExit, match=r"(download\.py|docs/data\.md).*EYELAB_DATA"):
         run(command)
 
 
@@ -214,7 +238,8 @@ def test_a_shipped_model_has_its_scripts_settings(kind, name, settings):
 
 @pytest.mark.parametrize("name", train_detector.SETTINGS)
 def test_train_detector(name, tmp_path, monkeypatch, capsys):
-    monkeypatch.setitem(train_detector.STRIPS_PER_FACE, name, 2)
+    monkeypatch.setitem(train_detector.COPIES, name, 1)
+    monkeypatch.setitem(train_detector.CHECKER, name, (1, 3))
     monkeypatch.setattr(train_detector, "CHECKPOINT_STEPS", 5)
     run(f"python data_scripts/train_detector.py {name} --output new/first.npz")
     assert "replace" not in capsys.readouterr().out
@@ -235,12 +260,14 @@ def test_train_detector(name, tmp_path, monkeypatch, capsys):
 def test_train_locator(tmp_path, monkeypatch, capsys):
     def small_finder(*data, **options):
         goals = Goals(stages=3, detection_rate=0.95, negatives=200, max_features=10)
-        small = {"samples": 300, "steps": 20, "quick": goals, "thorough": goals}
+        small = {"samples": 300, "steps": 20, "goals": goals}
         return train_face_finder(*data, **options | small)
 
     monkeypatch.setattr(train_locator, "train_face_finder", small_finder)
     monkeypatch.setattr(train_locator, "BACKGROUNDS", 4)
     monkeypatch.setattr(train_locator, "FINISHING_STEPS", 5)
+    monkeypatch.setattr(train_locator, "STATE_STEPS", 5)
+    monkeypatch.setattr(train_locator, "CORES", 1)  # other processes would not be patched
     run("python data_scripts/train_locator.py")
     assert "MUCT validation people" in capsys.readouterr().out
     trained = EyeLocator.load(tmp_path / "models" / "locator.npz")
@@ -267,7 +294,7 @@ def test_a_mirrored_and_dimmed_copy_is_a_repeat(unseen_faces):
 
 
 def test_papers_measures_afresh(tmp_path, monkeypatch):
-    monkeypatch.setattr(tang_figure_6, "MUCT_STRIPS", 4)
+    monkeypatch.setattr(tang_figure_6, "STRIPS", 4)
     monkeypatch.setattr(niu_table_1, "EYES", 100)
     monkeypatch.setattr(niu_table_1, "REGIONS", 20)
     for name in NAMES:
@@ -304,6 +331,16 @@ def test_fine_tuning(few_orl_faces, monkeypatch, capsys):
     assert header in (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
     assert [row.split(" | ")[0] for row in rows] == ["| nothing", "| 1 photos", "| 3 photos"]
     assert rows[0].startswith("| nothing | 1.000 |")
+
+
+def test_real_pictures(capsys):
+    run("python benchmarks/real_pictures.py")
+    lines = capsys.readouterr().out.splitlines()
+    rows = {cells[1]: cells[2:] for line in lines if len(cells := re.split(r" *\| *", line)) > 2}
+    assert rows["48 of 70 pixels in 12 MP"][0] == "48"
+    assert float(rows["48 of 70 pixels in 12 MP"][1]) > 90
+    assert float(rows["F1: free frames"][1]) > 0.8
+    assert {"Yale B, light at 95", "CEW: open or closed"} <= set(rows)
 
 
 # The peers and the timings

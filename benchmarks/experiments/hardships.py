@@ -7,7 +7,6 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from eyelab.arrays import Floats
-from eyelab.data.augment import light_from_side
 from eyelab.geometry import EYE_BOX, eye_distance
 
 # In eye distances: half the height of an open eye, and how far the skin that closes it reaches.
@@ -22,11 +21,6 @@ def dark_brows(pixels: Floats, eyes: Floats, rng: np.random.Generator) -> Floats
     """An eye-sized shadow on each brow."""
     u, v = _from_nearer_eye(pixels, eyes)
     return pixels * (1 - 0.75 * np.exp(-((u / 0.28) ** 4) - ((v + 0.3) / 0.07) ** 2))
-
-
-def side_light(pixels: Floats, eyes: Floats, rng: np.random.Generator) -> Floats:
-    """One eye gets about ten times the light of the other."""
-    return 0.5 * light_from_side(pixels, eyes, rng.choice((-1.5, 1.5)))
 
 
 def covered(pixels: Floats, eyes: Floats, rng: np.random.Generator) -> Floats:

@@ -5,27 +5,17 @@ from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
-from training_data import training_faces
+from training_data import mixed_faces
 
 from experiments.training import checkpoint, fit_to_the_end
 from eyelab import EyeLocator
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.baselines import BAGGING
+from eyelab.cascade.recipes import PAPER
 from eyelab.data import Faces
-from eyelab.geometry import eye_distance
 
-SETTINGS = {
-    "n_positives": 150_000,
-    "sample_size": 10_000,
-    "learner": "stump",
-    "n_stages": 8,
-    "false_alarm_rate": 0.3,
-    "max_features": 300,
-    "refine": False,
-    "refiner_steps": 0,
-    "progress": False,
-}
-DESIGNS = {"2d": {"n_cascades": 6, "detection_rate": 0.5}, "bagging": BAGGING}
+SETTINGS = PAPER | {"augment": True, "progress": False}
+DESIGNS = {"2d": {}, "bagging": BAGGING}
 TRAINING = (
     "Cascades of 8 stages of stumps, from 150,000 positives of MUCT's and CUHK's training people, "
     "10,000 a cascade: six at a detection rate of 50% in the 2D cascade, and one or three at 97% "
@@ -43,8 +33,8 @@ Method = Callable[[Image, Floats], Floats]  # an image and a guess in, the eyes 
 
 def trained_locator(design: str, seed: int) -> EyeLocator:
     def train() -> EyeLocator:
-        muct, cuhk = training_faces()
-        faces, locator = muct + cuhk, EyeLocator(**SETTINGS, **DESIGNS[design], random_state=seed)
+        faces = mixed_faces(muct=1, cuhk=1)
+        locator = EyeLocator(**SETTINGS | DESIGNS[design], random_state=seed)
         return fit_to_the_end(locator, faces.images, faces.eyes)
 
     return EyeLocator.load(checkpoint(f"locator-{design}-seed{seed}", train))
@@ -79,5 +69,5 @@ def papers_answer(locator: EyeLocator, image: Image, guess: Floats) -> Floats:
 def finder_guesses(faces: Faces) -> Floats:
     """The shipped face finder's guess at the eyes of each image's largest face, or NaN."""
     finder = EyeLocator.pretrained().face_finder_
-    found = (finder.find(image)[0] for image in faces.images)
-    return np.array([max(guesses, key=eye_distance, default=NO_ANSWER) for guesses in found])
+    found = (finder.find(image, max_faces=1)[0] for image in faces.images)
+    return np.array([guesses[0] if len(guesses) else NO_ANSWER for guesses in found])

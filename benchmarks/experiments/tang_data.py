@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from training_data import training_faces, validation_faces
+from training_data import mixed_faces, validation_faces
 
 from eyelab.data import Frames, load_faces, make_strips
 
@@ -11,8 +11,7 @@ FRAME = (80, 44)  # the paper's working size
 
 @cache
 def training_strips() -> Frames:
-    muct, cuhk = training_faces()
-    return make_strips(muct + cuhk, 4, size=FRAME, augmented=True)
+    return make_strips(mixed_faces(muct=1, cuhk=1), 4, size=FRAME, augmented=True)
 
 
 @cache
@@ -23,3 +22,8 @@ def validation_strips() -> Frames:
 @cache
 def bioid_strips() -> Frames:
     return make_strips(load_faces("test", "bioid"), 2)
+
+
+@cache
+def infrared_strips() -> Frames:
+    return make_strips(load_faces("test", "nir"), 8)

@@ -10,7 +10,7 @@ from experiments import SEEDS
 from experiments.hog_detector import HogDetector
 from experiments.lbp_cascade import LbpCascade
 from experiments.summary import groups, spread
-from experiments.tang_data import bioid_strips, training_strips, validation_strips
+from experiments.tang_data import bioid_strips, infrared_strips, training_strips, validation_strips
 from experiments.tang_table_1 import trained_network
 from experiments.timing import take_turns
 from eyelab import LabelMapDetector
@@ -26,11 +26,13 @@ PUBLISHED = {
     "HOG window": f"DPM: {TANG_SLOWER['fastest DPM']} to {TANG_SLOWER['DPM']}",
 }
 METHOD = (
-    "Table 1's training and test strips. The SDAE is that table's 2048/1024 network with "
+    "F1 on eight strips of each near-infrared photo, and on table 1's BioID strips, after training "
+    "on table 1's visible-light ones. The SDAE is that table's 2048/1024 network with "
     "r = 0.02, in float32. Both sliding windows also work at 80x44, on three scales, keep at most "
     "two boxes, take positives from 6,000 of the strips, and mine negatives. All three get their "
     "threshold from validation strips. HOG stands in for DPM. The shipped `paper` model is one "
-    "network of the same size, trained for longer, with our additions and int8 weights. Time is "
+    "network of the same size, trained for longer, with our additions, our search over scales "
+    "and int8 weights. Time is "
     "the median CPU time from a 480x268 frame to its boxes, measured in turns on one core."
 )
 JOBS = [{"seed": seed} for seed in SEEDS]
@@ -57,11 +59,13 @@ def with_best_threshold(sdae: LabelMapDetector, strips: Frames) -> LabelMapDetec
 
 
 def measure(seed: int) -> Iterator[Row]:
-    test = bioid_strips()
+    test, visible = infrared_strips(), bioid_strips()
     methods = {name: detector.detect for name, detector in contenders(seed).items()}
     for name, run in take_turns(methods, [(frame,) for frame in test.images]).items():
         f1 = score_boxes(test.boxes, run.answers).f1
-        yield {"name": name, "f1": round(f1, 4), "ms": run.timing()["ms"]}
+        on_bioid = score_boxes(visible.boxes, map(methods[name], visible.images)).f1
+        scores = {"f1": round(f1, 4), "f1_bioid": round(on_bioid, 4)}
+        yield {"name": name, **scores, "ms": run.timing()["ms"]}
 
 
 def tables(results: Results) -> list[Row]:
@@ -70,7 +74,8 @@ def tables(results: Results) -> list[Row]:
         {
             "table": "Tang et al., figure 5",
             "Detector": name,
-            "F1": spread(runs.column("f1")),
+            "F1, near-infrared": spread(runs.column("f1")),
+            "F1, BioID": spread(runs.column("f1_bioid")),
             "ms": spread(runs.column("ms"), 2),
             "Time over the SDAE's": spread(runs.column("ms") / sdae, 2),
             "Published": PUBLISHED.get(name, ""),

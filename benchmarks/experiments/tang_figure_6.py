@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from experiments import SEEDS, hardships
+from experiments.conditions import by_note
 from experiments.muct import trait, unseen_muct
 from experiments.summary import across, groups
 from experiments.tang_figure_5 import contenders
@@ -16,21 +17,19 @@ from eyelab.geometry import box_areas, clip_boxes, eye_boxes, resize_matrix, tra
 from eyelab.metrics import score_boxes
 from eyelab.results import Results, Row
 
-SIZE = (160, 88)  # twice what any of the detectors looks at
-MUCT_STRIPS = 450  # with spectacles, and as many without; photos recur to make up the number
+SIZE = (240, 134)  # half a strip, and finer than any of the detectors needs
+STRIPS = 450  # of each condition; photos recur to make up the number
 SIMULATED = {
-    "plain": hardships.unchanged,
     "dark eyebrows": hardships.dark_brows,
-    "side light": hardships.side_light,
     "partly covered": hardships.covered,
     "narrowed": partial(hardships.lowered_lids, left=0.5),
     "closed": partial(hardships.lowered_lids, left=0.1),
 }
 METHOD = (
-    "Figure 5's detectors. One strip of every third BioID frame, with both eyes wholly inside, "
-    "and then the same strips with a simulated change; in `cut off` an edge takes 20 to 40% of "
-    f"an eye's box. The spectacles are real: {MUCT_STRIPS} strips of MUCT's validation and test "
-    f"people with them, who are few, and {MUCT_STRIPS} of those without."
+    f"Figure 5's detectors, on {STRIPS} strips of each kind, with both eyes wholly inside. The "
+    "first are of the near-infrared photos: as they are, with a simulated change, and `cut off` "
+    "by an edge that takes 20 to 40% of an eye's box. The side light is real, from Yale B. So are "
+    "the spectacles, on MUCT's validation and test people, few of whom wear them."
 )
 JOBS = [{"seed": seed} for seed in SEEDS]
 
@@ -64,13 +63,21 @@ def hard_strips(
 
 @cache
 def conditions() -> dict[str, Frames]:
-    bioid, muct = load_faces("test", "bioid").subset(slice(None, None, 3)), unseen_muct()
-    strips = {name: hard_strips(bioid, change) for name, change in SIMULATED.items()}
-    strips["cut off"] = hard_strips(bioid, visible=(0.6, 0.8))
+    infrared, muct = repeated(load_faces("test", "nir")), unseen_muct()
+    strips = {"near-infrared": hard_strips(infrared)}
+    strips |= {name: hard_strips(infrared, change) for name, change in SIMULATED.items()}
+    strips["cut off"] = hard_strips(infrared, visible=(0.6, 0.8))
+    for angle, faces in by_note("yale-b", "light_azimuth", abs).items():
+        strips[f"light at {angle} degrees"] = hard_strips(repeated(faces))
     for name in ("no spectacles", "spectacles"):
-        photos = np.resize(np.flatnonzero(trait(muct, "spectacles") == name), MUCT_STRIPS)
-        strips[f"MUCT, {name}"] = hard_strips(muct.subset(photos))
+        strips[f"MUCT, {name}"] = hard_strips(
+            repeated(muct.subset(trait(muct, "spectacles") == name))
+        )
     return strips
+
+
+def repeated(faces: Faces) -> Faces:
+    return faces.subset(np.resize(np.arange(len(faces)), STRIPS))
 
 
 def measure(seed: int) -> Iterator[Row]:

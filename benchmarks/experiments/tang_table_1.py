@@ -19,6 +19,7 @@ SETTINGS: dict[str, Any] = {
     "noise": "salt_and_pepper",
     "soft_labels": False,
     "subpixel": False,
+    "fixed_frame": True,
     "threshold": 0.5,
     "pretrain_steps": 600,
     "pretrain_rate": 3e-4,

@@ -5,5 +5,6 @@ haar -> boosting -> cascade, negatives (the first dimension) -> cascade_2d (the 
 `recipes` its settings.
 
 These serve them: `search`, `windows`, `scan`, `views` and `eye_samples`.
+`migration` opens old model files.
 All that is ours is in `additions`, and `face_training` trains our face finder.
 """

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image, Ints
-from eyelab.cascade.haar import check_features, stack_features
+from eyelab.cascade.haar import check_features, pixel_weights, stack_features
 from eyelab.cascade.scan import BINS, scan
 from eyelab.cascade.windows import Windows, sample_windows
 from eyelab.options import check_range
 from eyelab.storage import Arrays, component, nest, numbered
 
 CHUNK = 8192  # samples prepared at a time, which keeps memory flat
+LARGE = 2000  # windows; from so many on, it pays to copy their integral into 16 bits
 MAX_WINDOW = 128  # pixels; the sum of a larger window's squares would overflow int32
 
 
@@ -65,6 +67,12 @@ class Cascade:
     def feature_count(self) -> int:
         return sum(len(stage) for stage in self.stages)
 
+    @cached_property
+    def fits_16_bits(self) -> bool:
+        """Whether no response can pass 2**15. Sums that wrap around at 16 bits are then exact."""
+        pictures = (pixel_weights(feature, self.size) for feature in self._arrays[0])
+        return all(255 * max(p[p > 0].sum(), -p[p < 0].sum()) < 2**15 for p in pictures)
+
     def head(self, count: int) -> "Cascade":
         """The cascade of only the first `count` stages."""
         return Cascade(self.size, self.stages[:count])
@@ -73,6 +81,8 @@ class Cascade:
         """The numbers of the windows that pass every stage, and their scores."""
         if windows.size != self.size:
             raise ValueError(f"the cascade is for windows of {self.size}, not {windows.size}")
+        if len(windows.integral) > LARGE and self.fits_16_bits:
+            windows = windows._replace(integral=windows.integral.astype(np.int16))
         return scan(*windows, *self._arrays)
 
     def score(self, samples: Image) -> Floats:

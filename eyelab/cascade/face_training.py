@@ -2,47 +2,57 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
-from eyelab.arrays import Floats
-from eyelab.cascade.additions.face_finder import (
-    COARSE,
-    FINE,
-    OUTPUTS,
-    FaceFinder,
-    judge_inputs,
-    propose,
-)
+from eyelab.arrays import Floats, Image
+from eyelab.cascade.additions.crop_network import CropNetwork
+from eyelab.cascade.additions.face_finder import COARSE, OUTPUTS, FaceFinder, Judge
 from eyelab.cascade.additions.face_samples import (
     PORTRAIT,
     STRETCH,
     Sheets,
     crop_tightly,
+    draw_portraits,
     draw_windows,
 )
-from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.negatives import Goals, mine_negatives, train_cascade
 from eyelab.cascade.views import Portraits, View, jitter
-from eyelab.data.augment import augment
-from eyelab.data.disguise import disguise
+from eyelab.data.harsh import augment_harshly
 from eyelab.geometry import as_eyes, eye_distance
-from eyelab.nn.activations import sigmoid
-from eyelab.nn.inputs import standardise
-from eyelab.nn.losses import cross_entropy, soft_absolute_error
-from eyelab.nn.network import Network
+from eyelab.nn.losses import detection_loss
 from eyelab.nn.training import train
 
-# The scan meets each face in several windows, so it misses far fewer faces than windows.
-QUICK = Goals(stages=9, detection_rate=0.7, false_alarm_rate=0.45)
-THOROUGH = Goals(stages=9, detection_rate=0.96, false_alarm_rate=0.5, max_features=60)
-HALF_BATCH = 96  # faces in a batch; as many again are not
-LEARNING_RATE = 1.5e-3
-PLACE_WEIGHT = 0.15  # of the error in the eyes' places, against the error in "is it a face?"
 
-Batch = tuple[Floats, Floats]  # inputs with the faces first, and the offsets of their eyes
+class Design(NamedTuple):
+    """The settings for one judge."""
+
+    view: View
+    cell: int  # as in `CropNetwork`
+    hidden: tuple[int, ...]
+    spread: float  # of the error in the eyes that it is given, in eye distances
+    position_weight: float  # of the error in its own eyes, against that in "is it a face?"
+    weights: tuple[float, float, float, float]  # as in `Judge`; chosen on validation data
+
+
+DESIGNS = (
+    Design(COARSE, 0, (128, 64), 0.0, 0.15, (0, 1, -0.5, 2)),
+    Design(View.of_face((24, 24), 9, 8.5), 2, (128, 64), 0.19, 0.2, (0.4, 1, -0.5, 1.5)),
+    Design(View.of_face((41, 41), 16, 14), 3, (192, 64, 64), 0.1, 0.6, (0.75, 1, -0.5, -4.6)),
+)
+# The scan meets each face in several windows, so it misses far fewer faces than windows.
+GOALS = Goals(stages=11, detection_rate=0.84, false_alarm_rate=0.7, negatives=20_000, tries=600)
+THOROUGH = 0.6  # the thorough cascade is this fraction of the quick one's stages
+HALF_BATCH = 96  # faces in a batch; as many again are not
+LEARNING_RATE, WEIGHT_PENALTY = 1.5e-3, 1e-5
+LENIENCE = 2.0  # log-odds by which a near miss still counts as a false alarm to learn from
+
+Batch = tuple[Image, Floats]  # crops with the faces first, and the true eyes in those
 
 
 def train_face_finder(
@@ -52,104 +62,115 @@ def train_face_finder(
     *,
     samples: int = 120_000,
     steps: int = 40_000,
-    quick: Goals = QUICK,
-    thorough: Goals = THOROUGH,
+    goals: Goals = GOALS,
     random_state: int | None = 0,
     progress: bool = True,
 ) -> FaceFinder:
-    """Train the cascades, then each network on the false alarms of all that comes before it.
+    """Train the cascade, then each judge on the false alarms of all that comes before it.
 
-    `eyes` (n, 2, 2) labels one face in each of `photos`. `samples` is how many augmented faces
-    are made of them, and the judge is trained for `steps`, the smaller screen for twice as many.
+    Parameters
+    ----------
+    photos : sequence of images
+    eyes : array of shape (n, 2, 2)
+        The eyes of one face in each photo.
+    backgrounds : sequence of images
+        Pictures that hold no face.
+    samples : int
+        How many augmented faces are made of the photos.
+    steps : int
+        Of training, for each judge.
+    goals : Goals
+        The cascade's size and rates.
+    random_state : int or None
+    progress : bool
+        Whether to show progress bars.
+
+    Returns
+    -------
+    FaceFinder
+        For `EyeLocator.fit(X, y, face_finder=...)`.
     """
     rng = np.random.default_rng(random_state)
     eyes = as_eyes(eyes)
-    faces = Portraits.from_photos(PORTRAIT, photos, eyes, math.ceil(samples / len(eyes)), rng)
-    crop_tightly(faces, rng)
+    faces = draw_portraits(photos, eyes, math.ceil(samples / len(eyes)), rng)
     sheets = Sheets(backgrounds, photos, eyes)
 
-    cascades = [
-        train_cascade(draw_windows(faces, 2 * goals.negatives, rng)[0], sheets, goals, rng)
-        for goals in (quick, thorough)
-    ]
-    alarms = np.concatenate([mine_negatives(c, sheets, 12 * samples, rng) for c in cascades])
-
-    def draw_coarse() -> Batch:
-        crops, true_eyes = draw_windows(faces, HALF_BATCH, rng)
-        others = alarms[rng.integers(len(alarms), size=HALF_BATCH)][:, :, :: rng.choice((-1, 1))]
-        return standardise(np.concatenate([crops, others])), _offsets(true_eyes, COARSE)
-
-    screen = _train_network("screen", (128, 64), draw_coarse, 2 * steps, rng, progress)
-    lookalikes = mine_lookalikes(cascades[1], screen, sheets, 2 * samples, rng)
-
-    def draw_fine() -> Batch:
-        expected = faces.true_eyes(HALF_BATCH)
-        crops, true_eyes = faces.draw(FINE, jitter(expected, 0.14, rng), rng, STRETCH)
-        others, _ = lookalikes.draw(FINE, jitter(expected, 0.07, rng), rng, STRETCH)
-        return judge_inputs(np.concatenate([crops, others])), _offsets(true_eyes, FINE)
-
-    judge = _train_network("judge", (192, 64), draw_fine, steps, rng, progress)
-    return FaceFinder(cascades[0], cascades[1], screen, judge)
+    cascade = train_cascade(draw_windows(faces, 2 * goals.negatives, rng)[0], sheets, goals, rng)
+    thorough = cascade.head(math.ceil(THOROUGH * len(cascade.stages)))
+    judges: list[Judge] = []
+    for design in DESIGNS:
+        if judges:
+            lookalikes = mine_lookalikes(
+                FaceFinder(cascade, thorough, judges), sheets, 2 * samples, rng
+            )
+            draw = partial(draw_crops, design, faces, lookalikes, rng)
+        else:
+            alarms = mine_negatives(cascade, sheets, 20 * samples, rng)
+            draw = partial(draw_with_alarms, faces, alarms, rng)
+        judges.append(train_judge(design, draw, steps, rng, progress))
+    return FaceFinder(cascade, thorough, judges)
 
 
-def _offsets(true_eyes: Floats, view: View) -> Floats:
-    """How far the eyes are from where `view` expects them, in tenths of their distance."""
-    return ((true_eyes - view.eyes).reshape(-1, 4) * (10 / view.distance)).astype(np.float32)
+def draw_with_alarms(faces: Portraits, alarms: Image, rng: np.random.Generator) -> Batch:
+    """A batch for the first judge: windows on faces, and the cascade's false `alarms`."""
+    crops, true_eyes = draw_windows(faces, HALF_BATCH, rng)
+    others = alarms[rng.integers(len(alarms), size=HALF_BATCH)][:, :, :: rng.choice((-1, 1))]
+    return np.concatenate([crops, others]), true_eyes
 
 
-def _train_network(
-    name: str,
-    hidden: tuple[int, int],
-    draw: Callable[[], Batch],
-    steps: int,
-    rng: np.random.Generator,
-    progress: bool,
-) -> Network:
-    network = Network.random([draw()[0].shape[1], *hidden, OUTPUTS], "relu", "linear", rng)
-    losses = train(
-        network.parameters, lambda: network.objective(*draw(), face_loss), steps, LEARNING_RATE
-    )
-    for _ in tqdm(losses, f"face finder's {name}", steps, disable=not progress):
+def draw_crops(
+    design: Design, faces: Portraits, lookalikes: Portraits, rng: np.random.Generator
+) -> Batch:
+    """A batch for a later judge: faces cut at rough guesses, and things mistaken for faces."""
+    expected = faces.true_eyes(HALF_BATCH)
+    crops, true_eyes = faces.draw(design.view, jitter(expected, design.spread, rng), rng, STRETCH)
+    others, _ = lookalikes.draw(design.view, jitter(expected, 0.07, rng), rng, STRETCH)
+    return np.concatenate([crops, others[:, :, :: rng.choice((-1, 1))]]), true_eyes
+
+
+def train_judge(
+    design: Design, draw: Callable[[], Batch], steps: int, rng: np.random.Generator, progress: bool
+) -> Judge:
+    view = design.view
+    reader = CropNetwork.random(view, design.cell, (*design.hidden, OUTPUTS), rng)
+    loss = partial(detection_loss, position_weight=design.position_weight)
+
+    def objective() -> tuple[float, list[Floats]]:
+        crops, true_eyes = draw()
+        offsets = ((true_eyes - view.eyes).reshape(-1, 4) * (10 / view.distance)).astype(np.float32)
+        return reader.network.objective(reader.inputs(crops), offsets, loss, WEIGHT_PENALTY)
+
+    losses = train(reader.network.parameters, objective, steps, LEARNING_RATE)
+    for _ in tqdm(losses, f"judge of {view.size[0]} pixels", steps, disable=not progress):
         pass
-    return network.packed(int8=True)
-
-
-def face_loss(outputs: Floats, offsets: Floats) -> tuple[float, Floats]:
-    """Cross-entropy on "is it a face?", plus the error in the eyes' places.
-
-    The batch's first `len(offsets)` rows are the faces.
-    """
-    faces = len(offsets)
-    chance = sigmoid(outputs[:, :1])
-    is_face = (np.arange(len(outputs)) < faces).astype(outputs.dtype)[:, None]
-    doubt, doubt_slope = cross_entropy(chance, is_face)
-    error, error_slope = soft_absolute_error(outputs[:faces, 1:], offsets)
-    gradient = np.zeros_like(outputs)
-    gradient[:, :1] = doubt_slope * chance * (1 - chance)
-    gradient[:faces, 1:] = PLACE_WEIGHT * error_slope
-    return doubt + PLACE_WEIGHT * error, gradient
+    reader = reader.packed(int8=True)
+    # The first judge has many windows and few weights, so unpacking them each time would not pay.
+    return Judge(reader if design.cell else reader.packed(), np.array(design.weights, float))
 
 
 def mine_lookalikes(
-    cascade: Cascade, screen: Network, sheets: Sheets, count: int, rng: np.random.Generator
+    finder: FaceFinder, sheets: Sheets, count: int, rng: np.random.Generator
 ) -> Portraits:
-    """Up to `count` places that the cascade and the screen wrongly take for a face."""
+    """Up to `count` places that a partly trained `finder` wrongly takes for a face, or nearly."""
+    *earlier, last = finder.judges
+    lenient = replace(last, weights=np.add(last.weights, (0, 0, 0, LENIENCE)))
+    finder = replace(finder, judges=[*earlier, lenient])
     images = np.empty((count, *PORTRAIT.size[::-1]), np.uint8)
-    found = 0
+    found, cap = 0, math.ceil(2 * count / len(sheets))  # the best few of every sheet
     for index in rng.permutation(len(sheets)):
         image, pyramid, (sheet, allowed) = sheets.open(index)
-        eyes, _ = propose(cascade, screen, pyramid, sheet, allowed)
-        eyes = eyes[: count - found]
+        eyes = finder.search_sheet(finder.quick, image, pyramid, sheet, allowed)[0][
+            : min(cap, count - found)
+        ]
         if index >= len(sheets.backgrounds):
             # Keep only parts of the face. One of its size may be a neighbour, or the face itself.
             face = sheets.eyes[index - len(sheets.backgrounds)]
             eyes = eyes[eye_distance(eyes) < eye_distance(face) / 2]
-        # Treated as the faces are, or the judge would learn that noise and spectacles make a face.
+        # Treated as the faces are, or a judge would learn that masks and shadows make a face.
         for crop in PORTRAIT.cut(image[None], eyes)[0]:
-            crop = np.ascontiguousarray(crop[:, :: rng.choice((-1, 1))])
-            if rng.random() < 0.35:
-                crop = augment(disguise(crop, PORTRAIT.eyes, rng), PORTRAIT.eyes, rng)
-            images[found] = crop
+            images[found] = (
+                augment_harshly(crop, PORTRAIT.eyes, rng) if rng.random() < 0.25 else crop
+            )
             found += 1
         if found == count:
             break

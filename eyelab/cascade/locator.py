@@ -10,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyelab.arrays import Floats, Image, Ints
-from eyelab.cascade.additions import refiner
-from eyelab.cascade.additions.exposure import stretch_if_faint
+from eyelab.arrays import Bools, Floats, Image, Ints
+from eyelab.cascade.additions import eye_state, refiner
+from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder, face_box
 from eyelab.cascade.baselines import train_bagged_cascades
 from eyelab.cascade.boosting import Learner
@@ -27,14 +27,14 @@ from eyelab.cascade.eye_samples import (
 from eyelab.cascade.fusion import FUSIONS, Fusion, Vote
 from eyelab.cascade.haar import SHAPES, Shape
 from eyelab.cascade.localisation import cast_votes, localise
+from eyelab.cascade.migration import from_version_1
 from eyelab.cascade.negatives import Goals
 from eyelab.cascade.recipes import RECIPES
-from eyelab.cascade.views import Portraits
-from eyelab.estimator import Estimator, check_labelled, check_several
-from eyelab.geometry import as_eyes
+from eyelab.cascade.views import AUGMENTATIONS, Portraits
+from eyelab.estimator import Estimator, Parameters, check_labelled, check_several
+from eyelab.geometry import as_eyes, eye_distance
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import MAX_ERROR, eye_error, share_within
-from eyelab.nn.network import Network
 from eyelab.options import check_range, choose
 from eyelab.storage import Arrays, component, nest_all, numbered
 
@@ -44,29 +44,49 @@ POSITIVES_PER_PORTRAIT = 3  # at different scales and turns
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """One face, in the coordinates of the image that it was found in."""
+    """One face, in the coordinates of the image that it was found in.
 
-    eyes: Floats  # (2, 2), the one on the image's left first
-    box: Ints  # (x0, y0, x1, y1), inside the image
-    score: float  # the face finder's confidence, from 0.5 to 1
-    estimated: bool  # no cascade fired on one of the eyes, so the paper's method has no answer
+    Attributes
+    ----------
+    eyes : array of shape (2, 2)
+        The (x, y) of each eye's centre, the one on the image's left first.
+    box : array of shape (4,)
+        (x0, y0, x1, y1), inside the image.
+    score : float
+        The face finder's confidence: over 0.5 for a face that it found itself.
+    estimated : bool
+        No cascade fired on one of the eyes, so the paper's method has no answer.
+    visible : array of shape (2,)
+        False for an eye that is covered or outside the image. Its position is then a guess.
+    openness : array of shape (2,)
+        The probability that each eye is open. It says nothing of an eye that is not visible.
+    """
+
+    eyes: Floats
+    box: Ints
+    score: float
+    estimated: bool
+    visible: Bools
+    openness: Floats
 
 
 class EyeLocator(Estimator):
     """Finds every face in a photo, and the centres of its eyes.
 
-    docs/api.md explains every parameter. `fusion`, `radius`, `refine` and `min_face` apply at
-    prediction, with no refit. After `fit`, `cascades_` holds C_1 to C_n, `refiner_` our
-    network, and `face_finder_` the shipped face finder, which `fit` does not train.
+    docs/api.md explains every parameter. `fusion`, `radius`, `refine`, `min_face` and `max_faces`
+    apply at prediction, with no refit. After `fit`, `cascades_` holds C_1 to C_n and `refiner_`
+    our network. `face_finder_` and `eye_state_` are the shipped ones, which `fit` does not train.
     """
 
     kind = "EyeLocator"
     shipped = ("locator",)
-    prediction_settings = ("fusion", "radius", "refine", "min_face")
+    recipes = RECIPES
+    prediction_settings = ("fusion", "radius", "refine", "min_face", "max_faces")
 
     face_finder_: FaceFinder
     cascades_: list[Cascade]
-    refiner_: Network
+    refiner_: CropNetwork
+    eye_state_: CropNetwork
 
     def __init__(
         self,
@@ -76,6 +96,7 @@ class EyeLocator(Estimator):
         radius: float = 2.5,
         refine: bool = True,
         min_face: float | None = None,
+        max_faces: int | None = None,
         method: str = "2d",
         n_cascades: int = 6,
         n_stages: int = 7,
@@ -86,7 +107,7 @@ class EyeLocator(Estimator):
         max_features: int = 100,
         learner: str | Learner = "lookup_table",
         shapes: Sequence[Shape] | None = None,
-        augment: bool = True,
+        augment: bool | str = True,
         refiner_steps: int = 3000,
         learning_rate: float = 1e-3,
         random_state: int | None = 0,
@@ -97,6 +118,7 @@ class EyeLocator(Estimator):
         self.radius = radius
         self.refine = refine
         self.min_face = min_face
+        self.max_faces = max_faces
         self.method = method
         self.n_cascades = n_cascades
         self.n_stages = n_stages
@@ -112,11 +134,6 @@ class EyeLocator(Estimator):
         self.learning_rate = learning_rate
         self.random_state = random_state
         self.progress = progress
-
-    @classmethod
-    def preset(cls, name: str, **changes: Any) -> Self:
-        """An untrained locator with the "paper" or the "fast" recipe."""
-        return cls(**choose("the preset", name, RECIPES, allow_own=False) | changes)
 
     @classmethod
     def pretrained(cls, name: str | Path = "locator", **changes: Any) -> Self:
@@ -136,22 +153,51 @@ class EyeLocator(Estimator):
 
     # Prediction
 
-    def locate(self, image: ArrayLike) -> list[Face]:
-        """Every face in `image`, largest first."""
+    def locate(self, image: ArrayLike, near: ArrayLike | None = None) -> list[Face]:
+        """Find the faces in an image, and their eyes.
+
+        Parameters
+        ----------
+        image : array of shape (height, width) or (height, width, channels)
+        near : array of shape (2, 2) or (n, 2, 2), optional
+            Rough eyes, from a fixed rig or another face detector. There is then no search.
+
+        Returns
+        -------
+        list of Face
+            Largest first, and empty if there is none. With `near`, one for each pair of eyes, in
+            the order given: its `score` and `visible` say whether a face was there.
+
+        Examples
+        --------
+        >>> import skimage.data
+        >>> [face] = EyeLocator.pretrained().locate(skimage.data.astronaut())
+        >>> face.visible.tolist(), (face.openness > 0.5).tolist()
+        ([True, True], [True, True])
+        """
+        return self._locate(image, near, self.max_faces)
+
+    def _locate(self, image: ArrayLike, near: ArrayLike | None, limit: int | None) -> list[Face]:
         self._require_fitted()
         self._check_prediction()
         image = as_grey(image)
-        found = self.face_finder_.find(image, self.min_face)
-        if len(found[0]) == 0 and (stretched := stretch_if_faint(image)) is not None:
-            image, found = stretched, self.face_finder_.find(stretched, self.min_face)
-        faces = []
-        for guess, log_odds in zip(*found, strict=True):
-            eyes, estimated = self.locate_eyes(image, guess)
-            if self.refine:
-                eyes = refiner.refine_eyes(self.refiner_, image, eyes)
-            score = 1 / (1 + math.exp(-log_odds))
-            faces.append(Face(eyes, face_box(eyes, image_size(image)), score, estimated))
+        if near is not None:
+            found = self.face_finder_.check(image, _as_guesses(near))
+            return [self._describe(image, *each) for each in zip(*found, strict=True)]
+        found = self.face_finder_.find(image, self.min_face, limit)
+        faces = [self._describe(image, *each) for each in zip(*found, strict=True)]
         return sorted(faces, key=lambda face: -math.dist(*face.eyes.tolist()))
+
+    def _describe(self, image: Image, guess: Floats, log_odds: float) -> Face:
+        eyes, estimated = self.locate_eyes(image, guess)
+        if self.refine:
+            eyes = refiner.refine_eyes(self.refiner_, image, eyes)
+        visible, openness = eye_state.read_state(self.eye_state_, image, eyes, guess)
+        if self.refine and not all(visible):
+            # Where there is no eye to see, the rest of the face says best where it is.
+            eyes = np.where(visible[:, None], eyes, guess)
+        score = 0.5 + 0.5 * math.tanh(log_odds / 2)  # the sigmoid, in a form that cannot overflow
+        return Face(eyes, face_box(eyes, image_size(image)), score, estimated, visible, openness)
 
     def locate_eyes(self, image: Image, guess: Floats) -> tuple[Floats, bool]:
         """The paper's method (section 2.2), around the face finder's `guess` at the eyes.
@@ -169,7 +215,8 @@ class EyeLocator(Estimator):
         """The eyes of each image's largest face, (n, 2, 2). NaN where there is no face."""
         check_several(X)
         nothing = np.full((2, 2), np.nan)
-        largest = [faces[0].eyes if faces else nothing for faces in map(self.locate, X)]
+        found = (self._locate(image, None, 1) for image in X)
+        largest = [faces[0].eyes if faces else nothing for faces in found]
         return np.array(largest).reshape(-1, 2, 2)
 
     def score(self, X: Sequence[ArrayLike], y: ArrayLike) -> float:
@@ -183,6 +230,8 @@ class EyeLocator(Estimator):
         check_range("radius", self.radius, 0)
         if self.min_face is not None:
             check_range("min_face, in pixels,", self.min_face, 1)
+        if self.max_faces is not None:
+            check_range("max_faces", self.max_faces, 1, whole=True)
 
     # Training
 
@@ -200,7 +249,8 @@ class EyeLocator(Estimator):
         goals = self._goals()
         rng = np.random.default_rng(self.random_state)
         model, start = self._fresh_copy()
-        model.face_finder_ = face_finder or (start or self.pretrained()).face_finder_
+        donor = start or self.pretrained()
+        model.face_finder_, model.eye_state_ = face_finder or donor.face_finder_, donor.eye_state_
         model.cascades_ = start.cascades_ if start else []
         model.refiner_ = start.refiner_.trainable() if start else refiner.new_refiner(rng)
         count = max(self.n_positives // POSITIVES_PER_PORTRAIT, len(eyes))
@@ -221,6 +271,8 @@ class EyeLocator(Estimator):
 
     def _goals(self) -> Goals:
         choose("method", self.method, METHODS, allow_own=False)
+        if self.augment not in AUGMENTATIONS:
+            raise ValueError(f"augment must be True, False or 'harsh', not {self.augment!r}")
         for name, low in (("n_cascades", 0), ("n_positives", 100), ("refiner_steps", 0)):
             check_range(name, getattr(self, name), low, whole=True)
         check_range("sample_size", self.sample_size, 10, whole=True)
@@ -253,14 +305,32 @@ class EyeLocator(Estimator):
 
     def _to_arrays(self) -> Arrays:
         parts = {f"cascades/{number}": cascade for number, cascade in enumerate(self.cascades_)}
-        return nest_all(parts | {"face_finder": self.face_finder_, "refiner": self.refiner_})
+        ours = {name: getattr(self, f"{name}_") for name in ("face_finder", "refiner", "eye_state")}
+        return nest_all(parts | ours)
+
+    @staticmethod
+    def _from_version_1(parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
+        return parameters, from_version_1(arrays)
 
     def _from_arrays(self, arrays: Arrays) -> None:
         self.face_finder_ = FaceFinder.from_arrays(component("face_finder", arrays))
         self.cascades_ = [
             Cascade.from_arrays(part) for part in numbered(component("cascades", arrays))
         ]
-        self.refiner_ = Network.from_arrays(component("refiner", arrays))
-        self.refiner_.expect(refiner.SIZES[0], refiner.SIZES[-1])
+        self.refiner_ = CropNetwork.from_arrays(component("refiner", arrays), refiner.OUTPUTS)
+        self.eye_state_ = CropNetwork.from_arrays(component("eye_state", arrays), eye_state.OUTPUTS)
         if {cascade.size for cascade in self.cascades_} != {WINDOW}:
             raise ValueError(f"a locator needs eye cascades with windows of {WINDOW} pixels")
+
+
+def _as_guesses(near: ArrayLike) -> Floats:
+    """`near` as (n, 2, 2), with each face's left eye first."""
+    guesses = np.asarray(near, float)
+    if guesses.size == 0:
+        return np.empty((0, 2, 2))
+    if guesses.shape[-2:] != (2, 2) or guesses.ndim > 3:
+        raise ValueError(f"near must hold eyes, of shape (2, 2) or (n, 2, 2), not {guesses.shape}")
+    guesses = as_eyes(guesses.reshape(-1, 2, 2))
+    if (eye_distance(guesses) < 1).any():
+        raise ValueError("near must be in pixels, not in fractions of the image")
+    return guesses

@@ -14,7 +14,7 @@ from eyelab.cascade.boosting import LEARNERS, Learner, adaboost
 from eyelab.cascade.cascade import Cascade, Stage
 from eyelab.cascade.haar import SHAPES, Shape
 from eyelab.cascade.scan import BINS
-from eyelab.cascade.search import FeatureSearch
+from eyelab.cascade.search import TRIES, FeatureSearch
 from eyelab.cascade.windows import cut_windows, image_windows, sample_windows
 from eyelab.options import check_range, choose
 
@@ -37,9 +37,10 @@ class Goals:
     negatives: int = 10_000  # for each stage
     learner: str | Learner = "lookup_table"
     shapes: Sequence[Shape] = tuple(SHAPES.values())
+    tries: int = TRIES  # random features in each round
 
     def __post_init__(self) -> None:
-        for name in ("stages", "max_features", "negatives"):
+        for name in ("stages", "max_features", "negatives", "tries"):
             check_range(name, getattr(self, name), 1, whole=True)
         for name in ("detection_rate", "false_alarm_rate"):
             check_range(name, getattr(self, name), 0.001, 1)
@@ -102,7 +103,7 @@ def train_stage(
     samples = np.concatenate([positives, negatives])
     labels = np.arange(len(samples)) < len(positives)
     carried = cascade.score(samples)
-    search = FeatureSearch(sample_windows(samples), goals.shapes, rng)
+    search = FeatureSearch(sample_windows(samples), goals.shapes, rng, goals.tries)
     learner = choose("learner", goals.learner, LEARNERS)
     boosting = adaboost(search, labels, BINS, learner, starting_weights(carried, labels))
     features, votes = [], []

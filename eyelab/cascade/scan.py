@@ -1,4 +1,4 @@
-"""Evaluating Haar features, and whole cascades of them, on WIDTH windows at a time."""
+"""Evaluating Haar features, and whole cascades of them, on BLOCK windows at a time."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from eyelab.arrays import Floats, Ints
 from eyelab.cascade.haar import check_features
-from eyelab.cascade.windows import Windows
+from eyelab.cascade.windows import BLOCK, Windows
 from eyelab.compiled import inlined, kernel
-from eyelab.lanes import WIDTH, any_lane, fill, load, look_up, store, to_float, where
+from eyelab.lanes import any_lane, fill, load, look_up, store, to_float, where
 
 BINS = 16  # levels that a response is sorted into; a weak learner has one vote for each
 UNROLLED = 8  # corners summed without a branch; few features have more
@@ -26,16 +26,16 @@ def responses(windows: Windows, features: Ints) -> Floats:
 
 @kernel
 def _check_reach(size: int, integral: Ints, x_step: int, y_step: int, count: int) -> None:
-    last = (count + WIDTH - 1) // WIDTH * WIDTH - 1
+    last = (count + BLOCK - 1) // BLOCK * BLOCK - 1
     if min(x_step, y_step) < 0 or last + size * (x_step + y_step) >= len(integral):
         raise ValueError("the windows reach outside their integral image")
 
 
 @kernel
-def _lay_out(features: Ints, x_step: int, y_step: int) -> tuple[Ints, Ints]:
+def _lay_out(features: Ints, integral: Ints, x_step: int, y_step: int) -> tuple[Ints, Ints]:
     """Each corner as an offset into the integral, and its weight; at least UNROLLED of them."""
     shape = (len(features), max(features.shape[1], UNROLLED) + 1)
-    offsets, weights = np.zeros(shape, np.int64), np.zeros(shape, np.int32)
+    offsets, weights = np.zeros(shape, np.int64), np.zeros(shape, integral.dtype)
     for k in range(len(features)):
         for corner in range(features.shape[1]):
             offsets[k, corner] = features[k, corner, 0] * x_step + features[k, corner, 1] * y_step
@@ -45,22 +45,22 @@ def _lay_out(features: Ints, x_step: int, y_step: int) -> tuple[Ints, Ints]:
 
 @inlined
 def _weighted_sum(integral: Ints, first: int, offsets: Ints, weights: Ints, k: Any) -> Any:
-    """Feature `k` in the WIDTH windows from `first` on."""
-    total = fill(np.int32(0), WIDTH)
-    for corner in range(UNROLLED):
-        total += load(integral, first + offsets[k, corner], WIDTH) * weights[k, corner]
+    """Feature `k` in the BLOCK windows from `first` on."""
+    total = load(integral, first + offsets[k, 0], BLOCK) * weights[k, 0]
+    for corner in range(1, UNROLLED):
+        total += load(integral, first + offsets[k, corner], BLOCK) * weights[k, corner]
     corner = UNROLLED
     while weights[k, corner] != 0:
-        total += load(integral, first + offsets[k, corner], WIDTH) * weights[k, corner]
+        total += load(integral, first + offsets[k, corner], BLOCK) * weights[k, corner]
         corner += 1
     return to_float(total)
 
 
 @kernel
 def _whole_blocks(values: Floats) -> Floats:
-    if len(values) % WIDTH == 0:
+    if len(values) % BLOCK == 0:
         return values
-    return np.concatenate((values, np.zeros(-len(values) % WIDTH, np.float32)))
+    return np.concatenate((values, np.zeros(-len(values) % BLOCK, np.float32)))
 
 
 @kernel
@@ -69,12 +69,12 @@ def _responses(
 ) -> Floats:
     _check_reach(size, integral, x_step, y_step, len(inverse_std))
     scales = _whole_blocks(inverse_std)
-    offsets, weights = _lay_out(features, x_step, y_step)
+    offsets, weights = _lay_out(features, integral, x_step, y_step)
     result = np.empty((len(features), len(scales)), np.float32)
     for feature in range(len(features)):
-        for first in range(0, len(scales), WIDTH):
+        for first in range(0, len(scales), BLOCK):
             total = _weighted_sum(integral, first, offsets, weights, feature)
-            store(result, feature * len(scales) + first, total * load(scales, first, WIDTH))
+            store(result, feature * len(scales) + first, total * load(scales, first, BLOCK))
     return result[:, : len(inverse_std)]
 
 
@@ -97,12 +97,12 @@ def scan(
     """
     _check_reach(size, integral, x_step, y_step, len(inverse_std))
     scales = _whole_blocks(inverse_std)
-    offsets, weights = _lay_out(features, x_step, y_step)
+    offsets, weights = _lay_out(features, integral, x_step, y_step)
     numbers, scores = np.empty(len(scales), np.int64), np.empty(len(scales), np.float32)
     found = 0
-    for first in range(0, len(scales), WIDTH):
-        scale = load(scales, first, WIDTH)
-        score = where(scale > 0, fill(np.float32(0), WIDTH), REJECTED)
+    for first in range(0, len(scales), BLOCK):
+        scale = load(scales, first, BLOCK)
+        score = where(scale > 0, fill(np.float32(0), BLOCK), REJECTED)
         stage = start = 0
         while stage < len(stage_ends) and any_lane(score > REJECTED):
             for learner in range(start, stage_ends[stage]):
@@ -114,7 +114,7 @@ def scan(
             start, stage = stage_ends[stage], stage + 1
         if any_lane(score > REJECTED):
             store(scores, first, score)
-            for number in range(first, first + WIDTH):
+            for number in range(first, first + BLOCK):
                 numbers[found], scores[found] = number, scores[number]
                 found += scores[number] > REJECTED
     return numbers[:found], scores[:found]

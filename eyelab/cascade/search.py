@@ -53,8 +53,14 @@ class FeatureSearch:
     finds a nearly best one 500 times sooner.
     """
 
-    def __init__(self, windows: Windows, shapes: Sequence[Shape], rng: np.random.Generator) -> None:
-        self.windows, self.rng = windows, rng
+    def __init__(
+        self,
+        windows: Windows,
+        shapes: Sequence[Shape],
+        rng: np.random.Generator,
+        tries: int = TRIES,
+    ) -> None:
+        self.windows, self.rng, self.tries = windows, rng, tries
         self.templates = stack_features([haar_feature(shape, 0, 0, 1, 1) for shape in shapes])
         self.cells = np.array([np.shape(shape)[::-1] for shape in shapes])
         if self.cells.max() > windows.size:
@@ -63,10 +69,10 @@ class FeatureSearch:
             raise ValueError("a shape's weights must sum to 0, or brightness alone would move it")
 
     def __call__(self, loss_of: LossOf) -> tuple[BinnedFeature, Ints]:
-        shapes: Ints = self.rng.integers(len(self.cells), size=TRIES)
+        shapes: Ints = self.rng.integers(len(self.cells), size=self.tries)
         # Squaring favours small cells, since they have many more places to be.
         largest = self.windows.size // self.cells[shapes]
-        sizes = 1 + (self.rng.random((TRIES, 2)) ** 2 * largest).astype(int)
+        sizes = 1 + (self.rng.random((self.tries, 2)) ** 2 * largest).astype(int)
         origins = self.rng.integers(self.windows.size - sizes * self.cells[shapes] + 1)
         for count in (*MUTATIONS, 0):
             features = self.templates[shapes]

@@ -1,6 +1,6 @@
 """Views: crops of a face in which the eyes stand at fixed points, whatever its size and roll."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,11 +8,26 @@ from numpy.typing import ArrayLike
 from eyelab.arrays import Floats, Image, Size
 from eyelab.data.augment import augment
 from eyelab.data.disguise import disguise
+from eyelab.data.harsh import augment_harshly
 from eyelab.geometry import both_sides, box_centres, eye_distance, similarities, transform_each
 from eyelab.images import as_grey, by_position, image_size
 from eyelab.resample import warp_each
 
 AUGMENTED = 0.85  # the share of portraits that are varied; the rest stay as they were taken
+
+# Takes an upright face, its eyes and a generator, and returns a changed copy.
+Augmentation = Callable[[Image, Floats, np.random.Generator], Image]
+
+
+def augment_mildly(image: Image, eyes: Floats, rng: np.random.Generator) -> Image:
+    return augment(disguise(image, eyes, rng), eyes, rng)
+
+
+AUGMENTATIONS: dict[bool | str, Augmentation | None] = {
+    False: None,
+    True: augment_mildly,
+    "harsh": augment_harshly,
+}
 
 
 class View:
@@ -62,12 +77,12 @@ class Portraits:
         eyes: Floats,
         copies: ArrayLike,
         rng: np.random.Generator,
-        augmented: bool = True,
+        augmented: bool | str = True,
     ) -> "Portraits":
         """`copies` of each face, one number or one for each. Half are mirrored."""
         photos, copies = by_position(photos), np.broadcast_to(copies, len(eyes))
         images = np.empty((copies.sum(), view.size[1], view.size[0]), np.uint8)
-        filled = 0
+        vary, filled = AUGMENTATIONS[augmented], 0
         for index in np.flatnonzero(copies).tolist():
             photo = as_grey(photos[index])
             if (eyes[index] < -0.5).any() or (eyes[index] + 0.5 > image_size(photo)).any():
@@ -77,8 +92,8 @@ class Portraits:
             sides, _ = view.cut_both_sides(photo, eyes[index])
             for copy in range(filled, filled + copies[index]):
                 image = sides[copy % 2]
-                if augmented and rng.random() < AUGMENTED:
-                    image = augment(disguise(image, view.eyes, rng), view.eyes, rng)
+                if vary and rng.random() < AUGMENTED:
+                    image = vary(image, view.eyes, rng)
                 images[copy] = image
             filled += copies[index]
         return cls(view, images)

@@ -7,9 +7,10 @@ import numpy as np
 from eyelab.arrays import Bools, Floats, Image, Ints
 from eyelab.cascade.haar import integral_image
 from eyelab.compiled import kernel
+from eyelab.lanes import fill, load, store
 
 MIN_STD = 1.0  # grey levels: a flatter window holds nothing, and is never accepted
-BLOCK = 16  # windows are scanned up to this many at a time, so arrays have that much to spare
+BLOCK = 16  # windows are scanned this many at a time, so arrays have that much to spare
 
 
 class Windows(NamedTuple):
@@ -36,9 +37,8 @@ def image_windows(image: Image, size: int, allowed: Bools | None = None) -> Wind
         raise ValueError(f"an image of shape {image.shape} holds no {size}x{size} window")
     if allowed is not None and allowed.shape != image.shape:
         raise ValueError("`allowed` must have the image's shape")
-    pixels, squares = _pad_and_square(image)
-    integral = integral_image(pixels)
-    inverse_std = _normalise(integral, integral_image(squares), size, image.shape, allowed)
+    pixels = _pad(image)
+    integral, inverse_std = integral_image(pixels), _normalise(pixels, size, image.shape, allowed)
     return Windows(size, integral.reshape(-1), 1, integral.shape[1], inverse_std)
 
 
@@ -76,46 +76,46 @@ def _inverse_stds(totals: Ints, squares: Ints, size: int) -> Floats:
 
 
 @kernel
-def _pad_and_square(image: Image) -> tuple[Ints, Ints]:
-    """The pixels and their squares, padded so that each row of the integral is whole blocks."""
+def _pad(image: Image) -> Image:
+    """The pixels, padded so that each row of their integral is whole blocks."""
     height, width = image.shape
-    shape = (height + 1, (width + BLOCK) // BLOCK * BLOCK - 1)
-    pixels, squares = np.zeros(shape, np.uint16), np.zeros(shape, np.uint16)
+    pixels = np.zeros((height + 1, (width + BLOCK) // BLOCK * BLOCK - 1), np.uint8)
     for y in range(height):
         for x in range(width):
             pixels[y, x] = image[y, x]
-            squares[y, x] = image[y, x] * image[y, x]
-    return pixels, squares
+    return pixels
 
 
 @kernel
-def _normalise(
-    integral: Ints, squares: Ints, size: int, shape: tuple[int, int], allowed: Bools | None
-) -> Floats:
-    result = np.zeros((shape[0] - size + 1, integral.shape[1]), np.float32)
-    for y in range(len(result)):
-        if allowed is not None:
-            wanted = 0
-            for x in range(shape[1]):
-                wanted += allowed[y, x]
-            if wanted == 0:
-                continue
+def _normalise(pixels: Image, size: int, shape: tuple[int, int], allowed: Bools | None) -> Floats:
+    """1 / std of each window, from each column's sums over the `size` rows that it spans."""
+    span = pixels.shape[1]
+    result = np.zeros((shape[0] - size + 1, span + 1), np.float32)
+    columns = np.zeros((2, span + 2 * BLOCK + size), np.int32)  # of the pixels, and their squares
+    sums = np.empty((2, span + 1), np.int32)
+    for bottom in range(shape[0]):
+        y = bottom - size + 1
+        gone = np.uint64(y - 1 if y > 0 else shape[0])  # the padding's row is blank
+        for x in range(span):
+            new, old = np.int32(pixels[bottom, x]), np.int32(pixels[gone, x])
+            columns[0, x] += new - old
+            columns[1, x] += new * new - old * old
+        if y < 0 or (allowed is not None and not allowed[y].any()):
+            continue
+        for row in range(2):
+            for x in range(0, shape[1] - size + 1, BLOCK):
+                total = fill(np.int32(0), BLOCK)
+                for across in range(size):
+                    total += load(columns, row * columns.shape[1] + x + across, BLOCK)
+                store(sums, row * (span + 1) + x, total)
         # Whole blocks vectorise best, so the row's last numbers are computed and then cleared.
-        for x in range(integral.shape[1] - size):
-            total, square = _window_sum(integral, x, y, size), _window_sum(squares, x, y, size)
-            result[y, x] = _inverse_std(total, square, size)
+        for x in range((shape[1] - size + BLOCK) // BLOCK * BLOCK):
+            result[y, x] = _inverse_std(sums[0, x], sums[1, x], size)
         result[y, shape[1] - size + 1 :] = 0
         if allowed is not None:
             for x in range(shape[1]):
                 result[y, x] *= np.float32(allowed[y, x])
     return result.reshape(-1)
-
-
-@kernel
-def _window_sum(integral: Ints, x: int, y: int, size: int) -> np.int32:
-    left, top, right, bottom = np.uint64(x), np.uint64(y), np.uint64(x + size), np.uint64(y + size)
-    upper = integral[top, right] - integral[top, left]
-    return np.int32(integral[bottom, right] - integral[bottom, left] - upper)
 
 
 @kernel

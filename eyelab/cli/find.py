@@ -18,13 +18,15 @@ from eyelab.cli.messages import FAILED, explain, say
 from eyelab.cli.models import batch_options, ready_model
 from eyelab.cli.output import check_writable, write_rows
 from eyelab.data.label_csv import BOX_COLUMNS, EYE_COLUMNS
-from eyelab.images import IMAGE_SUFFIXES, ImageError, find_images
+from eyelab.images import IMAGE_SUFFIXES, ImageError, find_images, read_colour
 from eyelab.storage import create
 
 if TYPE_CHECKING:
     from eyelab.cascade.locator import Face
 
 COPY_ENDING = ".eyes.jpg"  # added to the whole name, so that a.png and a.jpg get a copy each
+STATE_COLUMNS = ("left_visible", "right_visible", "left_openness", "right_openness")
+FACE_COLUMNS = (*EYE_COLUMNS, *BOX_COLUMNS, "score", "estimated", *STATE_COLUMNS)
 
 Record = dict[str, Any]  # one image, as JSON shows it
 
@@ -109,7 +111,7 @@ class _Copies:
         from eyelab.plots.annotated import annotate  # it brings in matplotlib
 
         with create(self.target(path)) as file:
-            annotate(image, found).save(file, "jpeg", quality=90, subsampling=0)
+            annotate(read_colour(path), found).save(file, "jpeg", quality=90, subsampling=0)
 
 
 def _face(face: "Face") -> Record:
@@ -118,12 +120,14 @@ def _face(face: "Face") -> Record:
         "box": face.box.tolist(),
         "score": round(face.score, 3),
         "estimated": bool(face.estimated),
+        "visible": face.visible.tolist(),
+        "openness": face.openness.round(3).tolist(),
     }
 
 
 def _rows(records: Iterable[Record], key: str) -> Iterator[Sequence[Any]]:
     """The columns are those of a label file, so that the output can be corrected and trained on."""
-    columns = (*EYE_COLUMNS, *BOX_COLUMNS, "score", "estimated") if key == "faces" else BOX_COLUMNS
+    columns = FACE_COLUMNS if key == "faces" else BOX_COLUMNS
     yield ["image", *columns]
     for record in records:
         rows = list(map(_face_row, record[key])) if key == "faces" else record[key]
@@ -133,7 +137,8 @@ def _rows(records: Iterable[Record], key: str) -> Iterator[Sequence[Any]]:
 
 def _face_row(face: Record) -> list[Any]:
     left, right = face["eyes"]
-    return [*left, *right, *face["box"], face["score"], int(face["estimated"])]
+    flags = map(int, [face["estimated"], *face["visible"]])
+    return [*left, *right, *face["box"], face["score"], *flags, *face["openness"]]
 
 
 def _write_json(stream: IO[str], records: Iterable[Record]) -> None:

@@ -29,7 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
         return command
 
     summary = "find every face in photos, and the centres of its eyes"
-    _find(add("locate", summary, module="find", method="locator"), "min_face=40")
+    _find(add("locate", summary, module="find", method="locator"), "max_faces=1")
     summary = "find a box around each eye in close-up frames"
     _find(add("detect", summary, module="find", method="detector"), "threshold=0.5")
     _train(add("train", "train a locator or a detector on labelled images"))

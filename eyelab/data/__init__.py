@@ -5,7 +5,7 @@ from eyelab.data.label_csv import read_csv, write_csv
 from eyelab.data.labels import read_faces, read_frames, read_labels
 from eyelab.data.sets import Faces, Frames
 from eyelab.data.splits import data_folder, load_faces
-from eyelab.data.strips import make_strips
+from eyelab.data.strips import make_free_frames, make_strips
 
 __all__ = [
     "Faces",
@@ -14,6 +14,7 @@ __all__ = [
     "LabelError",
     "data_folder",
     "load_faces",
+    "make_free_frames",
     "make_strips",
     "read_csv",
     "read_faces",

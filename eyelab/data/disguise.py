@@ -6,15 +6,12 @@ Portraits are posed and well lit. A webcam sits before a window, overexposes, an
 import numpy as np
 
 from eyelab.arrays import Floats, Image
-from eyelab.geometry import eye_distance
+from eyelab.data.head import face_coordinates
 
 
 def disguise(image: Image, eyes: Floats, rng: np.random.Generator) -> Image:
     """An upright face, perhaps with a beard, another backdrop or too much exposure."""
-    # u and v are measured in eye distances, from the point between the eyes.
-    midpoint, distance = eyes.mean(axis=0), eye_distance(eyes)
-    u = ((np.arange(image.shape[1]) - midpoint[0]) / distance).astype(np.float32)
-    v = ((np.arange(image.shape[0]) - midpoint[1]) / distance).astype(np.float32)[:, None]
+    u, v = face_coordinates(image, eyes)
     u -= rng.normal(0, 0.06)  # a turned head's middle is off the eyes'
     pixels: Floats = image.astype(np.float32)
     if rng.random() < 0.2:

@@ -1,19 +1,22 @@
-"""Readers for the public face sets: BioID, MUCT and CUHK."""
+"""Readers for the public face sets."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from eyelab.arrays import Floats
 from eyelab.data.annotations import ImageFinder, Label, LabelError
+from eyelab.data.label_csv import read_csv
 from eyelab.data.sets import Faces, ImageFiles
 from eyelab.data.spreadsheet import read_table, read_text, to_number
 from eyelab.images import IMAGE_SUFFIXES, list_files
 
 CUHK_REPEATS = Path(__file__).with_name("cuhk-repeats.txt")
 CUHK_LIST = "trainImageList.txt"
+LISTED = "labels.csv"
 MUCT_LIST = "muct76-opencv.csv"
 MUCT_PUPILS = ("x31", "y31", "x36", "y36")
 
@@ -31,6 +34,17 @@ def read_muct(folder: Path) -> Faces:
 def read_cuhk(folder: Path) -> Faces:
     """The photos of the makers' training list."""
     return _faces(cuhk_labels(_label_files(folder, CUHK_LIST)[0]), folder)
+
+
+def read_listed(folder: Path) -> Faces:
+    """A set whose labels are in eyelab's own CSV: HELEN, Pointing'04, Yale B or near-infrared."""
+    return _faces(listed_labels(folder), folder)
+
+
+def listed_labels(folder: Path) -> list[Label]:
+    """The rows of a set's labels.csv. Their `notes` hold the pose or the light."""
+    labels = read_csv(_label_files(folder, LISTED)[0])
+    return [replace(label, person=f"{folder.name}-{label.person}") for label in labels]
 
 
 def bioid_labels(files: Sequence[Path]) -> list[Label]:

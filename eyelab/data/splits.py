@@ -2,32 +2,43 @@
 
 import hashlib
 import os
+from bisect import bisect_left
 from pathlib import Path
 
 from eyelab.data.orl import read_orl
-from eyelab.data.public import read_bioid, read_cuhk, read_muct
+from eyelab.data.public import read_bioid, read_cuhk, read_listed, read_muct
 from eyelab.data.sets import Faces
 
 PARTS = ("train", "validation", "test")
 PUBLIC_READERS = {"bioid": read_bioid, "muct": read_muct, "cuhk": read_cuhk}
+LISTED_SETS = ("helen", "pointing", "yale-b", "nir")  # docs/data.md gives their layout
+TEST_ONLY = {"bioid": "BioID", "yale-b": "Yale B", "nir": "The near-infrared set"}
+# The last training person and the last validation person, where people are numbered.
+LAST_PEOPLE = {"orl": (26, 30), "pointing": (7, 9)}
 
 
 def load_faces(part: str, name: str | None = None) -> Faces:
-    """The "train", "validation" or "test" people of "orl", "muct", "cuhk" or "bioid".
+    """The "train", "validation" or "test" people of the set called `name`.
 
+    The sets are "orl", "muct", "cuhk", "helen", "pointing", "bioid", "yale-b" and "nir".
     Without a `name`, the environment variable EYELAB_FACES chooses, and the default is ORL.
     """
     name = (name or os.environ.get("EYELAB_FACES") or "orl").lower()
     if part not in PARTS:
         raise ValueError(f"part must be one of {PARTS}, not {part!r}")
-    if name == "bioid" and part != "test":
-        raise ValueError("BioID is for reporting only: it has no training or validation part")
+    if name in TEST_ONLY and part != "test":
+        raise ValueError(
+            f"{TEST_ONLY[name]} is for reporting only: it has no training or validation part"
+        )
     if name == "orl":
         faces = read_orl()
     elif name in PUBLIC_READERS:
         faces = _read_public(name)
+    elif name in LISTED_SETS:
+        faces = read_listed(set_folder(name))
     else:
-        raise ValueError(f"the face sets are orl, {', '.join(PUBLIC_READERS)}; not {name!r}")
+        known = ", ".join([*PUBLIC_READERS, *LISTED_SETS])
+        raise ValueError(f"the face sets are orl, {known}; not {name!r}")
     return faces.subset([part_of(name, person) == part for person in faces.persons])
 
 
@@ -40,13 +51,24 @@ def data_folder() -> Path:
     return pooch.os_cache("eyelab")
 
 
+def set_folder(name: str) -> Path:
+    """The folder of a set that download.py does not fetch."""
+    folder = data_folder() / name
+    if not folder.is_dir():
+        raise FileNotFoundError(
+            f"the set {name} is not in {folder}. docs/data.md says where to get it; or set "
+            f"EYELAB_DATA to the folder that holds {name}/"
+        )
+    return folder
+
+
 def part_of(name: str, person: str) -> str:
     """Which part of the set `name` a person belongs to. It never depends on who else is there."""
-    if name == "bioid":
+    if name in TEST_ONLY:
         return "test"
-    if name == "orl":
-        number = int(person.removeprefix("s"))
-        return "train" if number <= 26 else "validation" if number <= 30 else "test"
+    if name in LAST_PEOPLE:
+        number = int(person.removeprefix(f"{name}-").removeprefix("s"))
+        return PARTS[bisect_left(LAST_PEOPLE[name], number)]
     tenth = int(hashlib.sha256(person.encode("utf-8")).hexdigest(), 16) % 10
     return "train" if tenth < 8 else "validation" if tenth == 8 else "test"
 

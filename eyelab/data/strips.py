@@ -24,6 +24,7 @@ from eyelab.resample import warp
 
 STRIP_SIZE = (480, 268)
 EYE_DISTANCE = (0.38, 0.52)  # as shares of the width
+FREE_HEIGHTS, FREE_EYE_DISTANCE = (480, 360, 270, 160), (0.25, 0.60)
 MAX_TURN = 10.0  # degrees
 MAX_SHIFT = 0.25  # of the width and of the height
 EYELESS_SHARE = 0.1
@@ -60,29 +61,56 @@ def make_strips(
     return Frames(images, faces.names.repeat(per_face), faces.persons.repeat(per_face), boxes)
 
 
+def make_free_frames(
+    faces: Faces,
+    per_face: int = 1,
+    *,
+    heights: Sequence[int] = FREE_HEIGHTS,
+    random_state: int | None = 0,
+) -> Frames:
+    """Frames that stand for other people's cameras: strips of many shapes and scales.
+
+    They are 480 pixels wide and one of `heights` high, with eyes 0.25 to 0.60 of the width apart.
+    """
+    rng = np.random.default_rng(random_state)
+    images, boxes = [], []
+    for image, eyes in zip(faces.images, faces.eyes, strict=True):
+        for height in rng.choice(heights, per_face).tolist():
+            size = (STRIP_SIZE[0], height)
+            placed = draw_placement(eyes, rng, size, FREE_EYE_DISTANCE)
+            images.append(warp(image, similarity(placed, eyes), size))
+            boxes.append(visible_boxes(placed, size))
+    return Frames(images, faces.names.repeat(per_face), faces.persons.repeat(per_face), boxes)
+
+
 def strips_on_demand(faces: Faces, per_face: int) -> Frames:
     """The strips of `make_strips`, each cut when asked for: 10,000 would fill 1.3 GB."""
     faces = faces.subset(np.arange(len(faces)).repeat(per_face))
     rng = np.random.default_rng(0)
     placed = np.array([draw_placement(eyes, rng) for eyes in faces.eyes])
     strips = _UncutStrips(faces.images, faces.eyes, placed)
-    return Frames(strips, faces.names, faces.persons, [_visible_boxes(eyes) for eyes in placed])
+    return Frames(strips, faces.names, faces.persons, [visible_boxes(eyes) for eyes in placed])
 
 
-def draw_placement(eyes: Floats, rng: np.random.Generator) -> Floats:
-    """Where a face's `eyes` go in a random strip of STRIP_SIZE."""
+def draw_placement(
+    eyes: Floats,
+    rng: np.random.Generator,
+    size: Size = STRIP_SIZE,
+    distances: tuple[float, float] = EYE_DISTANCE,
+) -> Floats:
+    """Where a face's `eyes` go in a random strip of `size`, so many `distances` of it apart."""
     across, down = eyes[1] - eyes[0]
     roll = np.degrees(np.arctan2(down, across))
-    centre = box_centres((0, 0, *STRIP_SIZE))
+    centre = box_centres((0, 0, *size))
     eyeless = rng.random() < EYELESS_SHARE
     for attempt in range(MAX_TRIES):
-        distance = rng.uniform(*EYE_DISTANCE) * STRIP_SIZE[0]
-        midpoint = centre + rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2) * STRIP_SIZE
+        distance = rng.uniform(*distances) * size[0]
+        midpoint = centre + rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2) * size
         if eyeless and attempt < MAX_EYELESS_TRIES:
             midpoint[1] = -0.5 - EYELESS_RISE * distance
         placed = place_eyes(midpoint, distance, roll + rng.uniform(-MAX_TURN, MAX_TURN))
         boxes = eye_boxes(placed)
-        visible = box_areas(clip_boxes(boxes, STRIP_SIZE)) / box_areas(boxes)
+        visible = box_areas(clip_boxes(boxes, size)) / box_areas(boxes)
         if ((visible == 0) | (visible >= MIN_VISIBLE)).all():
             return placed
     raise ValueError(f"eyes at {eyes.tolist()} fit in no strip")
@@ -93,11 +121,12 @@ def cut_strip(
 ) -> tuple[Image, Floats]:
     """The strip that shows `eyes` at `placed`, and the boxes of those that are visible."""
     strip = warp(image, similarity(placed, eyes) @ resize_matrix(size, STRIP_SIZE), size)
-    return strip, scale_boxes(_visible_boxes(placed), STRIP_SIZE, size)
+    return strip, scale_boxes(visible_boxes(placed), STRIP_SIZE, size)
 
 
-def _visible_boxes(placed: Floats) -> Floats:
-    boxes = clip_boxes(eye_boxes(placed), STRIP_SIZE)
+def visible_boxes(placed: Floats, size: Size = STRIP_SIZE) -> Floats:
+    """What lies inside a frame of `size` of the boxes on the eyes at `placed`."""
+    boxes = clip_boxes(eye_boxes(placed), size)
     return boxes[box_areas(boxes) > 0]
 
 

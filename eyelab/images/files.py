@@ -16,7 +16,15 @@ from numpy.typing import NDArray
 from PIL.ExifTags import Base as Tag
 
 from eyelab.arrays import Image, Size
-from eyelab.images.grey import TOO_LARGE, ImageError, as_grey, check_size, grey_picture, upright
+from eyelab.images.grey import (
+    TOO_LARGE,
+    ImageError,
+    as_8_bits,
+    as_grey,
+    check_size,
+    grey_picture,
+    upright,
+)
 
 pillow_heif.register_heif_opener()
 
@@ -46,6 +54,20 @@ def read_image(source: Source) -> Image:
         samples = _deep_samples(picture, file)
         grey = grey_picture(picture) if samples is None else PIL.Image.fromarray(as_grey(samples))
         return upright(grey, picture.getexif())
+
+
+def read_colour(source: Source) -> Image:
+    """`read_image(source)` in colour, as (height, width, 3)."""
+    with _open(source) as (picture, file):
+        samples = _deep_samples(picture, file)
+        if samples is not None:
+            shape = (*samples.shape[:2], 3)
+            colour = PIL.Image.fromarray(np.broadcast_to(as_8_bits(samples[:, :, :3]), shape))
+        elif picture.mode.startswith(("I", "F", "LAB")):
+            colour = grey_picture(picture)
+        else:
+            colour = picture.convert("RGBA")  # a palette with alpha warns on its way to RGB
+        return upright(colour.convert("RGB"), picture.getexif())
 
 
 def read_size(source: Source) -> Size:

@@ -59,6 +59,11 @@ def as_grey(image: ArrayLike | PIL.Image.Image) -> Image:
     return grey
 
 
+def as_8_bits(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+    """Deeper `pixels` (height, width, channels), scaled as `as_grey` would, but in colour."""
+    return _to_8_bits(pixels, *_levels(pixels))
+
+
 def by_position(images: Iterable[ArrayLike]) -> Sequence[ArrayLike]:
     """`images`, so that `[i]` is the i-th. In a shuffled pandas column it is not."""
     return images if isinstance(images, Sequence) else list(images)
@@ -76,14 +81,14 @@ def check_size(size: Size) -> None:
         raise ImageError(f"{width}x{height} {TOO_LARGE}")
 
 
-def upright(grey: PIL.Image.Image, exif: PIL.Image.Exif) -> Image:
-    """The pixels of `grey`, turned as `exif` says. The picture itself is turned too."""
+def upright(picture: PIL.Image.Image, exif: PIL.Image.Exif) -> Image:
+    """The pixels of `picture`, turned as `exif` says. The picture itself is turned too."""
     if (orientation := exif.get(Tag.Orientation, 1)) != 1:
         # Pillow writes a turned picture's other tags out again, and fails on a malformed one.
-        grey.info.clear()
-        grey.getexif()[Tag.Orientation] = orientation
-        exif_transpose(grey, in_place=True)
-    return np.array(grey)
+        picture.info.clear()
+        picture.getexif()[Tag.Orientation] = orientation
+        exif_transpose(picture, in_place=True)
+    return np.array(picture)
 
 
 def grey_picture(picture: PIL.Image.Image) -> PIL.Image.Image:

@@ -1,1 +1,1 @@
-"""Dense neural networks, with backpropagation written out."""
+"""Dense neural networks, with backpropagation written out, and the inputs that they read."""

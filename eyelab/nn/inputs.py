@@ -12,8 +12,8 @@ NOISE_FLOOR = 4.0  # grey levels: keeps a flat patch's sensor noise from being b
 
 
 @kernel
-def standardise(patches: NDArray[Any]) -> Floats:
-    """Each patch as a row (x - mean) / (std + 4), so that brightness and contrast drop out."""
+def standardise(patches: NDArray[Any], noise_floor: float = NOISE_FLOOR) -> Floats:
+    """Each patch as a row (x - mean) / (std + noise_floor): brightness and contrast drop out."""
     width = 1
     for side in patches.shape[1:]:
         width *= side
@@ -27,7 +27,7 @@ def standardise(patches: NDArray[Any]) -> Floats:
         for i in range(width):
             rows[row, i] = np.float32(pixels[row, i]) - mean
             spread += rows[row, i] * rows[row, i]
-        scale = np.float32(1 / (np.sqrt(spread / width) + NOISE_FLOOR))
+        scale = np.float32(1 / (np.sqrt(spread / width) + noise_floor))
         for i in range(width):
             rows[row, i] *= scale
     return rows

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from eyelab.arrays import Floats
+from eyelab.nn.activations import sigmoid
 
 Loss = Callable[[Floats, Floats], tuple[float, Floats]]
 
@@ -31,6 +32,28 @@ def soft_absolute_error(outputs: Floats, targets: Floats) -> tuple[float, Floats
     difference = outputs - targets
     size = np.sqrt(difference**2 + 0.01)
     return float(size.sum()) / len(outputs), difference / (size * len(outputs))
+
+
+def cross_entropy_of_log_odds(outputs: Floats, targets: Floats) -> tuple[float, Floats]:
+    """`cross_entropy` for linear outputs, which a sigmoid turns into probabilities."""
+    chances = sigmoid(outputs)
+    return cross_entropy(chances, targets)[0], (chances - targets) / len(outputs)
+
+
+def detection_loss(
+    outputs: Floats, offsets: Floats, position_weight: float = 0.3
+) -> tuple[float, Floats]:
+    """Cross-entropy on "is the object there?", the first output, plus the error in its position.
+
+    The batch's first `len(offsets)` rows are those that hold the object.
+    """
+    present = len(offsets)
+    targets = (np.arange(len(outputs)) < present).astype(outputs.dtype)[:, None]
+    gradient = np.zeros_like(outputs)
+    doubt, gradient[:, :1] = cross_entropy_of_log_odds(outputs[:, :1], targets)
+    error, error_gradient = soft_absolute_error(outputs[:present, 1:], offsets)
+    gradient[:present, 1:] = position_weight * error_gradient
+    return doubt + position_weight * error, gradient
 
 
 LOSSES: dict[str, Loss] = {"squared_error": squared_error, "cross_entropy": cross_entropy}

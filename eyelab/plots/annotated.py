@@ -8,27 +8,37 @@ import PIL.ImageDraw
 
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.locator import Face
-from eyelab.plots.style import GREEN, PREDICTION
+from eyelab.plots.style import GREEN, PREDICTION, PURPLE
 
 
 def annotate(image: Image, found: Sequence[Face] | Floats) -> PIL.Image.Image:
-    """`image` with its boxes, or its faces: crosses on the eyes, or green squares if estimated."""
+    """A grey or RGB `image` with its boxes, or its faces. Every mark grows with what it is on.
+
+    An open eye gets a cross and a closed one a dash. One that is not visible gets a purple diamond,
+    and one that is only estimated a green square.
+    """
     picture = PIL.Image.fromarray(image).convert("RGB")
     pen = PIL.ImageDraw.Draw(picture)
     for each in found:
         x0, y0, x1, y1 = (each.box if isinstance(each, Face) else each).tolist()
-        width = max(round((x1 - x0) / 120), 1)
+        size = math.dist(*each.eyes.tolist()) if isinstance(each, Face) else x1 - x0
+        width = max(round(size / 30), 1)
         pen.rectangle((x0, y0, max(x1 - 1, x0), max(y1 - 1, y0)), outline=PREDICTION, width=width)
         if isinstance(each, Face):
-            _mark_eyes(pen, each, width)
+            _mark_eyes(pen, each, max(round(size / 8), 2), width)
     return picture
 
 
-def _mark_eyes(pen: PIL.ImageDraw.ImageDraw, face: Face, width: int) -> None:
-    arm = max(round(math.dist(*face.eyes.tolist()) / 12), 2)
-    for x, y in face.eyes.round().tolist():
-        if face.estimated:
+def _mark_eyes(pen: PIL.ImageDraw.ImageDraw, face: Face, arm: int, width: int) -> None:
+    states = zip(face.eyes.round().tolist(), face.visible, face.openness, strict=True)
+    for (x, y), visible, openness in states:
+        if not visible:
+            pen.polygon(
+                [(x - arm, y), (x, y - arm), (x + arm, y), (x, y + arm)], None, PURPLE, width
+            )
+        elif face.estimated:
             pen.rectangle((x - arm, y - arm, x + arm, y + arm), outline=GREEN, width=width)
         else:
             pen.line((x - arm, y, x + arm, y), PREDICTION, width)
-            pen.line((x, y - arm, x, y + arm), PREDICTION, width)
+            if openness >= 0.5:
+                pen.line((x, y - arm, x, y + arm), PREDICTION, width)

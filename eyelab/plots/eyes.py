@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from eyelab.arrays import Floats, Image
 from eyelab.plots.canvas import Plot
 from eyelab.plots.pictures import show_image, tile
-from eyelab.plots.style import BLUE, GREEN, PREDICTION, RED, TRUTH, WIDTH
+from eyelab.plots.style import BLUE, GREEN, PREDICTION, PURPLE, RED, TRUTH, WIDTH
 
 # Each differs in shape as well as in colour.
 MARKS: dict[str, dict[str, Any]] = {
     "truth": {"marker": "o", "color": TRUTH, "markerfacecolor": "none", "ms": 11},
     "guess": {"marker": "s", "color": GREEN, "markerfacecolor": "none", "ms": 7},
     "found": {"marker": "+", "color": PREDICTION, "ms": 11},
+    "hidden": {"marker": "D", "color": PURPLE, "markerfacecolor": "none", "ms": 7},
 }
 CLASSES: dict[str, dict[str, Any]] = {
     "eyes": {"color": BLUE, "fill": True, "alpha": 0.45},

@@ -7,13 +7,12 @@ from eyelab.arrays import Image
 from eyelab.cascade.locator import EyeLocator, Face
 from eyelab.cascade.views import View
 from eyelab.data.strips import EYE_DISTANCE, STRIP_SIZE
-from eyelab.geometry import scale_boxes, scale_points
+from eyelab.geometry import eye_distance, scale_boxes, scale_points
 from eyelab.images import as_grey, image_size
 from eyelab.plots.canvas import Plot
 from eyelab.plots.eyes import draw_points
 from eyelab.plots.pictures import draw_boxes, show_image, show_map, shrink
 from eyelab.plots.style import STYLE
-from eyelab.resample import resize
 from eyelab.sdae.detector import LabelMapDetector
 
 STRIP = View.of_face(STRIP_SIZE, float(np.mean(EYE_DISTANCE)) * STRIP_SIZE[0], STRIP_SIZE[1] / 2)
@@ -38,7 +37,7 @@ class PhotoPlot(Plot):
         if self.faces:
             strip, source = STRIP.cut(photo[None], self.faces[0].eyes[None])[0][0], "a strip"
         else:  # it may be a close-up of the eyes, which is just what the detector wants
-            strip, source = resize(photo, STRIP_SIZE), "the whole photo"
+            strip, source = shrink(photo, SHOWN_SIDE), "the whole photo"
         show_image(self.axes["strip"], strip, f"LabelMapDetector, on {source}")
         draw_boxes(self.axes["strip"], self.detector.detect(strip))
         show_map(self.axes["map"], self.detector.predict_map(strip), "The map that it painted")
@@ -53,5 +52,10 @@ class PhotoPlot(Plot):
         size, shown = image_size(photo), image_size(small)
         show_image(axes, small, f"EyeLocator: {self.summary()}")
         for face in self.faces:
-            draw_boxes(axes, scale_boxes(face.box[None].astype(float), size, shown), linewidth=1)
-            draw_points(axes, "found", scale_points(face.eyes, np.divide(shown, size)), ms=8)
+            box = scale_boxes(face.box[None].astype(float), size, shown)
+            eyes = scale_points(face.eyes, np.divide(shown, size))
+            mark = float(np.clip(120 * eye_distance(eyes) / max(shown), 2.5, 12))  # points
+            style = {"ms": mark, "markeredgewidth": 0.4 + mark / 7}
+            draw_boxes(axes, box, linewidth=1)
+            draw_points(axes, "found", eyes[face.visible], **style)
+            draw_points(axes, "hidden", eyes[~face.visible], **style)

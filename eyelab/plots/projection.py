@@ -72,7 +72,7 @@ class ProjectionPlot(Plot):
 
     def update(self, frame: int, stride: int, threshold: float) -> "ProjectionPlot":
         image, truth = self.frames.images[frame], self.frames.boxes[frame]
-        self.detector.set_params(stride=stride, threshold=threshold)
+        self.detector.set_params(stride=stride, threshold=threshold, fixed_frame=True)
         merged, found = self.detector.predict_map(image), self.detector.detect(image)
         mask = merged > threshold
         runs = find_boxes(mask)

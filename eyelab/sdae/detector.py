@@ -3,14 +3,16 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import PIL.Image
 from numpy.typing import ArrayLike
 
-from eyelab.arrays import Floats, Ints, Size
-from eyelab.estimator import Estimator, check_labelled, check_several
+from eyelab.arrays import Floats, Image, Ints, Size
+from eyelab.estimator import Estimator, Parameters, check_labelled, check_several
 from eyelab.geometry import scale_boxes
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import score_boxes
@@ -21,17 +23,27 @@ from eyelab.nn.training import train
 from eyelab.options import check_pair, check_range, choose
 from eyelab.resample import resize
 from eyelab.sdae.additions import subpixel_boxes
+from eyelab.sdae.checker import CHECKER_RATE, CHECKER_SIZES, Tiles, new_checker, train_checker
 from eyelab.sdae.dae import DenoisingAutoencoder
-from eyelab.sdae.examples import Examples, frames_and_maps
+from eyelab.sdae.examples import Examples, checked_frames
 from eyelab.sdae.noise import Noise
-from eyelab.sdae.patches import cut_patches, grid_places, merge_patches
+from eyelab.sdae.patches import cut_patches, grid_places, merge_patches, pad_to_patch
 from eyelab.sdae.projection import find_boxes
 from eyelab.sdae.recipes import RECIPES
+from eyelab.sdae.scale_search import (
+    ZOOMS,
+    Reading,
+    search_scales,
+    shrink,
+    training_zoom,
+    zoomed_size,
+)
 from eyelab.sdae.sparsity import Penalty, weighted_sparsity
 from eyelab.sdae.stack import stack
 from eyelab.storage import Arrays, component, nest
 
 MAX_FRAME_SIDE = 4096  # pixels
+MINING_FRACTION = 0.2  # of the threshold, so that the checker also learns from faint false blobs
 # These shape a new network and its pretraining, so they do nothing after `init`.
 FIXED_BY_INIT = (
     *("frame_size", "patch_size", "standardise", "hidden", "activation"),
@@ -44,17 +56,20 @@ class LabelMapDetector(Estimator):
     """Finds up to two eyes in a close-up frame by drawing its label map, with no face finder.
 
     The defaults are our fast recipe; `preset("paper")` gives the paper's. docs/api.md explains
-    every parameter. `threshold`, `stride` and `subpixel` apply at prediction, with no refit.
+    every parameter. `threshold`, `stride`, `subpixel` and `fixed_frame` apply at prediction.
 
     After `fit`, `network_` is the network and `history_` maps each phase ("DAE 1", "DAE 2",
-    "fine-tuning") to its loss at every step.
+    "fine-tuning") to its loss at every step. `checker_` is our second network, or None. A detector
+    that has one, as the shipped ones do, searches each frame at several scales.
     """
 
     kind = "LabelMapDetector"
     shipped = ("compact", "paper")
-    prediction_settings = ("threshold", "stride", "subpixel")
+    recipes = RECIPES
+    prediction_settings = ("threshold", "stride", "subpixel", "fixed_frame")
 
     network_: Network
+    checker_: Network | None = None
 
     def __init__(
         self,
@@ -85,6 +100,8 @@ class LabelMapDetector(Estimator):
         optimiser: str | type = "adam",
         decay: bool = True,
         batch_size: int = 100,
+        checker_steps: int = 0,
+        fixed_frame: bool = False,
         threshold: float = 0.6,
         stride: int | None = None,
         subpixel: bool = True,
@@ -117,16 +134,13 @@ class LabelMapDetector(Estimator):
         self.optimiser = optimiser
         self.decay = decay
         self.batch_size = batch_size
+        self.checker_steps = checker_steps
+        self.fixed_frame = fixed_frame
         self.threshold = threshold
         self.stride = stride
         self.subpixel = subpixel
         self.random_state = random_state
         self.progress = progress
-
-    @classmethod
-    def preset(cls, name: str, **changes: Any) -> Self:
-        """An untrained detector with the "paper" or the "fast" recipe."""
-        return cls(**choose("the preset", name, RECIPES, allow_own=False) | changes)
 
     @classmethod
     def pretrained(cls, name: str | Path = "compact", **changes: Any) -> Self:
@@ -135,31 +149,79 @@ class LabelMapDetector(Estimator):
         # A model that was itself fine-tuned already has a gentle rate.
         rate = model.learning_rate / (5 if model.init is None else 1)
         gentle = {"steps": 2000, "learning_rate": rate, "batch_size": 100}
+        gentle["checker_steps"] = 400 if model.checker_ else 0
         return model.set_params(**{"init": name, "progress": True} | gentle | changes)
 
     # Prediction
 
     def predict_map(self, frame: ArrayLike) -> Floats:
-        """The merged label map, from 0 to 1, at the size that the network works in."""
-        self._require_fitted()
-        small = resize(as_grey(frame), self.frame_size_)
-        places = grid_places(self.frame_size_, self.patch_size_, self._stride())
-        patches = cut_patches(small[None], places, self.patch_size_)
-        labels = self.network_(self.inputs(patches))
-        return merge_patches(labels.reshape(patches.shape), places, self.frame_size_)
+        """The merged label map, from 0 to 1, as wide as the frame that the network works in.
+
+        After a search over scales, it is the map in which the eyes were found, resized to that.
+        """
+        frame = as_grey(frame)
+        found, usual = self._read(frame).label_map, self._working_size(frame)[::-1]
+        if found.shape == usual:
+            return found
+        return np.array(
+            PIL.Image.fromarray(found).resize(usual[::-1], PIL.Image.Resampling.BILINEAR)
+        )
 
     def detect(self, frame: ArrayLike) -> Ints:
-        """At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of `frame`."""
-        frame = as_grey(frame)
-        return self.boxes_from_map(self.predict_map(frame), image_size(frame))
+        """Find the eyes in a close-up frame.
+
+        Parameters
+        ----------
+        frame : array of shape (height, width) or (height, width, channels)
+
+        Returns
+        -------
+        array of shape (n, 4)
+            At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of `frame`.
+        """
+        return np.rint(self._read(as_grey(frame)).boxes).astype(int)
 
     def boxes_from_map(self, merged: Floats, size: Size) -> Ints:
-        """The boxes in a map from `predict_map`, for a frame of `size`."""
-        check_range("threshold", self.threshold, 0, 1)
-        boxes = find_boxes(merged > self.threshold)
-        if self.subpixel:
-            boxes = subpixel_boxes(merged, boxes)
-        return np.rint(scale_boxes(boxes, self.frame_size_, size)).astype(int)
+        """The boxes in a map from `predict_map`, for a frame of `size`. They are not checked."""
+        return np.rint(
+            scale_boxes(self._find_boxes(merged, self.threshold), merged.shape[::-1], size)
+        ).astype(int)
+
+    def _read(self, frame: Image) -> Reading:
+        self._require_fitted()
+        if self._searches():
+            steps = self._draw_map, self._find_boxes, self.threshold
+            return search_scales(frame, self.frame_size_[0], *steps, self.checker_)
+        merged = self._draw_map(self._shrink(frame))
+        boxes = scale_boxes(
+            self._find_boxes(merged, self.threshold), merged.shape[::-1], image_size(frame)
+        )
+        return Reading(merged, boxes)
+
+    def _searches(self) -> bool:
+        return self.checker_ is not None and not self.fixed_frame
+
+    def _working_size(self, frame: Image, zoom: float = 1.0) -> Size:
+        if self.fixed_frame:
+            return self.frame_size_
+        return zoomed_size(image_size(frame), zoom * self.frame_size_[0])
+
+    def _shrink(self, frame: Image, zoom: float = 1.0) -> Image:
+        return (resize if self.fixed_frame else shrink)(frame, self._working_size(frame, zoom))
+
+    def _draw_map(self, small: Image) -> Floats:
+        """Section 3.3: the network's output for each patch of a shrunken frame, merged."""
+        padded, inside = pad_to_patch(small, self.patch_size_)
+        places = grid_places(image_size(padded), self.patch_size_, self._stride())
+        patches = cut_patches(padded[None], places, self.patch_size_)
+        labels = self.network_(self.inputs(patches)).reshape(patches.shape)
+        return np.ascontiguousarray(merge_patches(labels, places, image_size(padded))[inside])
+
+    def _find_boxes(self, merged: Floats, threshold: float) -> Floats:
+        """The boxes in the map's own pixels."""
+        check_range("threshold", threshold, 0, 1)
+        boxes = find_boxes(merged > threshold)
+        return subpixel_boxes(merged, boxes) if self.subpixel else boxes
 
     def inputs(self, patches: Floats) -> Floats:
         """`patches` of grey levels as the rows that the network expects."""
@@ -199,8 +261,14 @@ class LabelMapDetector(Estimator):
         model, start = self._fresh_copy()
         daes = model._start(start, rng)
         model._stride()  # a bad one should not come to light only after the training
-        frames, maps = frames_and_maps(X, y, model.frame_size_, self.soft_labels)
-        examples = Examples(frames, maps, model.patch_size_, self.min_response, self.mirror)
+        will_search = not self.fixed_frame and (model.checker_ or self.checker_steps)
+
+        def shrink_to_learn(frame: Image, boxes: Floats) -> Image:
+            zoom = training_zoom(frame, boxes, model.frame_size_[0]) if will_search else 1.0
+            return model._shrink(frame, zoom)
+
+        settings = self.soft_labels, model.patch_size_, self.min_response, self.mirror
+        examples = Examples.of(checked_frames(X, y), shrink_to_learn, *settings)
         total = len(daes) * self.pretrain_steps + self.steps
         with model._interruptible(), self._bar("training", total) as bar:
             for phase, losses in model._phases(daes, examples, rng):
@@ -210,14 +278,41 @@ class LabelMapDetector(Estimator):
                     bar.update()
                     if callback:
                         callback(model, phase, done)
+            if will_search and self.checker_steps:
+                model.network_ = model.network_.packed()
+                # Mining takes a search of each frame, so a large set gives only a sample.
+                kept = rng.random(len(X)) < 2 * self.checker_steps / len(X)
+                model.fit_checker(compress(checked_frames(X, y), kept), self.checker_steps, rng)
         model.network_ = model.network_.packed()
         self.__dict__.update(model.__dict__)
         return self
+
+    def fit_checker(
+        self, labelled: Iterable[tuple[Image, Floats]], steps: int, rng: np.random.Generator
+    ) -> None:
+        """Train or fine-tune `checker_`, on frames with their true boxes and our false ones."""
+        tiles = Tiles()
+        for frame, boxes in labelled:
+            # A frame without eyes is tried at more zooms: it is the kind that must give no box.
+            for zoom in rng.choice(ZOOMS, 2 if len(boxes) else 5, replace=False):
+                merged = self._draw_map(self._shrink(frame, zoom))
+                found = self._find_boxes(merged, MINING_FRACTION * self.threshold)
+                tiles.add_false(
+                    frame, scale_boxes(found, merged.shape[::-1], image_size(frame)), boxes
+                )
+            tiles.add_true(frame, boxes, rng)
+        if tiles.eyes and tiles.others:
+            checker = self.checker_.trainable() if self.checker_ else new_checker(rng)
+            rate = CHECKER_RATE / (15 if self.checker_ else 1)
+            for _ in self._bar("checker", steps, train_checker(checker, tiles, steps, rate, rng)):
+                pass
+            self.checker_ = checker.packed()
 
     def quantise(self) -> Self:
         """Round the weights to int8, in place: a quarter of the memory, and faster if large."""
         self._require_fitted()
         self.network_ = self.network_.packed(int8=True)
+        self.checker_ = self.checker_ and self.checker_.packed(int8=True)
         return self
 
     def _check_settings(self) -> None:
@@ -225,7 +320,7 @@ class LabelMapDetector(Estimator):
         check_range("batch_size", self.batch_size, 1, whole=True)
         check_pair("frame_size", self.frame_size, self.patch_size, MAX_FRAME_SIDE)
         check_pair("hidden", self.hidden, 1)
-        for name in ("steps", "pretrain_steps"):
+        for name in ("steps", "pretrain_steps", "checker_steps"):
             check_range(name, getattr(self, name), 0, whole=True)
         for name in ("min_response", "sparsity_target", "fine_tune_target", "threshold"):
             check_range(name, getattr(self, name), 0, 1)
@@ -240,7 +335,7 @@ class LabelMapDetector(Estimator):
         if start:
             self._warn_of_idle_settings(start)
             self._set_layout(start.frame_size_, start.patch_size_, start.standardise_)
-            self.network_ = start.network_.trainable()
+            self.network_, self.checker_ = start.network_.trainable(), start.checker_
             return []
         self._set_layout(self.frame_size, self.patch_size, self.standardise)
         # A standardised patch has no fixed range, so only a linear decoder can restore it.
@@ -319,12 +414,21 @@ class LabelMapDetector(Estimator):
             "patch_size": np.array(self.patch_size_),
             "standardise": np.array(self.standardise_),
             **nest("network", self.network_.to_arrays()),
+            **nest("checker", self.checker_.to_arrays() if self.checker_ else {}),
             **nest("history", history),
         }
+
+    @staticmethod
+    def _from_version_1(parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
+        """Such a network learned from frames squeezed to one size, so it must go on seeing them."""
+        return parameters | {"fixed_frame": True}, arrays
 
     def _from_arrays(self, arrays: Arrays) -> None:
         self._set_layout(arrays["frame_size"], arrays["patch_size"], arrays["standardise"])
         self.network_ = Network.from_arrays(component("network", arrays))
+        if checker := component("checker", arrays):
+            self.checker_ = Network.from_arrays(checker)
+            self.checker_.expect(CHECKER_SIZES[0], CHECKER_SIZES[-1])
         self.history_ = {phase: v.tolist() for phase, v in component("history", arrays).items()}
         self.network_.expect(self.patch_size_**2, self.patch_size_**2)
         check_pair("frame_size", self.frame_size_, self.patch_size_, MAX_FRAME_SIDE)

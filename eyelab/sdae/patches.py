@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eyelab.arrays import Floats, Ints, Size
+from eyelab.arrays import Floats, Image, Ints, Size
 from eyelab.compiled import kernel
 
 
@@ -41,6 +41,16 @@ def grid_places(size: Size, patch_size: int, stride: int) -> Ints:
         places[index, 1] = min(index // rows * stride, last_x)
         places[index, 2] = min(index % rows * stride, last_y)
     return places
+
+
+def pad_to_patch(frame: Image, patch_size: int) -> tuple[Image, tuple[slice, slice]]:
+    """`frame` with its edges repeated until a patch fits, and where it lies in the result."""
+    height, width = frame.shape
+    down, across = max(patch_size - height, 0), max(patch_size - width, 0)
+    top, left = down // 2, across // 2
+    if down or across:
+        frame = np.pad(frame, ((top, down - top), (left, across - left)), "edge")
+    return frame, (slice(top, top + height), slice(left, left + width))
 
 
 @kernel

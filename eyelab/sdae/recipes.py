@@ -24,6 +24,7 @@ PAPER: dict[str, Any] = {
     "steps": 20_000,  # our choice
     "threshold": 0.5,  # our choice
     # All of our additions are off.
+    "fixed_frame": True,
     "decay": False,
     "standardise": False,
     "soft_labels": False,

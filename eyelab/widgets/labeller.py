@@ -187,7 +187,7 @@ class Labeller(anywidget.AnyWidget):
         if self._image is None:
             return NO_EYES, False
         if faces := self._locator.locate(self._image):
-            return faces[0].eyes, faces[0].estimated
+            return faces[0].eyes, faces[0].estimated or not faces[0].visible.all()
         boxes = self._detector.detect(self._image)  # a close-up has eyes, but no whole face
         return (box_centres(boxes), True) if len(boxes) == 2 else (NO_EYES, False)
 

@@ -1,5 +1,5 @@
 """What we added around Niu et al.'s method. Nothing in this folder is in the paper.
 
-Before it: `face_finder`, with its `pyramid`, its `face_samples` and `exposure`.
-After it: the `refiner`. Their networks read `edges`.
+Before it: the `face_finder`, with its `pyramid`, `suppression` and `face_samples`.
+After it: the `refiner` and `eye_state`. Each of their networks is a `crop_network`.
 """

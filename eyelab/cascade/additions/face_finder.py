@@ -1,219 +1,204 @@
-"""Finding faces: a permissive cascade proposes windows, and two small networks confirm them.
+"""Finding faces: a permissive cascade proposes windows, and small networks judge them in turn.
 
-Each network returns a score and a rough position for the eyes. The first sees only the
-cascade's coarse window. The second sees the edges in a finer crop, turned upright by the first
-one's eyes. One reads grey levels and the other edges, so they are seldom wrong together.
+Each judge scores a crop and says where the eyes are in it. The first reads the grey levels in the
+cascade's own window. The later ones read the edges in ever finer crops, each turned upright by the
+eyes that the judge before it gave. They cost more, and have fewer candidates left to look at.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image, Ints, Size
-from eyelab.cascade.additions.edges import edge_count, edge_directions
-from eyelab.cascade.additions.pyramid import STEP, Pyramid, plan_pyramid
+from eyelab.cascade.additions.crop_network import CropNetwork
+from eyelab.cascade.additions.pyramid import STEP, Pyramid, plan_pyramid, pyramid_scales
+from eyelab.cascade.additions.suppression import Candidates, face_centre, suppress
 from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.views import View
 from eyelab.cascade.windows import cut_windows, image_windows
-from eyelab.compiled import inlined, kernel
-from eyelab.geometry import transform_each
+from eyelab.compiled import kernel
+from eyelab.geometry import FACE_SIZE, scale_points, transform_each
 from eyelab.images import image_size
-from eyelab.nn.inputs import standardise
-from eyelab.nn.network import Network
-from eyelab.storage import Arrays, component, nest_all
+from eyelab.resample import resize
+from eyelab.storage import Arrays, component, nest_all, numbered
 
 WINDOW = 14
 COARSE = View.of_face((WINDOW, WINDOW), distance=6, eye_row=4.5)
-FINE = View.of_face((38, 38), distance=14, eye_row=13.5)
-CELL = 3  # pixels, for the edges in a fine crop
-ROW_STEP = 2  # between the rows of windows in the first look
+EVEN_ROWS, ODD_ROWS = slice(0, None, 2), slice(1, None, 2)  # of windows
 OUTPUTS = 5  # the log-odds of a face, then each eye's offset in tenths of the eye distance
 
-FACE_SIZE = 2.2  # the side of a face's box, in eye distances
 SMALLEST_FACE = 20.0  # pixels; below this an eye is a single dot
-FIRST_SEARCH, SECOND_SEARCH = 1 / 5, 1 / 25  # the smallest faces, as shares of the short side
-NEAR_LIMIT = 1.2  # times the first search's smallest face
+DEFAULT_FACE, DEFAULT_FRACTION = 24.0, 1 / 60  # the smallest by default: pixels, of the short side
+LEVELS = 3  # on a sheet
+COARSE_SIDE = 42  # pixels: the levels whose short side is no longer share the first sheet
+GIVEN = 8.0  # the log-odds that a user's guess starts with, as a fair face has from the first judge
+DETAIL = 3.0  # the judges' crops need this many times the resolution of a sheet's largest level
 
-# These were chosen on validation faces and on pictures without any.
-SCREEN_THRESHOLD = -2.0  # log-odds
-SCREEN_WEIGHT, JUDGE_WEIGHT, BIAS = 0.88, 0.83, -8.1  # of the two networks, in a face's log-odds
-DOUBT = 5.0  # log-odds this close to 0 are judged again, on a better-aligned crop
-SMALL_FACE_THRESHOLD = 4.4  # there are 25 times as many small windows to be wrong about
 
-SAME_GUESS, SAME_FACE = 0.4, 1.2  # eye distances within which two answers are merged
-SOFTNESS = 4.0  # in a merge, an answer this much less sure counts for 1/e
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """One network of the face finder, and how its opinion is weighed.
 
-Candidates = tuple[Floats, Floats]  # eyes (n, 2, 2) and log-odds (n,)
-NOTHING: Candidates = np.empty((0, 2, 2)), np.empty(0)
+    A candidate's new log-odds is `weights` times four terms: its log-odds so far, the network's,
+    the log of the image's side in eye distances, and 1. The third term asks more of a small
+    face, since there are many more small windows to be wrong about.
+    """
+
+    reader: CropNetwork
+    weights: Floats
+
+    def __call__(self, crops: Image, matrices: Floats, so_far: Floats, size: Size) -> Candidates:
+        """The eyes and new log-odds of `crops`, which `matrices` map into an image of `size`."""
+        view, outputs = self.reader.view, self.reader(crops)
+        eyes = transform_each(matrices, _eyes_in_crops(outputs, view.eyes, view.distance / 10))
+        return eyes, _weigh(self.weights, so_far, outputs, eyes, math.sqrt(size[0] * size[1]))
+
+    def review(self, image: Image, eyes: Floats, so_far: Floats) -> Candidates:
+        """The same for crops of `image`, cut at the candidates' `eyes`."""
+        return self(*self.reader.view.cut(image[None], eyes), so_far, image_size(image))
+
+    def to_arrays(self) -> Arrays:
+        return {**self.reader.to_arrays(), "weights": self.weights}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        weights = arrays["weights"].astype(float)
+        if weights.shape != (4,) or not np.isfinite(weights).all():
+            raise ValueError("a judge needs four finite weights")
+        return cls(CropNetwork.from_arrays(arrays, OUTPUTS), weights)
 
 
 @dataclass(frozen=True, eq=False)
 class FaceFinder:
-    """`train_face_finder` makes one."""
+    """Finds faces, and guesses where their eyes are. `train_face_finder` makes one."""
 
     quick: Cascade
-    thorough: Cascade  # slower, and tried only where the quick one leads to no face
-    screen: Network
-    judge: Network
+    thorough: Cascade  # lets more windows through, for the sheet that has few
+    judges: Sequence[Judge]
 
-    def find(self, image: Image, min_face: float | None = None) -> Candidates:
-        """The rough eyes and the log-odds of every face at least `min_face` pixels wide."""
-        usual = min(image.shape) * FIRST_SEARCH
-        large = max(usual, min_face or 0)
-        # A clear face shows in several rows of windows, so the first look skips every other one.
-        found = self._search(image, face_pyramid(image, large, row_step=ROW_STEP), self.quick, 0.0)
-        if len(found[0]) == 0:
-            found = self._search(image, face_pyramid(image, large), self.thorough, 0.0)
-        if min_face is None:
-            # A face at the lower limit is likely one of a crowd, most of which lies below it.
-            if len(found[0]) and _smallest_face(found[0]) > NEAR_LIMIT * usual:
-                return found
-            min_face = min(image.shape) * SECOND_SEARCH
-        if max(min_face, SMALLEST_FACE) >= usual:
-            return found
-        pyramid = face_pyramid(image, min_face, usual)
-        small = self._search(image, pyramid, self.quick, SMALL_FACE_THRESHOLD)
-        eyes, log_odds = (np.concatenate(both) for both in zip(found, small, strict=True))
-        return merge(eyes, log_odds, 0.0, SAME_FACE)
-
-    def _search(
-        self, image: Image, pyramid: Pyramid | None, cascade: Cascade, threshold: float
+    def find(
+        self, image: Image, min_face: float | None = None, max_faces: int | None = None
     ) -> Candidates:
-        if pyramid is None:
-            return NOTHING
-        eyes, support = propose(cascade, self.screen, pyramid, pyramid.draw(image), pyramid.allowed)
-        support += SOFTNESS * math.log(pyramid.row_step)  # for the rows that were skipped
-        for _ in range(2):
-            crops, matrices = FINE.cut(image[None], eyes)
-            eyes, verdicts = _ask(self.judge, judge_inputs(crops), FINE, matrices)
-            log_odds, in_doubt = _weigh(support, verdicts)
-            if not in_doubt:
+        """The rough eyes (n, 2, 2) and the log-odds (n,) of the faces in `image`, largest first.
+
+        The search goes from large faces to small ones, a sheet of scales at a time. So it can
+        stop as soon as it has `max_faces` that no later sheet could outgrow.
+        """
+        eyes, log_odds, distances = np.empty((0, 2, 2)), np.empty(0), []
+        for pyramid, is_thorough, smallest in plan_search(image_size(image), min_face):
+            cascade = self.thorough if is_thorough else self.quick
+            found, their_odds = self._search(cascade, image, pyramid)
+            if len(found):
+                together = np.concatenate([eyes, found]), np.concatenate([log_odds, their_odds])
+                eyes, log_odds = suppress(*together, True)
+                distances = [math.dist(*pair) for pair in eyes.tolist()]
+            if max_faces and sum(distance >= smallest for distance in distances) >= max_faces:
                 break
-        return merge(eyes, log_odds, threshold, SAME_FACE)
+        largest = sorted(range(len(eyes)), key=lambda face: -distances[face])[:max_faces]
+        return eyes.take(largest, axis=0), log_odds.take(largest)
+
+    def check(self, image: Image, guesses: Floats) -> Candidates:
+        """With no search: `guesses` (n, 2, 2), improved wherever the judges see a face there."""
+        eyes, log_odds = guesses, np.full(len(guesses), GIVEN)
+        for judge in self.judges[1:]:
+            eyes, log_odds = judge.review(image, eyes, log_odds)
+        return np.where(log_odds[:, None, None] > 0, eyes, guesses), log_odds
+
+    def search_sheet(
+        self, cascade: Cascade, image: Image, pyramid: Pyramid, sheet: Image, allowed: Bools | None
+    ) -> Candidates:
+        """The `allowed` windows of a `sheet` of `image` that pass the cascade and every judge."""
+        windows = image_windows(sheet, WINDOW, allowed)
+        corners = windows.corners(cascade.scan(windows)[0])
+        crops, matrices = cut_windows(sheet, corners, WINDOW), pyramid.matrices(corners)
+        found = self.judges[0](crops, matrices, np.zeros(len(crops)), pyramid.image_size)
+        found = suppress(*found, False)
+        for judge in self.judges[1:]:
+            if len(found[0]):
+                found = suppress(*judge.review(image, *found), False)
+        return found
+
+    def _search(self, cascade: Cascade, image: Image, pyramid: Pyramid) -> Candidates:
+        if pyramid.image_size == image_size(image):
+            return self.search_sheet(cascade, image, pyramid, pyramid.draw(image), pyramid.allowed)
+        copy = resize(image, pyramid.image_size)
+        eyes, log_odds = self.search_sheet(
+            cascade, copy, pyramid, pyramid.draw(copy), pyramid.allowed
+        )
+        return scale_points(eyes, np.divide(image_size(image), pyramid.image_size)), log_odds
 
     def to_arrays(self) -> Arrays:
-        return nest_all(vars(self))
+        judges = {f"judges/{number}": judge for number, judge in enumerate(self.judges)}
+        return nest_all({"quick": self.quick, "thorough": self.thorough} | judges)
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "FaceFinder":
+    def from_arrays(cls, arrays: Arrays) -> Self:
         quick, thorough = (Cascade.from_arrays(component(n, arrays)) for n in ("quick", "thorough"))
         if not all(cascade.size == WINDOW and cascade.stages for cascade in (quick, thorough)):
             raise ValueError(f"a face cascade needs stages, and windows of {WINDOW} pixels")
-        screen, judge = (Network.from_arrays(component(n, arrays)) for n in ("screen", "judge"))
-        screen.expect(WINDOW**2, OUTPUTS)
-        judge.expect(edge_count(FINE.size, CELL), OUTPUTS)
-        return cls(quick, thorough, screen, judge)
+        judges = [Judge.from_arrays(part) for part in numbered(component("judges", arrays))]
+        if len(judges) < 2 or judges[0].reader.view.size != COARSE.size:
+            raise ValueError("a face finder needs a judge of the cascade's windows, and another")
+        return cls(quick, thorough, judges)
 
 
-def propose(
-    cascade: Cascade,
-    screen: Network,
-    pyramid: Pyramid,
-    sheet: Image,
-    allowed: Bools | None,
-) -> Candidates:
-    """What the cascade and the first network make of the `allowed` windows of a sheet."""
-    windows = image_windows(sheet, WINDOW, allowed)
-    corners = windows.corners(cascade.scan(windows)[0])
-    inputs = standardise(cut_windows(sheet, corners, WINDOW))
-    answers = _ask(screen, inputs, COARSE, pyramid.matrices(corners))
-    return merge(*answers, SCREEN_THRESHOLD, SAME_GUESS)
+class Sheet(NamedTuple):
+    """One step of the search."""
+
+    pyramid: Pyramid
+    is_thorough: bool  # which cascade scans it
+    smallest: float  # the eye distance down to which the search is then done
 
 
-def _smallest_face(eyes: Floats) -> float:
-    return FACE_SIZE * min(math.dist(*pair) for pair in eyes.tolist())
+@lru_cache(maxsize=8)  # a video's frames, and most folders' photos, share one size
+def plan_search(size: Size, min_face: float | None) -> list[Sheet]:
+    """The sheets for an image of `size`, coarsest first.
+
+    A face shows in several rows of windows, so the even rows will mostly do. But the coarse levels
+    have few windows, so there we can afford the odd rows too, and to let more of them through.
+    """
+    smallest = max(min_face or max(DEFAULT_FACE, DEFAULT_FRACTION * min(size)), SMALLEST_FACE)
+    # A level also finds faces half a step smaller than its own.
+    scales = pyramid_scales(size, WINDOW, FACE_SIZE * COARSE.distance / (smallest * STEP**0.5))
+    coarse = [scale for scale in scales if scale * min(size) <= COARSE_SIDE]
+    ends = range(len(scales) - len(coarse), 0, -LEVELS)
+    later = [(scales[max(end - LEVELS, 0) : end], EVEN_ROWS) for end in ends]
+    steps = [(coarse, EVEN_ROWS), (coarse, ODD_ROWS), *later]
+    return [_plan_sheet(size, levels, rows) for levels, rows in steps if levels]
 
 
-@kernel
+def _plan_sheet(size: Size, scales: list[float], rows: slice) -> Sheet:
+    # Cutting many crops from a large photo is slow, so its sheets work from a smaller copy.
+    shrink = DETAIL * scales[0] if DETAIL * scales[0] < 1 / 3 else 1
+    copy_size = round(size[0] * shrink), round(size[1] * shrink)
+    pyramid = plan_pyramid(copy_size, WINDOW, [scale / shrink for scale in scales], rows)
+    return Sheet(pyramid, rows == ODD_ROWS, COARSE.distance / (scales[0] * STEP**0.5))
+
+
 def face_box(eyes: Floats, size: Size) -> Ints:
     """An upright square around the face with `eyes`, clipped to an image of `size`."""
-    across, down = eyes[1, 0] - eyes[0, 0], eyes[1, 1] - eyes[0, 1]
-    half = FACE_SIZE * np.hypot(across, down) / 2
-    # The face's middle is a third of the eye distance below the eyes'.
-    centre = (eyes[0, 0] + across / 2 - down / 3, eyes[0, 1] + down / 2 + across / 3)
-    box = np.empty(4, np.int64)
-    for axis in range(2):
-        box[axis] = min(max(round(centre[axis] + 0.5 - half), 0), size[axis])
-        box[axis + 2] = min(max(round(centre[axis] + 0.5 + half), 0), size[axis])
-    return box
-
-
-def face_pyramid(
-    image: Image, smallest: float, largest: float = np.inf, row_step: int = 1
-) -> Pyramid | None:
-    """The levels at which faces from `smallest` to `largest` pixels wide fill the window."""
-    in_window = FACE_SIZE * COARSE.distance
-    # A level also finds faces half a step smaller than its own.
-    first_scale = in_window / (max(smallest, SMALLEST_FACE) * STEP**0.5)
-    return plan_pyramid(
-        image_size(image), WINDOW, first_scale, in_window / (largest * STEP**0.5), row_step
-    )
-
-
-def judge_inputs(crops: Image) -> Floats:
-    return edge_directions(crops, CELL)
-
-
-def _ask(network: Network, inputs: Floats, view: View, matrices: Floats) -> Candidates:
-    """The eyes, in the image, and the log-odds that `network` gives each crop."""
-    points, log_odds = _read_outputs(network(inputs), view.eyes, view.distance / 10)
-    return transform_each(matrices, points), log_odds
+    (x, y), half = face_centre(eyes), FACE_SIZE * math.dist(*eyes.tolist()) / 2
+    edges = zip((x - half, y - half, x + half, y + half), size + size, strict=True)
+    return np.array([min(max(round(edge + 0.5), 0), limit) for edge, limit in edges])
 
 
 @kernel
-def _read_outputs(outputs: Floats, expected: Floats, unit: float) -> Candidates:
+def _eyes_in_crops(outputs: Floats, expected: Floats, unit: float) -> Floats:
     points = np.empty((len(outputs), 2, 2))
     for i, eye, axis in np.ndindex(points.shape):
         points[i, eye, axis] = expected[eye, axis] + unit * outputs[i, 1 + 2 * eye + axis]
-    return points, outputs[:, 0].astype(np.float64)
+    return points
 
 
 @kernel
-def _weigh(support: Floats, verdicts: Floats) -> tuple[Floats, bool]:
-    """Both networks' opinions as one log-odds for each face, and whether any is in doubt."""
-    log_odds = SCREEN_WEIGHT * support + JUDGE_WEIGHT * verdicts + BIAS
-    return log_odds, bool((np.abs(log_odds) < DOUBT).any())
-
-
-@kernel
-def merge(eyes: Floats, log_odds: Floats, threshold: float, tolerance: float) -> Candidates:
-    """The candidates above `threshold`, less those within `tolerance` of a better one.
-
-    The survivor moves to the mean of those that made the same guess, and gains their support:
-    a real face is seen by many windows, and a false one by few.
-    """
-    if eyes.shape != (len(log_odds), 2, 2):
-        raise ValueError("each candidate needs two eyes and a score")
-    waiting = np.nonzero(log_odds > threshold)[0]
-    merged, scores = np.zeros((len(waiting), 2, 2)), np.empty(len(waiting))
-    count = 0
-    while len(waiting):
-        best = waiting[np.argmax(log_odds[waiting])]
-        left, total = 0, 0.0
-        for other in waiting:
-            separation = 0.0 if other == best else _separation(eyes, best, other)
-            if separation <= SAME_GUESS:
-                weight = np.exp((log_odds[other] - log_odds[best]) / SOFTNESS)
-                total += weight
-                for eye, axis in np.ndindex(2, 2):
-                    merged[count, eye, axis] += weight * eyes[other, eye, axis]
-            elif separation > tolerance:
-                waiting[left] = other
-                left += 1
-        merged[count] /= total
-        scores[count] = log_odds[best] + SOFTNESS * np.log(total)
-        waiting, count = waiting[:left], count + 1
-    return merged[:count], scores[:count]
-
-
-@inlined
-def _separation(eyes: Floats, i: np.integer, j: np.integer) -> float:
-    """How far apart two candidates' eyes are, in eye distances of the larger."""
-    apart = max(_squared(eyes[i, 0], eyes[j, 0]), _squared(eyes[i, 1], eyes[j, 1]))
-    return np.sqrt(apart / max(_squared(eyes[i, 0], eyes[i, 1]), _squared(eyes[j, 0], eyes[j, 1])))
-
-
-@inlined
-def _squared(a: Floats, b: Floats) -> float:
-    return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2
+def _weigh(weights: Floats, so_far: Floats, outputs: Floats, eyes: Floats, side: float) -> Floats:
+    log_odds = np.empty(len(eyes))
+    for i in range(len(eyes)):
+        distance = np.hypot(eyes[i, 1, 0] - eyes[i, 0, 0], eyes[i, 1, 1] - eyes[i, 0, 1])
+        log_odds[i] = weights[0] * so_far[i] + weights[1] * outputs[i, 0] + weights[3]
+        log_odds[i] += weights[2] * np.log(side / max(distance, 1.0))
+    return log_odds

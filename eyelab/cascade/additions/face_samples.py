@@ -7,27 +7,45 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Bools, Floats, Image
-from eyelab.cascade.additions.face_finder import COARSE, WINDOW
-from eyelab.cascade.additions.pyramid import MARGIN, Pyramid, plan_pyramid
+from eyelab.cascade.additions.face_finder import COARSE, EVEN_ROWS, WINDOW
+from eyelab.cascade.additions.pyramid import MARGIN, Pyramid, plan_pyramid, pyramid_scales
 from eyelab.cascade.negatives import Scene
 from eyelab.cascade.views import Portraits, View
+from eyelab.data.harsh import coarsen
+from eyelab.data.occlusion import cover_eyes
 from eyelab.geometry import eye_distance, place_eyes, scale_points
 from eyelab.images import as_grey, by_position, image_size
 
-PORTRAIT = View.of_face((60, 60), distance=16, eye_row=23.5)
-MAX_ROLL = 35.0  # degrees
+PORTRAIT = View.of_face((68, 68), distance=17, eye_row=26.5)
+USUAL_ROLL, MAX_ROLL = 30.0, 54.0  # degrees
+COVERED, TINY = 0.07, 0.25  # the fractions of faces with a hidden eye, and of very few pixels
 STRETCH = 0.07
 SHEET_SIDE = 240  # the most pixels that a background's short side is scanned at
+SHEET_SCALES = (0.35, 0.45, 0.55)  # in turn; the smallest faces are searched for at 0.5
 MISPLACED = 0.55  # eye distances: a window whose eyes are further off than this is no face
 
 
+def draw_portraits(
+    photos: Sequence[ArrayLike], eyes: Floats, copies: int, rng: np.random.Generator
+) -> Portraits:
+    """So many harshly augmented `copies` of each face; some with a hidden eye, and some tiny."""
+    portraits = Portraits.from_photos(PORTRAIT, photos, eyes, copies, rng, "harsh")
+    for image in portraits.images:
+        if rng.random() < COVERED:
+            image[:] = cover_eyes(image.astype(np.float32), PORTRAIT.eyes, rng)[0].clip(0, 255)
+        if rng.random() < TINY:
+            image[:] = coarsen(image, rng.uniform(10, 16) / PORTRAIT.distance)
+    crop_tightly(portraits, rng)
+    return portraits
+
+
 def crop_tightly(portraits: Portraits, rng: np.random.Generator) -> None:
-    """Cut a third of the portraits close to the face and repeat the edge, as a border would."""
+    """Cut a quarter of the portraits close to the face and repeat the edge, as a border would."""
     (left, row), (right, _) = portraits.view.eyes
     distance = portraits.view.distance
-    for index in np.flatnonzero(rng.random(len(portraits.images)) < 1 / 3):
+    for index in np.flatnonzero(rng.random(len(portraits.images)) < 1 / 4):
         image = portraits.images[index]
-        margins = rng.uniform((0.12, 0.12, 0.15, 0.9), (0.8, 0.8, 0.8, 1.7)) * distance
+        margins = rng.uniform((-0.1, -0.1, 0.15, 0.9), (0.8, 0.8, 0.8, 1.7)) * distance
         x0, x1, y0, y1 = np.rint((left, right, row, row) + margins * (-1, 1, -1, 1)).astype(int)
         cut_left, cut_right, cut_top, cut_bottom = rng.random(4) < 0.55
         if cut_left:
@@ -43,8 +61,11 @@ def crop_tightly(portraits: Portraits, rng: np.random.Generator) -> None:
 def draw_windows(faces: Portraits, count: int, rng: np.random.Generator) -> tuple[Image, Floats]:
     """Windows on rolled faces, between two scales and two positions; and their true eyes."""
     distance = faces.view.distance
-    midpoints = faces.view.eyes.mean(axis=0) + rng.uniform(-0.11, 0.11, (count, 2)) * distance
-    rolls = rng.triangular(-MAX_ROLL, 0, MAX_ROLL, count)
+    midpoints = (
+        faces.view.eyes.mean(axis=0) + rng.uniform(-1, 1, (count, 2)) * (0.11, 0.17) * distance
+    )
+    usual = rng.triangular(-USUAL_ROLL, 0, USUAL_ROLL, count)
+    rolls = np.where(rng.random(count) < 0.5, usual, rng.uniform(-MAX_ROLL, MAX_ROLL, count))
     guesses = place_eyes(midpoints, distance * 1.15 ** rng.uniform(-1, 1, count), rolls)
     return faces.draw(COARSE, guesses, rng, STRETCH)
 
@@ -75,13 +96,13 @@ class Sheets(Sequence[Scene]):
         """A picture, its pyramid's plan, and the sheet with the windows that are no face."""
         photo = index - len(self.backgrounds)
         image = as_grey(self.backgrounds[index] if photo < 0 else self.photos[photo])
-        # The finder's first level is nearly always a shrunken image, so this one is too.
-        scale = min(SHEET_SIDE / min(image.shape), 0.7)
+        scale = min(SHEET_SIDE / min(image.shape), SHEET_SCALES[index % len(SHEET_SCALES)])
         if photo >= 0:
             scale = min(scale, 5 * COARSE.distance / float(eye_distance(self.eyes[photo])))
-        pyramid = plan_pyramid(image_size(image), WINDOW, scale)
-        if pyramid is None:
+        scales = pyramid_scales(image_size(image), WINDOW, scale)
+        if not scales:
             raise ValueError(f"a picture of shape {image.shape} is too small to train on")
+        pyramid = plan_pyramid(image_size(image), WINDOW, scales, EVEN_ROWS)
         allowed = pyramid.allowed if photo < 0 else _misplaced(pyramid, self.eyes[photo])
         return image, pyramid, Scene(pyramid.draw(image), allowed)
 

@@ -1,6 +1,6 @@
 """An image at many scales on one sheet, so that one scan finds faces of every size."""
 
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,6 @@ class Pyramid(NamedTuple):
     image_size: Size
     tiles: Ints  # (levels, 4): x, y, width, height
     allowed: Bools  # the top left pixels of the windows that lie within one level
-    row_step: int  # between the rows of windows that are allowed
 
     def draw(self, image: Image) -> Image:
         """The sheet for `image`."""
@@ -30,19 +29,23 @@ class Pyramid(NamedTuple):
         return _matrices(corners, self.tiles, self.image_size)
 
 
-@lru_cache(maxsize=8)  # a video's frames, and most folders' photos, share one size
-def plan_pyramid(
-    size: Size, window: int, largest: float, smallest: float = 0.0, row_step: int = 1
-) -> Pyramid | None:
-    """The levels of an image of `size`, from scale `largest` down to `smallest`.
+def pyramid_scales(size: Size, window: int, largest: float) -> list[float]:
+    """The scales from `largest` down to the last at which the image still holds a window."""
+    scales = []
+    while round(min(size) * largest) + 2 * MARGIN >= window:
+        scales.append(largest)
+        largest /= STEP
+    return scales
 
-    They end sooner if a window no longer fits. None if even the first is too small. Only
-    every `row_step`-th row of windows is allowed.
+
+def plan_pyramid(size: Size, window: int, scales: Sequence[float], rows: slice) -> Pyramid:
+    """Lay out an image of `size` at each of `scales`, which fall, in shelves on one sheet.
+
+    Only those `rows` of each level's windows are allowed.
     """
     tiles: list[tuple[int, int, int, int]] = []
     sheet_width = sheet_height = x = y = 0
-    scale = largest
-    while scale >= smallest and round(min(size) * scale) + 2 * MARGIN >= window:
+    for scale in scales:
         width, height = round(size[0] * scale), round(size[1] * scale)
         sheet_width = sheet_width or width + 2 * MARGIN
         if x + width + 2 * MARGIN > sheet_width:  # start a new shelf
@@ -50,14 +53,11 @@ def plan_pyramid(
         tiles.append((x + MARGIN, y + MARGIN, width, height))
         x += width + 2 * MARGIN
         sheet_height = max(sheet_height, y + height + 2 * MARGIN)
-        scale /= STEP
-    if not tiles:
-        return None
     allowed = np.zeros((sheet_height, sheet_width), bool)
     for x, y, width, height in tiles:
         right, bottom = x + width + MARGIN - window, y + height + MARGIN - window
-        allowed[y - MARGIN : bottom + 1 : row_step, x - MARGIN : right + 1] = True
-    return Pyramid(size, np.array(tiles, np.int64), allowed, row_step)
+        allowed[y - MARGIN : bottom + 1, x - MARGIN : right + 1][rows] = True
+    return Pyramid(size, np.array(tiles, np.int64), allowed)
 
 
 @kernel

@@ -9,7 +9,6 @@ from eyelab.lanes import fill, load, store, where
 DIRECTIONS = 8
 _ANGLES = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
 _COSINES, _SINES = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
-_FLOOR = 4.0  # grey levels a pixel: weaker edges are noise, and are not scaled up
 
 
 def edge_count(size: Size, cell: int) -> int:
@@ -18,10 +17,11 @@ def edge_count(size: Size, cell: int) -> int:
 
 
 @kernel
-def edge_directions(crops: Image, cell: int) -> Floats:
+def edge_directions(crops: Image, cell: int, noise_floor: float) -> Floats:
     """For each crop, a row: how fast it brightens in 8 directions, in each block of 2x2 cells.
 
     Every block is scaled by its own contrast, so an eye in shadow counts as much as one in light.
+    Edges weaker than `noise_floor`, in grey levels a pixel, are not scaled up.
     """
     rows, columns = (crops.shape[1] - 2) // cell, (crops.shape[2] - 2) // cell
     if min(rows, columns) < 2:
@@ -45,7 +45,7 @@ def edge_directions(crops: Image, cell: int) -> Floats:
                 store(cells, (row * columns + column) * DIRECTIONS, total)
         for row in range(rows - 1):
             for column in range(columns - 1):
-                energy = np.float32((_FLOOR * 4 * cell * cell) ** 2)
+                energy = np.float32((noise_floor * 4 * cell * cell) ** 2)
                 for k in range(DIRECTIONS):
                     value = cells[row, column, k] + cells[row, column + 1, k]
                     value += cells[row + 1, column, k] + cells[row + 1, column + 1, k]

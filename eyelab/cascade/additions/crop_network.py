@@ -1,0 +1,93 @@
+"""A small network together with the crop of a face that it reads."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from eyelab.arrays import Floats, Image
+from eyelab.cascade.views import View
+from eyelab.nn.edges import edge_count, edge_directions
+from eyelab.nn.inputs import standardise
+from eyelab.nn.network import Network
+from eyelab.options import check_pair, check_range
+from eyelab.storage import Arrays, component, nest
+
+NOISE_FLOOR = 1.0  # grey levels: low, so that a face in deep shade reads as one in the light
+MAX_SIDE = 256  # pixels of a crop
+
+
+@dataclass(frozen=True, eq=False)
+class CropNetwork:
+    """A network that reads crops cut to `view`.
+
+    Its inputs are edge directions in cells of `cell` pixels or, if `cell` is 0, grey levels;
+    or `both`. Contrast below `noise_floor` is taken for noise, and is not scaled up.
+    """
+
+    view: View
+    cell: int
+    noise_floor: float
+    network: Network
+    both: bool = False
+
+    @classmethod
+    def random(
+        cls,
+        view: View,
+        cell: int,
+        layers: tuple[int, ...],
+        rng: np.random.Generator,
+        both: bool = False,
+    ) -> Self:
+        """An untrained one, with so many units in each of its `layers`."""
+        network = Network.random([_input_count(view, cell, both), *layers], "relu", "linear", rng)
+        return cls(view, cell, NOISE_FLOOR, network, both)
+
+    def inputs(self, crops: Image) -> Floats:
+        if not self.cell:
+            return standardise(crops, self.noise_floor)
+        edges = edge_directions(crops, self.cell, self.noise_floor)
+        return (
+            np.concatenate([edges, standardise(crops, self.noise_floor)], 1) if self.both else edges
+        )
+
+    def __call__(self, crops: Image) -> Floats:
+        return self.network(self.inputs(crops))
+
+    def trainable(self) -> Self:
+        return replace(self, network=self.network.trainable())
+
+    def packed(self, int8: bool = False) -> Self:
+        return replace(self, network=self.network.packed(int8))
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "size": np.array(self.view.size),
+            "left_eye": self.view.eyes[0],
+            "distance": np.array(float(self.view.distance)),
+            "cell": np.array(self.cell),
+            "both": np.array(self.both),
+            "noise_floor": np.array(self.noise_floor),
+            **nest("network", self.network.to_arrays()),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, outputs: int) -> Self:
+        check_pair("a crop's size", arrays["size"], 1, MAX_SIDE)
+        check_pair("a crop's left eye", np.rint(arrays["left_eye"]).astype(int), 0, MAX_SIDE)
+        width, height = arrays["size"].tolist()
+        cell, distance, floor = (arrays[key].item() for key in ("cell", "distance", "noise_floor"))
+        check_range("a crop's cell", cell, 0, min(width, height) // 2 - 1, whole=True)
+        check_range("a crop's eye distance", distance, 1, MAX_SIDE)
+        check_range("the noise floor", floor, 0.01, 255)
+        view = View((width, height), arrays["left_eye"], distance)
+        network = Network.from_arrays(component("network", arrays))
+        both = bool(arrays["both"])
+        network.expect(_input_count(view, cell, both), outputs)
+        return cls(view, cell, float(floor), network, both)
+
+
+def _input_count(view: View, cell: int, both: bool) -> int:
+    pixels = view.size[0] * view.size[1]
+    return edge_count(view.size, cell) + both * pixels if cell else pixels

@@ -1,0 +1,36 @@
+"""A locator's arrays in format 1, as today's. docs/api.md says what stays the same."""
+
+import numpy as np
+
+from eyelab.estimator import MODELS
+from eyelab.storage import Arrays, component, nest, read_model
+
+
+def from_version_1(arrays: Arrays) -> Arrays:
+    """Give each network the crop and the weights that version 1 kept in its code.
+
+    The network for the eyes' state is new, so it is the shipped one.
+    """
+    # The judges' noise floor was 4. A lower one does the work of the old stretch of dark photos.
+    old = component("face_finder", arrays)
+    screen = _with_crop(component("screen", old), (14, 14), (3.5, 4.5), 6, 0, 1.25)
+    judge = _with_crop(component("judge", old), (38, 38), (11.5, 13.5), 14, 3, 1.25)
+    finder = {
+        **{key: old[key] for key in old if key.startswith(("quick/", "thorough/"))},
+        **nest("judges/0", {**screen, "weights": np.array([0, 1, 0, 2.0])}),
+        **nest("judges/1", {**judge, "weights": np.array([0.88, 0.83, -1.5, -3.5])}),
+    }
+    refiner = _with_crop(component("refiner", arrays), (32, 24), (15.5, 11.5), 45, 2, 4.0)
+    shipped = read_model(MODELS / "locator.npz", "EyeLocator").arrays
+    return {
+        **{key: arrays[key] for key in arrays if not key.startswith(("face_finder/", "refiner/"))},
+        **nest("face_finder", finder),
+        **nest("refiner", refiner),
+        **nest("eye_state", component("eye_state", shipped)),
+    }
+
+
+def _with_crop(network: Arrays, *crop: object) -> Arrays:
+    names = ("size", "left_eye", "distance", "cell", "noise_floor", "both")
+    fields = zip(names, map(np.array, (*crop, False)), strict=True)
+    return {**nest("network", network), **dict(fields)}
