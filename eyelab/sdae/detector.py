@@ -43,7 +43,7 @@ from eyelab.sdae.stack import stack
 from eyelab.storage import Arrays, component, nest
 
 MAX_FRAME_SIDE = 4096  # pixels
-MINING_FRACTION = 0.2  # of the threshold, so that the checker also learns from faint false blobs
+MINING = 0.2  # times the threshold, so that the checker also learns from faint false blobs
 # These shape a new network and its pretraining, so they do nothing after `init`.
 FIXED_BY_INIT = (
     *("frame_size", "patch_size", "standardise", "hidden", "activation"),
@@ -160,12 +160,10 @@ class LabelMapDetector(Estimator):
         After a search over scales, it is the map in which the eyes were found, resized to that.
         """
         frame = as_grey(frame)
-        found, usual = self._read(frame).label_map, self._working_size(frame)[::-1]
-        if found.shape == usual:
+        found, usual = self._read(frame).label_map, self._working_size(frame)
+        if found.shape[::-1] == usual:
             return found
-        return np.array(
-            PIL.Image.fromarray(found).resize(usual[::-1], PIL.Image.Resampling.BILINEAR)
-        )
+        return np.array(PIL.Image.fromarray(found).resize(usual, PIL.Image.Resampling.BILINEAR))
 
     def detect(self, frame: ArrayLike) -> Ints:
         """Find the eyes in a close-up frame.
@@ -183,23 +181,15 @@ class LabelMapDetector(Estimator):
 
     def boxes_from_map(self, merged: Floats, size: Size) -> Ints:
         """The boxes in a map from `predict_map`, for a frame of `size`. They are not checked."""
-        return np.rint(
-            scale_boxes(self._find_boxes(merged, self.threshold), merged.shape[::-1], size)
-        ).astype(int)
+        return np.rint(self._frame_boxes(merged, self.threshold, size)).astype(int)
 
     def _read(self, frame: Image) -> Reading:
         self._require_fitted()
-        if self._searches():
+        if self.checker_ and not self.fixed_frame:
             steps = self._draw_map, self._find_boxes, self.threshold
             return search_scales(frame, self.frame_size_[0], *steps, self.checker_)
         merged = self._draw_map(self._shrink(frame))
-        boxes = scale_boxes(
-            self._find_boxes(merged, self.threshold), merged.shape[::-1], image_size(frame)
-        )
-        return Reading(merged, boxes)
-
-    def _searches(self) -> bool:
-        return self.checker_ is not None and not self.fixed_frame
+        return Reading(merged, self._frame_boxes(merged, self.threshold, image_size(frame)))
 
     def _working_size(self, frame: Image, zoom: float = 1.0) -> Size:
         if self.fixed_frame:
@@ -222,6 +212,9 @@ class LabelMapDetector(Estimator):
         check_range("threshold", threshold, 0, 1)
         boxes = find_boxes(merged > threshold)
         return subpixel_boxes(merged, boxes) if self.subpixel else boxes
+
+    def _frame_boxes(self, merged: Floats, threshold: float, size: Size) -> Floats:
+        return scale_boxes(self._find_boxes(merged, threshold), merged.shape[::-1], size)
 
     def inputs(self, patches: Floats) -> Floats:
         """`patches` of grey levels as the rows that the network expects."""
@@ -290,16 +283,22 @@ class LabelMapDetector(Estimator):
     def fit_checker(
         self, labelled: Iterable[tuple[Image, Floats]], steps: int, rng: np.random.Generator
     ) -> None:
-        """Train or fine-tune `checker_`, on frames with their true boxes and our false ones."""
+        """Train or fine-tune `checker_`, on the true boxes and on the network's false ones.
+
+        Parameters
+        ----------
+        labelled : iterable of (frame, boxes)
+            Grey frames, in which an eye should be at least 15 pixels wide.
+        steps : int
+        rng : numpy.random.Generator
+        """
         tiles = Tiles()
         for frame, boxes in labelled:
             # A frame without eyes is tried at more zooms: it is the kind that must give no box.
             for zoom in rng.choice(ZOOMS, 2 if len(boxes) else 5, replace=False):
                 merged = self._draw_map(self._shrink(frame, zoom))
-                found = self._find_boxes(merged, MINING_FRACTION * self.threshold)
-                tiles.add_false(
-                    frame, scale_boxes(found, merged.shape[::-1], image_size(frame)), boxes
-                )
+                found = self._frame_boxes(merged, MINING * self.threshold, image_size(frame))
+                tiles.add_false(frame, found, boxes)
             tiles.add_true(frame, boxes, rng)
         if tiles.eyes and tiles.others:
             checker = self.checker_.trainable() if self.checker_ else new_checker(rng)

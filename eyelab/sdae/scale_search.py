@@ -17,9 +17,7 @@ from eyelab.nn.network import Network
 from eyelab.resample import resize
 from eyelab.sdae.checker import check_boxes, implied_distance
 
-USUAL_DISTANCE = (
-    0.45  # between the eyes that the network learns, as a fraction of its frame's width
-)
+USUAL_DISTANCE = 0.45  # between the eyes that the network learns, over its frame's width
 ZOOMS = (1.0, 1.33, 0.75, 1.77, 0.56, 2.35, 0.42)  # at 1, a frame is as wide as the network's
 MAX_HEIGHT = 3  # widths; a taller frame is shrunk further
 FAINT = 64  # grey levels; a frame whose range is smaller has it stretched
@@ -94,13 +92,14 @@ def _check_twice(checker: Network, frame: Image, boxes: Floats) -> tuple[Floats,
 def _choose(boxes: Floats, log_odds: Floats) -> list[int]:
     """The best clear eye among `boxes`, with its partner if it has one; the left one first."""
     centres, implied = box_centres(boxes), implied_distance(boxes)
-    options = []
+    options: list[list[int]] = [[]]
     for eye in np.flatnonzero(log_odds > CLEAR).tolist():
         across, down = np.abs(centres - centres[eye]).T
         spacings = np.hypot(across, down) / [implied, np.full_like(implied, implied[eye])]
         fits = (down < across) & ((SPACING[0] < spacings) & (spacings < SPACING[1])).all(axis=0)
-        options += [[eye], *([eye, other] for other in np.flatnonzero(fits & (log_odds > PAIRED)))]
-    best = max(options, key=lambda eyes: log_odds[eyes].sum(), default=[])
+        partners = np.flatnonzero(fits & (log_odds > PAIRED)).tolist()
+        options += [[eye]] + [[eye, partner] for partner in partners]
+    best = max(options, key=lambda eyes: log_odds[eyes].sum())
     return sorted(best, key=lambda eye: centres[eye, 0])
 
 

@@ -16,7 +16,7 @@ from eyelab.cascade.eye_samples import PORTRAIT
 from eyelab.cascade.views import Portraits, View, jitter
 from eyelab.data.augment import augment
 from eyelab.data.extras import EyeCrops
-from eyelab.data.harsh import augment_harshly
+from eyelab.data.harsh import Changes, augment_harshly
 from eyelab.data.head import light_head, turn_head
 from eyelab.data.occlusion import close_eyes, cover_eyes, wear_mask
 from eyelab.data.sets import Faces
@@ -25,7 +25,7 @@ from eyelab.nn.losses import cross_entropy_of_log_odds
 from eyelab.nn.training import train
 
 TILE = View.of_left_eye((40, 40), distance=42)
-CHANGES = {wear_mask: 0.08, turn_head: 0.2, light_head: 0.15}
+CHANGES: Changes = {wear_mask: 0.08, turn_head: 0.2, light_head: 0.15}
 OPEN, CLOSED, HIDDEN = (1.0, 1.0), (1.0, 0.0), (0.0, 0.5)  # targets: visible, and open
 MIN_CONTRAST = 1.5  # grey levels of standard deviation: in a flatter crop no eye can be seen
 WEIGHT_PENALTY = 1e-4
@@ -38,7 +38,7 @@ class Source(NamedTuple):
 
     tiles: Portraits
     target: tuple[float, float]
-    count: int
+    per_batch: int
     shift: float  # the standard deviation of a crop's position, in pixels
 
 
@@ -120,7 +120,7 @@ def train_eye_state(
 ) -> Iterator[float]:
     """Teach `reader`, in place, the target of each of the `sources`."""
     network, loss = reader.network, cross_entropy_of_log_odds
-    counts = [source.count for source in sources]
+    counts = [source.per_batch for source in sources]
     targets = np.repeat([source.target for source in sources], counts, axis=0).astype(np.float32)
 
     def objective() -> tuple[float, list[Floats]]:
@@ -132,7 +132,7 @@ def train_eye_state(
 
 
 def _draw(source: Source, view: View, rng: np.random.Generator) -> Image:
-    distances = TILE.distance * 1.2 ** rng.uniform(-1, 1, source.count)
-    guesses = place_eyes((0, 0), distances, rng.normal(0, 8, source.count))
-    guesses += TILE.eyes[0] + rng.normal(0, source.shift, (source.count, 1, 2)) - guesses[:, :1]
+    distances = TILE.distance * 1.2 ** rng.uniform(-1, 1, source.per_batch)
+    guesses = place_eyes((0, 0), distances, rng.normal(0, 8, source.per_batch))
+    guesses += TILE.eyes[0] + rng.normal(0, source.shift, (source.per_batch, 1, 2)) - guesses[:, :1]
     return source.tiles.draw(view, guesses, rng, stretch=0.08)[0]

@@ -34,9 +34,11 @@ OUTPUTS = 5  # the log-odds of a face, then each eye's offset in tenths of the e
 SMALLEST_FACE = 20.0  # pixels; below this an eye is a single dot
 DEFAULT_FACE, DEFAULT_FRACTION = 24.0, 1 / 60  # the smallest by default: pixels, of the short side
 LEVELS = 3  # on a sheet
-COARSE_SIDE = 42  # pixels: the levels whose short side is no longer share the first sheet
+COARSE_SIDE = 42  # pixels: the levels whose short side is at most this share the first sheet
 GIVEN = 8.0  # the log-odds that a user's guess starts with, as a fair face has from the first judge
 DETAIL = 3.0  # the judges' crops need this many times the resolution of a sheet's largest level
+
+NOTHING: Candidates = np.empty((0, 2, 2)), np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +90,13 @@ class FaceFinder:
         The search goes from large faces to small ones, a sheet of scales at a time. So it can
         stop as soon as it has `max_faces` that no later sheet could outgrow.
         """
-        eyes, log_odds, distances = np.empty((0, 2, 2)), np.empty(0), []
+        (eyes, log_odds), distances = NOTHING, []
         for pyramid, is_thorough, smallest in plan_search(image_size(image), min_face):
             cascade = self.thorough if is_thorough else self.quick
             found, their_odds = self._search(cascade, image, pyramid)
             if len(found):
                 together = np.concatenate([eyes, found]), np.concatenate([log_odds, their_odds])
-                eyes, log_odds = suppress(*together, True)
+                eyes, log_odds = suppress(*together, final=True)
                 distances = [math.dist(*pair) for pair in eyes.tolist()]
             if max_faces and sum(distance >= smallest for distance in distances) >= max_faces:
                 break
@@ -116,10 +118,10 @@ class FaceFinder:
         corners = windows.corners(cascade.scan(windows)[0])
         crops, matrices = cut_windows(sheet, corners, WINDOW), pyramid.matrices(corners)
         found = self.judges[0](crops, matrices, np.zeros(len(crops)), pyramid.image_size)
-        found = suppress(*found, False)
+        found = suppress(*found, final=False)
         for judge in self.judges[1:]:
             if len(found[0]):
-                found = suppress(*judge.review(image, *found), False)
+                found = suppress(*judge.review(image, *found), final=False)
         return found
 
     def _search(self, cascade: Cascade, image: Image, pyramid: Pyramid) -> Candidates:
