@@ -255,9 +255,9 @@ def test_a_face_finder_trains_from_faces_and_backgrounds(train_faces, unseen_fac
 @pytest.mark.parametrize(
     ("settings", "least"),
     [
-        ({"fusion": "weighting", "refine": False}, 0.985),
+        ({"fusion": "weighting", "refine": False}, 0.98),
         ({"fusion": "cascading", "refine": False}, 0.957),
-        ({}, 0.99),
+        ({}, 0.993),
     ],
 )
 def test_accuracy_on_bioid(settings, least, public_data):

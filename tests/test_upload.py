@@ -50,7 +50,8 @@ def test_a_phone_photo_past_the_message_limit_arrives_whole_and_upright(uploader
 
 def test_the_marks_on_a_shrunk_photo_are_on_the_eyes(uploader, portrait, unseen_faces):
     send(uploader, encoded(portrait.resize((920, 1120))))
-    marks = uploader.plot.axes["photo"].lines[-1].get_xydata()
+    lines = uploader.plot.axes["photo"].lines
+    [marks] = [line.get_xydata() for line in lines if line.get_label() == "found"]
     np.testing.assert_allclose(marks * 112 / 640, unseen_faces.eyes[70], atol=4)
 
 
