@@ -102,7 +102,7 @@ class VotePlot(Plot):
         self.axes["fused"].title.set_text(outcome)
         share = self.shares[fusion][radius]
         self.setting.set_data([radius], [100 * share])
-        self.axes["shares"].title.set_text(f"All validation trials: {share:.1%}")
+        self.axes["shares"].title.set_text(f"All validation trials, {fusion}: {share:.1%}")
         return self
 
 
