@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image, Size
-from eyelab.data.augment import augment
-from eyelab.data.disguise import disguise
-from eyelab.data.harsh import augment_harshly
+from eyelab.data.harsh import augment_harshly, augment_mildly
 from eyelab.geometry import both_sides, box_centres, eye_distance, similarities, transform_each
 from eyelab.images import as_grey, by_position, image_size
 from eyelab.resample import warp_each
@@ -17,11 +15,6 @@ AUGMENTED = 0.85  # the share of portraits that are varied; the rest stay as the
 
 # Takes an upright face, its eyes and a generator, and returns a changed copy.
 Augmentation = Callable[[Image, Floats, np.random.Generator], Image]
-
-
-def augment_mildly(image: Image, eyes: Floats, rng: np.random.Generator) -> Image:
-    return augment(disguise(image, eyes, rng), eyes, rng)
-
 
 AUGMENTATIONS: dict[bool | str, Augmentation | None] = {
     False: None,

@@ -25,6 +25,11 @@ IN_PHOTOS: Changes = {
 }
 
 
+def augment_mildly(image: Image, eyes: Floats, rng: np.random.Generator) -> Image:
+    """An upright face with another backdrop, light, focus or eyewear. The harsh kind adds to it."""
+    return augment(disguise(image, eyes, rng), eyes, rng)
+
+
 def augment_harshly(
     image: Image, eyes: Floats, rng: np.random.Generator, changes: Changes = IN_PHOTOS
 ) -> Image:
@@ -35,7 +40,7 @@ def augment_harshly(
             pixels = change(pixels, eyes, rng)
     image = pixels.clip(0, 255).astype(np.uint8)
     if rng.random() < 0.6:
-        image = augment(disguise(image, eyes, rng), eyes, rng)
+        image = augment_mildly(image, eyes, rng)
     return spoil(image, float(eye_distance(eyes)), rng)
 
 
