@@ -1,5 +1,6 @@
 """Exercises as JSON, so that an assignment carries its own cases inside its notebook."""
 
+import copy
 import json
 from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
@@ -11,6 +12,8 @@ from eyelab.checks.exercise import Case, Exercise
 
 TOLERANCE = 1e-3  # wide enough for an answer worked out in float32
 DECIMALS = 6  # fewer than differ between CPUs
+
+StoredCase = dict[str, Any]
 
 
 class OnePass(Iterator[Any]):
@@ -61,9 +64,15 @@ def load_exercises(text: str) -> SimpleNamespace:
     """
     exercises = {
         name: Exercise(name, [_case(**fields) for fields in cases], TOLERANCE)
-        for name, cases in from_json(text).items()
+        for name, cases in read_cases(text).items()
     }
     return SimpleNamespace(**exercises)
+
+
+def read_cases(text: str) -> dict[str, list[StoredCase]]:
+    """Each function's cases, from the JSON that `load_exercises` reads."""
+    stored = from_json(text).items()
+    return {name: entry["cases"] if isinstance(entry, dict) else entry for name, entry in stored}
 
 
 def _case(inputs: dict[str, Any], expected: Any, slips: dict[str, Any]) -> Case:
@@ -89,7 +98,7 @@ def _tagged(value: Any) -> Any:
         case tuple():
             return {"$tuple": _tagged(list(value))}
         case Iterator():
-            return {"$iterator": _tagged(list(value))}
+            return {"$iterator": _tagged(list(copy.copy(value)))}
     return value
 
 

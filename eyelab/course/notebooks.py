@@ -12,6 +12,7 @@ from traitlets.config import Config
 
 from eyelab.checks.stored import to_json
 from eyelab.course import CourseError
+from eyelab.course.cases import RECIPE
 from eyelab.course.folder import write_file
 from eyelab.course.sources import Assignment, Part, Question
 
@@ -90,8 +91,9 @@ def in_experiment(cell: NotebookNode) -> bool:
 
 
 def hidden_tests(cell: NotebookNode) -> str:
-    """The code that the students' copy of this cell leaves out."""
-    return cell.source.partition(BEGIN_HIDDEN)[2].partition(END_HIDDEN)[0].strip()
+    """The code that the students' copy of this cell leaves out, without the cases' recipe."""
+    hidden = cell.source.partition(BEGIN_HIDDEN)[2].partition(END_HIDDEN)[0]
+    return RECIPE.sub("", hidden).strip()
 
 
 def figure_output(figure: str) -> NotebookNode:
