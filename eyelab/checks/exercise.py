@@ -72,6 +72,7 @@ class Exercise:
     boundaries: Sequence[Inputs] = ()
     draw: Callable[[np.random.Generator, int], Inputs | Case] | None = None
     mistakes: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    returns: Any = ""
 
     def __call__(self, function: Function, strict: bool = False) -> None:
         """With `strict`, an unsolved or wrong function raises `CheckFailed`."""
@@ -92,6 +93,9 @@ class Exercise:
         rng = np.random.default_rng(seed)
         sizes = [size for size in SIZES for _ in range(DRAWS_OF_EACH_SIZE)]
         return [self._solved(self.draw(rng, size)) for size in sizes]
+
+    def passes(self, function: Function) -> bool:
+        return all(self._is_right(attempt(function, case)) for case in self.all_cases)
 
     def judge(self, function: Function) -> Verdict:
         """Try `function` on every case, and return a verdict that shows its smallest failure."""
