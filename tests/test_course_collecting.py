@@ -52,7 +52,6 @@ EXPORTS = {
         },
         {"__MACOSX/._x_15_1_a.ipynb": WORK, ".DS_Store": b"x"},
     ),
-    "canvas, one file": ({"1815": "byronada_1815_90210_a1.ipynb"}, {}),
     "canvas, anonymous": (
         {"anon_Ab3xZ": "LATE_anon_Ab3xZ_90210_1_a.ipynb", "anon_23456": "anon_23456_90211_a.ipynb"},
         {},
@@ -110,9 +109,10 @@ EXPORTS = {
             "7": "7/eyelab-course/notebooks/assignments/a1_label_maps.ipynb",
             "bo": "bo.zip/bo/a1.ipynb",
         },
-        {"s 1/.ipynb_checkpoints/hw-checkpoint.ipynb": WRONG, "7/old/a1.ipynb": DRAFT},
+        {"s 1/.ipynb_checkpoints/hw-checkpoint.ipynb": WRONG, "7/a1.ipynb": DRAFT},
     ),
 }
+NAMES = ["My", "a07", "final", "class", "hw1", "2026-10-01", "李明", "राम", "रीम", "a1", "s_1_2_x"]
 
 
 @pytest.fixture
@@ -152,10 +152,24 @@ class TestWhoseFile:
     def test_each_export_gives_each_student_a_row(self, export, wrapper, as_zip, give, course):
         owners, others = EXPORTS[export]
         files = dict.fromkeys(owners.values(), WORK) | others
+        if export == "folders" and wrapper and not as_zip:  # only known students can show this one
+            give(files)
         found = give({wrapper + name: content for name, content in files.items()}, as_zip)
         assert found == {student: wrapper + name for student, name in owners.items()}
         assert give.last.unowned == []
         assert not any(receipt(course, student).doubts for student in found)
+
+    def test_a_canvas_download_may_have_one_student(self, give):
+        assert give({"ada_1815_90210_a1.ipynb": WORK}) == {"1815": "ada_1815_90210_a1.ipynb"}
+        assert give({"bo_1912_90211_a1.pdf": b"%PDF"})["1912"] == "bo_1912_90211_a1.pdf"
+
+    def test_a_canvas_class_may_have_one_student_with_work(self, give):
+        files = {"a_1_20_mine.ipynb": WORK, "a_1_21_old.ipynb": DRAFT, "b_2_22_a1.pdf": b"%PDF"}
+        assert give(files) == {"1": "a_1_20_mine.ipynb", "2": "b_2_22_a1.pdf"}
+
+    def test_an_id_that_the_course_spells_without_its_signs_is_kept(self, give):
+        give({"Zoe_/old.ipynb": DRAFT}, modified=1)
+        assert give({"Zoe\u0308/a1.ipynb": WORK}) == {"Zoe_": "Zoe\u0308/a1.ipynb"}
 
     def test_the_systems_give_names_lateness_and_their_own_files(self, give, course):
         for export in ("blackboard, with receipts", "gradescope", "canvas, anonymous"):
@@ -169,53 +183,84 @@ class TestWhoseFile:
         )
         assert receipt(course, "anon_Ab3xZ").late and not receipt(course, "anon_23456").late
 
+    @pytest.mark.parametrize("as_zip", [False, True], ids=["folder", "zip"])
+    def test_any_name_is_a_student_where_students_stand(self, as_zip, give):
+        files = {name: f"{'week/' * as_zip}{name}/a1.ipynb" for name in NAMES}
+        assert give(dict.fromkeys(files.values(), WORK), as_zip) == files
+
+    @pytest.mark.parametrize("name", NAMES)
+    def test_any_name_is_a_student_who_is_handed_in_alone(self, name, give):
+        assert give({f"{name}/a1.ipynb": WORK}) == {name: f"{name}/a1.ipynb"}
+
     @pytest.mark.parametrize(
         ("names", "students"),
         [
-            (["ada/draft/a1.ipynb", "ada/final/a1.ipynb"], ["ada"]),
-            (["ada/a1.ipynb", "ada/a1-2.ipynb", "ada/Untitled1.ipynb", "ada/v2/a1.ipynb"], ["ada"]),
+            (["ada/a1.ipynb", "ada/a1-2.ipynb", "ada/v2/a1.ipynb"], ["ada"]),
             (["ada/eyes/a1.ipynb", "bo/eyes/a1.ipynb"], ["ada", "bo"]),
-            (["submissions/ada/a1.ipynb"], ["ada"]),
-            (["eyes/week3/ada/a1.ipynb", "eyes/week3/bo/a1.ipynb"], ["ada", "bo"]),
-            (["term/student-1/a1.ipynb", "term/student-2/a1.ipynb"], ["student-1", "student-2"]),
+            (["ada/x/a1.ipynb", "ada/x/old/a1.ipynb", "bo/a.zip/a/a1.ipynb"], ["ada", "bo"]),
+            (["ada/a1.ipynb", "ada.zip/a1.ipynb", "bo/a1.ipynb"], ["ada", "bo"]),
+            (["a/draft.ipynb", "a/final.ipynb", "b/a1.ipynb", "c/a1.ipynb"], ["a", "b", "c"]),
             (["ada/byron_1_20_a1.ipynb", "bo/turing_2_21_a1.ipynb"], ["ada", "bo"]),
-            (
-                ["mon/a_1_20_x", "mon/b_2_21_x", "tue/c_3_22_x", "tue/d_4_23_x"],
-                ["1", "2", "3", "4"],
-            ),
+            (["a/x_20261001_9_y", "a/x_20261002_9_y", "b/a1", "c/a1"], ["a", "b", "c"]),
+            (["w/a_1_20_x", "w/b_2_21_x", "w/late/a1.ipynb", "w/1/a1.ipynb"], ["1", "2", "late"]),
+            (["m/a_1_20_x", "m/b_2_21_x", "t/c_3_22_x", "t/d_4_23_x"], ["1", "2", "3", "4"]),
         ],
     )
-    def test_folders_are_told_from_wrappers_and_drafts(self, names, students, give):
+    def test_a_folders_shape_says_whose_it_is(self, names, students, give):
         assert list(give(dict.fromkeys(names, WORK))) == students
+        assert give.last.unowned == []
 
+    @pytest.mark.parametrize("as_zip", [False, True], ids=["folder", "zip"])
     @pytest.mark.parametrize(
         ("names", "cause"),
         [
             (["week3/ada/a1.ipynb"], "whether week3 is one student"),
-            (["week3/ada.ipynb", "week3/bo_a1.ipynb"], "it has work in ada.ipynb, bo_a1.ipynb"),
+            (["week3/byronada_1815_90210_a1.ipynb"], "whether week3 is one student"),
+            (["week3/ada.ipynb", "week3/bo_a1.ipynb"], "it has ada.ipynb, bo_a1.ipynb"),
             (["week3/a1.ipynb", "week3/ada/a1.ipynb", "week3/bo/a1.ipynb"], "whether week3"),
             (["mon/ada/a1.ipynb", "mon/bo/a1.ipynb", "tue/cy/a1.ipynb"], "whether mon"),
             (["mon/x/ada/a1.ipynb", "mon/x/bo/a1.ipynb", "tue/cy/a1.ipynb"], "whether mon"),
-            (["mon/1001.ipynb", "mon/1002.ipynb", "mon/1003.ipynb", "tue/7.ipynb"], "whether mon"),
-            (["Eyes_3_1001_ada.ipynb", "Eyes_3_1002_bo.ipynb"], "are one student's"),
+            (["mon/ada.ipynb", "mon/bo.ipynb", "tue/cy.ipynb"], "whether mon"),
+            (["late/1.ipynb", "late/12.ipynb", "late/123.ipynb", "a/x", "b/x"], "whether late"),
             (["submission_7001001/a1.ipynb"], "submission_metadata.yml"),
             (["submission_metadata.yml", "submission_1/a1.ipynb"], "does not list"),
             (["a b/x.ipynb", "a_b/x.ipynb"], "one student id"),
             (["ada_7_20_x.ipynb", "Bo_7_assignsubmission_file/x.ipynb"], "one student id"),
+            (["m/a_1_2_x", "m/b_2_3_x", "m/li/x", "t/c_3_4_x", "t/d_4_5_x", "t/li/x"], "one stud"),
         ],
     )
-    def test_a_class_in_doubt_is_refused_whole(self, names, cause, give, course):
+    def test_a_class_in_doubt_is_refused_whole(self, names, cause, as_zip, give, course):
         with pytest.raises(CourseError, match=cause):
-            give(dict.fromkeys(names, WORK))
+            give(dict.fromkeys(names, WORK), as_zip)
         assert course.students() == []
 
-    def test_a_known_student_settles_whose_folder_it_is(self, give):
-        give({"ada/a1.ipynb": DRAFT, "bo/a1.ipynb": DRAFT}, modified=1)
-        give({"week3/ada/a1.ipynb": WORK})
-        assert give({"bo/eyes/a1.ipynb": WORK}) == {
-            "ada": "week3/ada/a1.ipynb",
-            "bo": "bo/eyes/a1.ipynb",
-        }
+    def test_a_classmates_blank_notebook_also_shows_a_section(self, give):
+        with pytest.raises(CourseError, match="whether mon"):
+            give({"mon/ada/a1.ipynb": WORK, "mon/bo/a1.ipynb": RELEASE, "tue/cy/a1.ipynb": WORK})
+
+    @pytest.mark.parametrize(
+        "names",
+        [
+            ["Eyes_3_1001_ada.ipynb", "Eyes_3_1002_bo.ipynb"],
+            ["HW_1_2018150_a1.ipynb", "HW_1_2018151_a1.ipynb"],
+            ["ada_2026_10_01.ipynb", "bo_2026_10_02.ipynb"],
+        ],
+    )
+    def test_names_that_only_look_like_canvass_merge_nobody(self, names, give):
+        assert give(dict.fromkeys(names, WORK)) == {} and give.last.unowned == names
+
+    def test_known_students_settle_what_an_unzipped_folder_is(self, give):
+        wrapped = {f"week3/{name}/a1.ipynb": WORK for name in ("ada", "bo", "cy")}
+        drafts = {"ada/a1.ipynb": DRAFT, "bo/a1.ipynb": DRAFT}
+        with pytest.raises(CourseError, match="If it holds students, give that folder itself"):
+            give(wrapped)
+        give(drafts, modified=1)
+        assert list(give(wrapped).values()) == list(wrapped)
+        assert give({"bo/eyes/a1.ipynb": WORK})["bo"] == "bo/eyes/a1.ipynb"
+        with pytest.raises(CourseError, match="whether ada"):
+            give({"ada/draft/a1.ipynb": DRAFT, "ada/final/a1.ipynb": WORK}, as_zip=True)
+        with pytest.raises(CourseError, match="whether di"):
+            give({"di/bo/a1.ipynb": WORK})
 
     def test_every_other_file_is_named(self, give, course):
         others = {"ada/data.csv": b"1,2", "ada/cut.zip": b"PK", "notes.txt": b"x"}
@@ -268,7 +313,8 @@ class TestWhichFile:
     def test_the_finished_file_is_marked_whatever_its_name(self, other, is_finished, give, course):
         names = ["ada/a1.ipynb", f"ada/{other}.ipynb"]
         finished, draft = names[::-1] if is_finished else names
-        assert give({draft: DRAFT, finished: WORK}) == {"ada": finished}
+        classmates = {"bo/a1.ipynb": WORK, "cy/a1.ipynb": WORK}
+        assert give({draft: DRAFT, finished: WORK, **classmates})["ada"] == finished
         assert receipt(course, "ada").notes == [f"not marked: {draft}"]
         assert not receipt(course, "ada").doubts
 

@@ -62,14 +62,16 @@ MISPLACED = {
     "text in a new cell": (added(v4.new_markdown_cell("答案")), ["written"]),
     "text in a raw cell": (added(v4.new_raw_cell(PROSE)), ["written"]),
     "text as a comment": (added(v4.new_code_cell(f"# {PROSE}")), ["written"]),
+    "text in a function": (typed("dome_map-code", f"# {PROSE}"), ["written"]),
+    "a remark in a function": (typed("dome_map-code", "# the distance first"), []),
     "text in the question": (typed("rubric", PROSE), ["written"]),
     "text under the views": (typed("figures", f"# {PROSE}"), ["written"]),
     "a saved figure": (added(v4.new_code_cell("show()", outputs=[FIGURE])), ["figures"]),
     "code for figures": (added(v4.new_code_cell("experiment.keep(mine)")), ["figures"]),
     "a screenshot": (added(SCREENSHOT), ["figures", "written"]),
-    "a fixed function": (added(v4.new_code_cell("def dome_map(a): return a")), ["dome_map"]),
+    "a fixed function": (added(v4.new_code_cell("def dome_map(a): return a")), FUNCTIONS),
     "one under a new name": (added(v4.new_code_cell("def second_try(a): return a")), FUNCTIONS),
-    "one in its check": (typed("dome_map", "def dome_map(a): return a"), ["dome_map"]),
+    "one in its check": (typed("dome_map", "def dome_map(a): return a"), FUNCTIONS),
     "one in a copied cell": (pasted_over("place_chances", "dome_map = abs"), ["dome_map"]),
     "one in the next answer": (typed("boxes_in_patch-code", "def dome_map(): 0"), ["dome_map"]),
     "two in its own cell": (typed("dome_map-code", "def dome_map(): 0"), ["dome_map"]),
@@ -101,9 +103,11 @@ def marked(new_course, tmp_path_factory):
     cell(broken, "figures").outputs = []
     right = solved()
     cell(right, "written").source = "It is **lower**: $e^{-yF}$ <img src=x onerror=alert(1)>"
+    ticked = with_body("dome_map", "return 0")
+    cell(ticked, "merge_tapered").outputs = [v4.new_output("stream", text="✓ merge_tapered")]
     files = {
         "astray/a1.ipynb": astray,
-        "two/a1.ipynb": with_body("dome_map", "return 0"),
+        "two/a1.ipynb": ticked,
         "two/a1 (1).ipynb": with_body("merge_tapered", "return 0"),
         "broken/a1.ipynb": broken,
         "right/a1.ipynb": right,

@@ -40,7 +40,7 @@ Teilnehmer/in300,"Bo Bell",bo@example.edu,Abgegeben,"Team_1",,"30,00",Ja,-,
 Teilnehmer/in301,"Cy Cole",cy@example.edu,Abgegeben,"Team_1",,"30,00",Ja,-,
 '''
 BLACKBOARD = """"Last Name"\t"First Name"\t"Username"\t"Student ID"\t\
-"Total [Total Pts: up to 30 Score] |1"\t"Homework 1 [Total Pts: 30 Score] |2"\r
+"Total [Total Pts: up to 30 Score] |1"\t"Assignment 1 [Total Pts: 30 Score] |2"\r
 "Byron"\t"Ada"\t"101"\t"007"\t""\t"Needs Grading"\r
 "Ōtani"\t"Zoë"\t"107"\t"008"\t"12.00"\t"12.00"\r
 "Third"\t"The"\t"ab12"\t"009"\t""\t"Needs Grading"\r
@@ -215,6 +215,43 @@ def test_a_sheet_that_was_saved_again_gets_the_same_marks(text, encoding, separa
     assert "27.5" in filled(course, text, encoding, separator)[1].values()
 
 
+@pytest.mark.parametrize("old", ["B+", "85%", "-2.00", "complete", "0", "1,000", "27.5 pts"])
+def test_whatever_a_cell_held_is_reported_when_it_is_replaced(old, course):
+    done, changed = filled(course, CANVAS.replace("9.50,,", f'9.50,"{old}",'))
+    assert changed[3, 6] == "27.5"
+    assert f"Byron, Ada: {old} in the sheet is replaced by 27.5" in done.remarks
+    done, changed = filled(course, MOODLE.replace('"Team 2",,', f'"Team 2","{old}",'))
+    assert changed == {(1, 5): "22,5"}
+    assert f"Zoë Ōtani: {old} in the sheet is replaced by 22,5" in done.remarks
+
+
+def test_the_same_mark_in_another_spelling_is_not_reported(course):
+    done, _ = filled(course, CANVAS.replace("9.50,,", "9.50,27.50,"))
+    assert not [remark for remark in done.remarks if "Byron" in remark]
+
+
+@pytest.mark.parametrize("title", ["Midterm exam", "Quiz 1", "Grade", "Assignment 1.2", "A10"])
+def test_a_lone_column_that_does_not_name_the_assignment_needs_the_flag(title, course):
+    sheet = f"Student,ID,Section,{title} (12)\nPoints Possible,,,30\nAda,101,A,\n"
+    with pytest.raises(CourseError, match="say with --column"):
+        filled(course, sheet)
+    assert filled(course, sheet, column=title)[1] == {(2, 3): "27.5"}
+
+
+def test_other_constant_numbers_are_not_taken_for_moodles_maximum(course):
+    header = "Identifier,Full name,Status,Group,Grade,Maximum grade,Last modified,Feedback\n"
+    sheet = header + "Participant 107,Zoë Ōtani,Submitted,2,,30.00,-,5\n"
+    assert filled(course, sheet)[1] == {(1, 4): "22.5"}
+    with pytest.raises(CourseError, match="say with --column"):
+        filled(course, sheet.replace("30.00", "100.00"), scale=True)
+
+
+@pytest.mark.parametrize("maximum", ["1,000.00", "100 pts"])
+def test_a_maximum_in_any_spelling_is_checked(maximum, course):
+    with pytest.raises(CourseError, match=f"is out of {maximum}, and these marks"):
+        filled(course, CANVAS.replace("30.00", f'"{maximum}"'))
+
+
 def test_an_excused_student_stays_excused(course):
     done, changed = filled(course, CANVAS.replace("9.50,,", "9.50,EX,"))
     assert (3, 6) not in changed and "Byron, Ada: 'EX' is kept, in place of 27.5" in done.remarks
@@ -231,7 +268,7 @@ def test_work_that_has_changed_since_it_was_run_is_not_exported(course):
     ("content", "cause"),
     [
         (CANVAS.replace("A1 Label maps", "Essay").encode(), "say with --column"),
-        (BLACKBOARD.replace("Homework 1", "Homework 2").encode(), "say with --column"),
+        (BLACKBOARD.replace("Assignment 1", "Assignment 2").encode(), "say with --column"),
         (b"Student,ID,Section,Current Score\nAda,101,A,\n", "no column for marks"),
         (b"name,mark\nAda,\n", "not a sheet that takes marks"),
         (b"", "is empty"),

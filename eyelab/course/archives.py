@@ -34,19 +34,23 @@ class File(NamedTuple):
         # Bytes of a name that the locale could not decode would be refused by the gradebook.
         return "/".join(self.parts).encode("utf-8", "replace").decode()
 
+    @property
+    def lineage(self) -> list[Parts]:
+        """The path of each folder above it, from the outermost, and then its own."""
+        return [self.parts[: depth + 1] for depth in range(len(self.parts))]
+
 
 def list_export(export: Path, scratch: Path) -> list[File]:
     """Every file in the folder or archive `export`. Archives are unpacked into `scratch`."""
     unpacker = _Unpacker(scratch)
-    if export.is_dir():
-        files = list(_walk(export, ()))
-    else:
-        try:
-            files = unpacker.unpack(export, ())
-        except DAMAGED_ZIP_ERRORS as error:
-            raise CourseError(
-                f"{export} is no folder, and no usable zip archive: {error}"
-            ) from None
+    if not export.exists():
+        raise CourseError(f"there is no folder or archive {export}")
+    try:
+        files = list(_walk(export, ())) if export.is_dir() else unpacker.unpack(export, ())
+    except DAMAGED_ZIP_ERRORS as error:
+        raise CourseError(f"{export} is no folder, and no usable zip archive: {error}") from None
+    if not files:
+        raise CourseError(f"{export} holds no files")
     for _ in range(MAX_NESTING):
         files = [inner for file in files for inner in unpacker.opened(file)]
     return sorted(files)

@@ -1,53 +1,37 @@
 """Choosing each student's notebook from an export, and copying it into the course."""
 
 import hashlib
-import re
 import tempfile
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from nbformat import NotebookNode
 
 from eyelab.course import CourseError
 from eyelab.course.archives import File, list_export
 from eyelab.course.folder import STEPS, Course, write_file
-from eyelab.course.owners import find_owners, is_a_copy
+from eyelab.course.owners import HandIn, find_owners
 from eyelab.course.reading import Unreadable, read_cells
-from eyelab.course.receipts import (
-    BEGUN,
-    BLANK,
-    FOREIGN,
-    UNREADABLE,
-    Receipt,
-    read_receipt,
-    write_receipt,
-)
-from eyelab.course.systems import Owner, is_a_receipt
+from eyelab.course.receipts import Receipt, Worth, read_receipt, write_receipt
+from eyelab.course.systems import LISTS, is_a_receipt
 from eyelab.course.work import Work, work_in
 
-EARLIER = "earlier"  # beside a collected notebook: those that it replaced
 MAX_NAMED = 5  # of one student's other files; a zipped folder may hold hundreds
-MAX_ID = 100  # characters
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """A file, and what reading it showed."""
+class Content:
+    """What reading a file showed."""
 
-    file: File
-    worth: int
-    problem: str = ""  # this completes "the file ..."
+    worth: Worth
+    described: str  # the file's name, and what is wrong with it
+    is_a_notebook: bool = True  # or is named as one
     work: Work = field(default_factory=Work)
     digest: str = ""
 
-    @property
-    def described(self) -> str:
-        return f"{self.file.name} {self.problem}".strip()
 
-
-@dataclass(frozen=True)
-class Collection:
+class Collection(NamedTuple):
     """What became of an export's files."""
 
     files: int
@@ -56,201 +40,139 @@ class Collection:
     system_files: list[str]  # the system's own files
 
 
-HandIn = list[tuple[Owner, Candidate]]  # all of one student's files
-
-
 def collect(course: Course, assignment: str, release: NotebookNode, export: Path) -> Collection:
     """Copy each student's notebook from `export`, a folder or an archive, into the course."""
-    _check_export(course, export)
+    root, given = course.root.resolve(), export.resolve()
+    own = [root / step for step in STEPS] + [course.bundle.resolve()]
+    if root.is_relative_to(given) or any(map(given.is_relative_to, own)):
+        raise CourseError(f"{export} holds the course's own files: name the submissions alone")
     with tempfile.TemporaryDirectory() as scratch:
         read = {file: _inspect(file, release) for file in list_export(export, Path(scratch))}
-        if not read:
-            raise CourseError(f"{export} holds no files")
-        work = {file for file, candidate in read.items() if candidate.work.is_begun}
-        known = course.students()
-        owners = find_owners(list(read), work, assignment, known)
-        hand_ins = _by_student([(o, read[file]) for file in owners for o in owners[file]], known)
-        _check_class(list(hand_ins.values()), assignment, export)
-        receipts = [
-            _store(course, assignment, student, hand_in, release)
-            for student, hand_in in hand_ins.items()
-        ]
-    unowned = [
-        f"{file.name}, which {file.problem}," if file.problem else file.name
-        for file in owners
-        if not owners[file]
-    ]
-    system_files = [file.name for file in read if file not in owners or is_a_receipt(file)]
-    return Collection(len(read), receipts, unowned, system_files)
+        worths = {file: content.worth for file, content in read.items()}
+        hand_ins = find_owners(worths, course.students(), export.is_file())
+        _check_class(list(hand_ins.values()), read, assignment, export)
+        receipts = [_store(course, assignment, release, *each, read) for each in hand_ins.items()]
+    loose = sorted(set(read).difference(*hand_ins.values()))
+    system_files = [f for f in loose if f.parts[-1] in LISTS] + list(filter(is_a_receipt, read))
+    unowned = [read[f].described if f.problem else f.name for f in loose if f not in system_files]
+    return Collection(len(read), receipts, unowned, [file.name for file in system_files])
 
 
-def _check_export(course: Course, export: Path) -> None:
-    """Raise if `export` is missing, or overlaps the course's own folders."""
-    if not export.exists():
-        raise CourseError(f"there is no folder or archive {export}")
-    root, resolved = course.root.resolve(), export.resolve()
-    own = [root / step for step in STEPS] + [course.bundle.resolve()]
-    if root.is_relative_to(resolved) or any(map(resolved.is_relative_to, own)):
-        raise CourseError(
-            f"{export} holds the course's own files. Name a folder of submissions alone, "
-            "or none to go on with those collected so far"
-        )
-
-
-def _inspect(file: File, release: NotebookNode) -> Candidate:
+def _inspect(file: File, release: NotebookNode) -> Content:
     """Read `file`, and judge whether it is a notebook of `release` with answers in it."""
-    if file.problem:
-        return Candidate(file, UNREADABLE, file.problem)
     try:
+        if file.problem:
+            raise Unreadable(file.problem)
         work = work_in(read_cells(file.path), release)
     except Unreadable as error:
-        return Candidate(file, UNREADABLE, str(error))
+        return Content(Worth.UNREADABLE, f"{file.name} {error}", ".ipynb" in file.name.lower())
     if work is None:
-        return Candidate(file, FOREIGN, "is a notebook, but not this assignment")
+        return Content(Worth.FOREIGN, f"{file.name} is a notebook, but not this assignment")
     digest = hashlib.sha256(file.path.read_bytes()).hexdigest()[:16]
-    return Candidate(file, BEGUN if work.answers else BLANK, "", work, digest)
+    return Content(Worth.BEGUN if work.answers else Worth.BLANK, file.name, True, work, digest)
 
 
-def _by_student(owned: HandIn, known: list[str]) -> dict[str, HandIn]:
-    """Each student's files, under an id that can be a folder's name on any system."""
-    # An id keeps its first spelling, since Windows and macOS would have one folder for two.
-    spellings = {student.lower(): student for student in known}
-    hand_ins: dict[str, HandIn] = defaultdict(list)
-    for owner, candidate in owned:
-        student = re.sub(r"[^\w.@-]|^\.|\.$", "_", owner.student)[:MAX_ID]
-        if student not in known:
-            student = spellings.setdefault(student.lower(), student)
-        hand_ins[student].append((owner, candidate))
-    for student, hand_in in hand_ins.items():
-        # A folder that is named by a system's id is how an instructor adds to that student's.
-        people = {(o.system, o.student, o.name): c.file.name for o, c in hand_in}
-        from_systems = [person for person in people if person[0] != "folders"]
-        if max(len(from_systems), len(people) - len(from_systems)) > 1:
-            files = " and ".join(people.values())
-            raise CourseError(f"{files} would have one student id, {student}: rename one")
-    return hand_ins
-
-
-def _check_class(hand_ins: list[HandIn], assignment: str, export: Path) -> None:
-    """Raise if the export is mostly of another assignment, or holds no notebooks at all.
-
-    A mistake in the command must not replace a class's work, or turn photos into students.
-    """
-    worths = [max(candidate.worth for _, candidate in hand_in) for hand_in in hand_ins]
-    if worths.count(FOREIGN) > len(worths) / 2:
+def _check_class(
+    hand_ins: list[HandIn], read: dict[File, Content], assignment: str, export: Path
+) -> None:
+    """Raise rather than replace a class's work by another week's, or turn photos into students."""
+    worths = [max(read[file].worth for file in hand_in) for hand_in in hand_ins]
+    if worths.count(Worth.FOREIGN) > len(worths) / 2:
         raise CourseError(f"most notebooks in {export} are not {assignment}: nothing was collected")
-    files = [candidate for hand_in in hand_ins for _, candidate in hand_in]
     # One student may hand in only a PDF, but then a system vouches that they are a student.
-    is_one_student = len(worths) == 1 and hand_ins[0][0][0].system != "folders"
-    if not is_one_student and not any(map(_is_meant_as_notebook, files)):
-        raise CourseError(f"{export} holds no notebooks: {files[0].described}")
-
-
-def _is_meant_as_notebook(candidate: Candidate) -> bool:
-    return candidate.worth > UNREADABLE or candidate.file.name.lower().endswith(".ipynb")
+    is_vouched = len(hand_ins) == 1 and not any(owner.folder for owner in hand_ins[0].values())
+    if not (is_vouched or any(content.is_a_notebook for content in read.values())):
+        raise CourseError(f"{export} holds no notebooks: {read[min(read)].described}")
 
 
 def _store(
-    course: Course, assignment: str, student: str, hand_in: HandIn, release: NotebookNode
+    course: Course,
+    assignment: str,
+    release: NotebookNode,
+    student: str,
+    hand_in: HandIn,
+    read: dict[File, Content],
 ) -> Receipt:
     """Keep the student's best file of `hand_in`, unless the course has a later one."""
     target = course.notebook("submitted", assignment, student)
-    earlier = read_receipt(course, assignment, student) if target.exists() else None
-    receipt, chosen = _choose(student, hand_in, earlier.superseded if earlier else [])
-    if earlier:
-        stored = _inspect(File((earlier.file,), target, earlier.modified), release)
-        receipt, is_newer = _compare(receipt, chosen, earlier, stored)
+    old = read_receipt(course, assignment, student) if target.exists() else None
+    receipt, file = _choose(student, hand_in, read, old.superseded if old else [])
+    chosen, is_newer = read[file], True
+    if old:
+        stored = _inspect(File((old.file,), target, old.modified), release)
+        receipt, is_newer = _compare(receipt, chosen, old, stored)
         if is_newer and stored.work.is_begun and stored.digest != chosen.digest:
-            write_file(target.parent / EARLIER / f"{stored.digest}.ipynb", target.read_bytes())
-    if not earlier or is_newer:
-        write_file(target, chosen.file.path.read_bytes() if chosen.worth >= BLANK else b"")
+            kept = f"earlier/{stored.digest}.ipynb"
+            write_file(target.parent / kept, target.read_bytes())
+            receipt.notes.append(f"replaces {old.file}, which is kept as {kept}")
+    if is_newer:
+        write_file(target, file.path.read_bytes() if chosen.worth >= Worth.BLANK else b"")
     write_receipt(course, assignment, receipt)
     return receipt
 
 
-def _choose(student: str, hand_in: HandIn, superseded: list[str]) -> tuple[Receipt, Candidate]:
-    """Choose the fullest notebook of the student's last attempt, and make its receipt.
+def _choose(
+    student: str, hand_in: HandIn, read: dict[File, Content], superseded: list[str]
+) -> tuple[Receipt, File]:
+    """Choose the fullest notebook of the last attempt, and note where another's answers differ."""
+    # Canvas exports the last attempt alone, and numbers its files in the order of upload.
+    attempt = {file: 0 if o.system == "Canvas" else o.upload for file, o in hand_in.items()}
 
-    Where another file has different answers, the receipt marks those answers as in doubt.
-    """
-
-    def attempt(owner: Owner) -> int:
-        # Canvas exports the last attempt alone, and numbers its files in the order of upload.
-        return 0 if owner.system == "Canvas" else owner.upload
-
-    def rank(entry: tuple[Owner, Candidate]) -> tuple[float, ...]:
-        owner, candidate = entry
-        work, file = candidate.work, candidate.file
-        standing = attempt(owner), candidate.digest not in superseded
+    def rank(file: File) -> tuple[float, ...]:
+        content, work = read[file], read[file].work
+        standing = content.worth, attempt[file], content.digest not in superseded
         fullness = len(work.answers), work.passed, bool(work.figures), work.is_begun
-        hints = not is_a_copy(file), owner.upload, file.modified
-        return candidate.worth, *standing, *fullness, *hints, _is_meant_as_notebook(candidate)
+        return *standing, *fullness, content.is_a_notebook, hand_in[file].upload, file.modified
 
-    (owner, chosen), *others = sorted(hand_in, key=rank, reverse=True)
-    doubts: dict[str, str] = {}
-    rivals, outdated = [], []
-    for other_owner, other in others:
-        if other.digest in (*superseded, chosen.digest):
-            continue
-        if 0 < attempt(other_owner) < attempt(owner):
-            outdated.append(other.digest)
-        elif differing := other.work.not_in(chosen.work):
-            rivals.append(other.digest)
-            doubts |= dict.fromkeys(differing, other.file.name)
-    named = [other.described for _, other in others if not is_a_receipt(other.file)]
+    best, *others = sorted(hand_in, key=rank, reverse=True)
+    owner, chosen = hand_in[best], read[best]
+    # The instructor's own folder does not change who a student is.
+    who = next((each for each in hand_in.values() if not each.folder), owner)
+    upload = max(hand_in[file].upload for file in hand_in if read[file].worth == chosen.worth)
+    name = who.name.encode("utf-8", "replace").decode()
+    receipt = Receipt(student, name, best.name, who.system, who.email, owner.late)
+    receipt.upload = upload if owner.upload else 0
+    receipt.modified, receipt.worth = best.modified, chosen.worth
+    for other in (file for file in others if read[file].digest not in (*superseded, chosen.digest)):
+        if 0 < attempt[other] < attempt[best]:
+            receipt.superseded.append(read[other].digest)
+        elif differing := read[other].work.not_in(chosen.work):
+            receipt.rivals.append(read[other].digest)
+            receipt.doubts |= dict.fromkeys(differing, other.name)
+    named = [read[file].described for file in others if not is_a_receipt(file)]
     if len(named) > MAX_NAMED:
         named[MAX_NAMED:] = [f"{len(named) - MAX_NAMED} more files"]
-    notes = [chosen.described] * (chosen.worth < BLANK) + [f"not marked: {n}" for n in named]
-    source = next((each for each, _ in hand_in if each.system != "folders"), owner)
-    receipt = Receipt(
-        student,
-        source.name.encode("utf-8", "replace").decode(),
-        chosen.file.name,
-        source.system,
-        source.email,
-        owner.late,
-        upload=max(o.upload for o, c in hand_in if c.worth == chosen.worth) if owner.upload else 0,
-        modified=chosen.file.modified,
-        worth=chosen.worth,
-        notes=notes,
-        rivals=rivals,
-        doubts=doubts,
-        superseded=outdated,
-    )
-    return receipt, chosen
+    receipt.notes = [chosen.described] if chosen.worth < Worth.BLANK else []
+    receipt.notes += [f"not marked: {each}" for each in named]
+    return receipt, best
 
 
-def _compare(
-    new: Receipt, chosen: Candidate, old: Receipt, stored: Candidate
-) -> tuple[Receipt, bool]:
+def _compare(new: Receipt, chosen: Content, old: Receipt, stored: Content) -> tuple[Receipt, bool]:
     """The receipt to keep, and whether `chosen` replaces the `stored` notebook."""
-    is_dated = bool(new.upload and old.upload) and new.system == old.system
+    is_dated = new.system == old.system and 0 != new.upload != old.upload != 0
     is_sure = True
-    if new.worth != old.worth or new.worth < BLANK:
+    if new.worth != old.worth or new.worth < Worth.BLANK:
         is_newer, is_sure = new.worth >= old.worth, False
-    elif chosen.digest == stored.digest:
-        is_newer = not (is_dated and new.upload < old.upload)
     elif chosen.digest in old.rivals:  # it was given again without the other, to settle a doubt
         is_newer = True
-    elif is_dated and new.upload != old.upload:
+    elif is_dated:
         is_newer = new.upload > old.upload
     elif chosen.digest in old.superseded or chosen.work.is_less_than(stored.work):
         is_newer = False
     else:  # only the files' own times can tell, and copying changes those
-        is_newer, is_sure = new.modified >= old.modified, False
+        is_newer, is_sure = chosen.digest == stored.digest or new.modified >= old.modified, False
 
-    if not is_newer:
-        if chosen.digest == stored.digest != "":
-            return old, False
-        notes = [*old.notes, f"not marked, as older or less complete: {chosen.described}"]
-        doubts = {} if is_sure else dict.fromkeys(chosen.work.not_in(stored.work), new.file)
-        return replace(old, notes=list(dict.fromkeys(notes)), doubts=old.doubts | doubts), False
-
-    outdated = {*old.superseded, *old.rivals, stored.digest, *new.superseded}
-    outdated -= {"", chosen.digest, *new.rivals}
-    notes = [note for note in old.notes if note.startswith("replaces ")]
-    if stored.work.is_begun and stored.digest != chosen.digest:
-        notes = [f"replaces {old.file}, which is kept as {EARLIER}/{stored.digest}.ipynb"]
-    if new.system == "folders":  # the instructor's own folder does not change who it is
-        new = replace(new, name=old.name or new.name, system=old.system, email=old.email)
-    return replace(new, notes=new.notes + notes, superseded=sorted(outdated)), True
+    if is_newer:
+        seen = {*old.superseded, *old.rivals, stored.digest, *new.superseded}
+        new.superseded = sorted(seen - {"", chosen.digest, *new.rivals})
+        if chosen.digest == stored.digest:
+            new.notes += [note for note in old.notes if note.startswith("replaces ")]
+        if new.system == "folders":
+            new = replace(new, name=old.name or new.name, system=old.system, email=old.email)
+        return new, True
+    note = f"not marked, as older or less complete: {chosen.described}"
+    if note not in old.notes and not chosen.digest == stored.digest != "":
+        old.notes.append(note)
+    if not is_sure:
+        old.doubts |= dict.fromkeys(chosen.work.not_in(stored.work), new.file)
+    return old, False

@@ -1,7 +1,6 @@
 """Taking marks and feedback back to the instructor's own system."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -10,10 +9,9 @@ from eyelab.course import CourseError
 from eyelab.course.folder import Course, write_file
 from eyelab.course.ledger import open_ledger
 from eyelab.course.matching import match_rows
-from eyelab.course.publishing import Result
 from eyelab.course.receipts import Receipt, read_receipt
-from eyelab.course.sheets import NUMBER, Column, Sheet, Student, cell_at, read_sheet
-from eyelab.course.systems import MOODLE, canvas_owner
+from eyelab.course.sheets import Column, Sheet, as_number, cell_at, read_sheet
+from eyelab.course.systems import owner_in
 from eyelab.storage import create
 
 EXCUSED = re.compile(r"ex|excused|exempt(ed)?|n/a", re.IGNORECASE)  # these are never overwritten
@@ -50,164 +48,119 @@ def export(
         if not receipts:
             raise CourseError(f"{name} has no submissions yet: run `eyelab course grade` first")
         results = {result.receipt.student: result for result in ledger.publish_all()}
-    done, finished = Export(), {}
+    done, finished = Export(), []
     for receipt in receipts:
         if receipt.student not in results:
             done.left_out.append(f"{receipt.who}: not run yet. Run `eyelab course grade`")
         elif to_mark := results[receipt.student].to_mark:
             done.left_out.append(f"{receipt.who}: still to be marked: {', '.join(to_mark)}")
         else:
-            finished[receipt.student] = results[receipt.student]
+            finished.append(receipt)
 
     folder = course.root / "export"
     if sheet and sheet_path:
         done.sheet = folder / f"{name}-marks{sheet_path.suffix}"
         if done.sheet.resolve() == sheet_path.resolve():
             raise CourseError(f"{sheet_path} is an earlier export: give a newly downloaded sheet")
-        chosen = _choose_column(sheet, name, column)
-        done.column = sheet.header[chosen.position]
-        _fill(sheet, chosen, _factor(chosen, out_of, scale), receipts, finished, done)
+        chosen = _choose_column(sheet, name, column, out_of)
+        done.column, factor = chosen.heading, _factor(chosen, out_of, scale)
+        marks = {each.student: results[each.student].total * factor for each in finished}
+        _fill(sheet, chosen, receipts, marks, done)
         write_file(done.sheet, sheet.to_bytes())
-    _pack_feedback(course, name, list(finished.values()), folder / f"{name}-feedback.zip", done)
+    _pack_feedback(course, name, finished, folder / f"{name}-feedback.zip", done)
     if not (sheet or done.feedback or done.left_out):
         raise CourseError("only Canvas and Moodle take feedback in bulk: name a sheet to fill")
     return done
 
 
-def _choose_column(sheet: Sheet, assignment: str, wanted: str | None) -> Column:
-    """The column that is `wanted`, or else the only one whose title fits the assignment."""
-    columns = sheet.layout.columns
-    if not columns:
-        raise CourseError(
-            f"the sheet has no column for marks: make the assignment in {sheet.layout.system}"
-        )
-    prefix, _, title = assignment.partition("_")
+def _choose_column(sheet: Sheet, assignment: str, wanted: str | None, out_of: float) -> Column:
+    """The column that is `wanted`, or else the one whose title names the assignment."""
+    if not (columns := sheet.columns):
+        raise CourseError(f"the sheet has no column for marks: make one in {sheet.system}")
     if wanted:
         key = wanted.strip().casefold()
-        fitting = [
-            c for c in columns if key in (c.title.casefold(), sheet.header[c.position].casefold())
-        ]
+        fitting = [c for c in columns if key in (c.title.casefold(), c.heading.casefold())]
+    elif sheet.system == "Moodle":  # its worksheet is for one assignment, and does not name it
+        fitting = [c for c in columns if c.points == out_of] or columns
     else:
-        ours = rf"\b(?:(?:a|assignment ?){prefix[1:]}|{title.replace('_', ' ')})\b(?![.,]\d)"
-        titles = {column: column.title.replace("_", " ").lower() for column in columns}
-        fitting = [column for column in columns if re.search(ours, titles[column])]
-        # The only column will do, unless its title has the number of another assignment.
-        if (
-            not fitting
-            and len(columns) == 1
-            and {*re.findall(r"\d+", titles[columns[0]])} <= {prefix[1:]}
-        ):
-            fitting = columns
+        number, _, title = assignment[1:].replace("_", " ").partition(" ")
+        ours = rf"(?i)\b(?:(?:a|assignment ?#?)0?{number}|{title})\b(?![.,]\d)"
+        fitting = [c for c in columns if re.search(ours, c.title.replace("_", " "))]
     if len(fitting) != 1:
-        choices = ", ".join(repr(sheet.header[column.position]) for column in fitting or columns)
+        choices = ", ".join(repr(column.heading) for column in fitting or columns)
         raise CourseError(f"say with --column which column is for {assignment}: {choices}")
     return fitting[0]
 
 
 def _factor(column: Column, out_of: float, scale: bool) -> float:
     """What to multiply our marks by."""
-    theirs = float(column.out_of.replace(",", ".")) if NUMBER.fullmatch(column.out_of) else None
-    if scale and not theirs:
+    if scale and not column.points:
         raise CourseError(f"the sheet does not say what {column.title!r} is out of")
-    if theirs is not None and theirs != out_of and not scale:
+    if column.out_of and column.points != out_of and not scale:
         raise CourseError(
-            f"{column.title!r} is out of {theirs:g}, and these marks are out of {out_of:g}. "
+            f"{column.title!r} is out of {column.out_of}, and these marks are out of {out_of:g}. "
             "Pass --scale, or change the assignment's points and download the sheet again"
         )
-    return theirs / out_of if theirs else 1
+    return column.points / out_of if column.points else 1
 
 
 def _fill(
-    sheet: Sheet,
-    column: Column,
-    factor: float,
-    receipts: Sequence[Receipt],
-    finished: dict[str, Result],
-    done: Export,
+    sheet: Sheet, column: Column, receipts: list[Receipt], marks: dict[str, float], done: Export
 ) -> None:
-    """Write each `finished` student's mark into their row, and note the rest in `done`."""
-    matches = match_rows(receipts, sheet.layout)
-    if not any(match.rows for match in matches.values()):
-        first = receipts[0]
+    """Write each of the students' `marks` into their row, and note the rest in `done`."""
+    matches = match_rows(receipts, sheet)
+    matched = {row for match in matches.values() for row in match.rows}
+    if not matched:
         raise CourseError(
-            f"no submission has a row in this {sheet.layout.system} sheet. Is it for this class "
-            f"and this assignment? For {first.who}, {matches[first.student].remark}"
+            f"no submission has a row in this {sheet.system} sheet. Is it for this class and "
+            f"this assignment? For {receipts[0].who}, {matches[receipts[0].student].remark}"
         )
-    # Moodle reads a number as the instructor's language writes it, which the sheet shows.
-    numbers = filter(NUMBER.fullmatch, (c.out_of for c in sheet.layout.columns))
-    has_commas = any("," in number for number in numbers)
     for receipt in receipts:
         rows, remark = matches[receipt.student]
         if remark:
             (done.remarks if rows else done.left_out).append(f"{receipt.who}: {remark}")
-        if receipt.student in finished:
-            mark = f"{round(finished[receipt.student].total * factor, 2):g}"
-            for row in rows:
-                _write_mark(
-                    row, column.position, mark.replace(".", ",") if has_commas else mark, done
-                )
-    matched = {row for match in matches.values() for row in match.rows}
-    for row in sheet.layout.students:
-        if row not in matched:
-            done.remarks.append(
-                f"{_whose(row)}: no submission was matched, so the row is as it was"
-            )
-
-
-def _write_mark(row: Student, index: int, mark: str, done: Export) -> None:
-    """Put `mark` in one cell, unless the student is marked there as excused."""
-    old = cell_at(row.cells, index)
-    if EXCUSED.fullmatch(old):
-        done.remarks.append(f"{_whose(row)}: {old!r} is kept, in place of {mark}")
-        return
-    if NUMBER.fullmatch(old) and float(old.replace(",", ".")) != float(mark.replace(",", ".")):
-        done.remarks.append(f"{_whose(row)}: {old} in the sheet is replaced by {mark}")
-    row.cells.extend([""] * (index + 1 - len(row.cells)))
-    row.cells[index] = mark
-    done.filled += 1
+        for row in rows if receipt.student in marks else []:
+            old, mark = cell_at(row.cells, column.position), round(marks[receipt.student], 2)
+            written = f"{mark:g}".replace(".", sheet.decimal_mark)
+            if EXCUSED.fullmatch(old):
+                done.remarks.append(f"{row.who}: {old!r} is kept, in place of {written}")
+                continue
+            if old and as_number(old) != mark:
+                done.remarks.append(f"{row.who}: {old} in the sheet is replaced by {written}")
+            row.cells.extend([""] * (column.position + 1 - len(row.cells)))
+            row.cells[column.position] = written
+            done.filled += 1
+    for row in (row for row in sheet.students if row not in matched):
+        done.remarks.append(f"{row.who}: no submission was matched, so the row is as it was")
 
 
 def _pack_feedback(
-    course: Course, assignment: str, results: Sequence[Result], path: Path, done: Export
+    course: Course, assignment: str, receipts: list[Receipt], path: Path, done: Export
 ) -> None:
     """Write the archive of feedback pages, named as Canvas or Moodle needs them."""
-    names = {result.receipt.student: _feedback_name(result.receipt) for result in results}
     path.unlink(missing_ok=True)  # an earlier one must not pass for today's
-    if not any(names.values()):
+    if not any(map(_feedback_name, receipts)):
         return
     with create(path) as file, ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        for result in results:
-            page = course.feedback(assignment, result.receipt.student)
-            if name := names[result.receipt.student]:
+        for receipt in receipts:
+            page = course.feedback(assignment, receipt.student)
+            if name := _feedback_name(receipt):
                 archive.writestr(name, page.read_bytes())
                 done.packed += 1
             else:
-                done.remarks.append(f"{result.receipt.who}: send {page} yourself")
+                done.remarks.append(f"{receipt.who}: send {page} yourself")
     done.feedback = path
 
 
 def _feedback_name(receipt: Receipt) -> str:
     """What Canvas or Moodle needs a student's page to be called; "" for any other system."""
-    for part in receipt.file.split("/"):
-        if receipt.system == "Moodle" and MOODLE.fullmatch(part) and receipt.student.isdigit():
-            # Moodle takes the number after the first underscore for the student's.
-            name = receipt.name.replace("_", " ")
-            return f"{name}_{receipt.student}_assignsubmission_file/feedback.html"
-        owner = canvas_owner(part)
-        if (
-            receipt.system == "Canvas"
-            and owner
-            and owner.student == receipt.student
-            and owner.upload
-        ):
-            # Canvas takes the first two numbers for the student's and the file's.
+    student = receipt.student
+    for owner in filter(None, map(owner_in, receipt.file.split("/"))):
+        # Both take the first number for the student's, and Canvas the next for the file's.
+        if owner.student == student and owner.system == "Moodle" and student.isdigit():
+            return f"{receipt.name.replace('_', ' ')}_{student}_assignsubmission_file/feedback.html"
+        if owner.student == student and owner.system == receipt.system == "Canvas" and owner.upload:
             name = re.sub(r"[\W\d_]", "", owner.name) or "student"
-            start = (
-                owner.student if owner.student.startswith("anon_") else f"{name}_{owner.student}"
-            )
+            start = student if student.startswith("anon_") else f"{name}_{student}"
             return f"{start}_{owner.upload}_feedback.html"
     return ""
-
-
-def _whose(row: Student) -> str:
-    return row.name or " ".join(row.public_ids[:1]) or row.own_id

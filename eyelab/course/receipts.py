@@ -2,16 +2,20 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from enum import IntEnum
 
 from eyelab.course.folder import Course, write_file
 
 RECEIPT = "receipt.json"  # beside each collected notebook
 
-# How usable a file is: its "worth". However new, a file never replaces one that is worth more.
-UNREADABLE, FOREIGN, BLANK, BEGUN = -2, -1, 0, 1
+
+class Worth(IntEnum):
+    """How usable a file is. However new, a file never replaces one that is worth more."""
+
+    UNREADABLE, FOREIGN, BLANK, BEGUN = -2, -1, 0, 1
 
 
-@dataclass(frozen=True)
+@dataclass
 class Receipt:
     """Who handed in a notebook, through which system and when."""
 
@@ -23,7 +27,7 @@ class Receipt:
     late: bool = False
     upload: int = 0  # the system's time or number for the hand-in; 0 if it gives none
     modified: float = 0  # the file's own time, which copying can change
-    worth: int = BEGUN
+    worth: int = Worth.BEGUN
     notes: list[str] = field(default_factory=list)
     # Another of the student's files may be the one that they meant. These say how it differs.
     rivals: list[str] = field(default_factory=list)  # the digests of such files
