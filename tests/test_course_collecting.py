@@ -152,8 +152,6 @@ class TestWhoseFile:
     def test_each_export_gives_each_student_a_row(self, export, wrapper, as_zip, give, course):
         owners, others = EXPORTS[export]
         files = dict.fromkeys(owners.values(), WORK) | others
-        if export == "folders" and wrapper and not as_zip:  # only known students can show this one
-            give(files)
         found = give({wrapper + name: content for name, content in files.items()}, as_zip)
         assert found == {student: wrapper + name for student, name in owners.items()}
         assert give.last.unowned == []
@@ -184,8 +182,9 @@ class TestWhoseFile:
         assert receipt(course, "anon_Ab3xZ").late and not receipt(course, "anon_23456").late
 
     @pytest.mark.parametrize("as_zip", [False, True], ids=["folder", "zip"])
-    def test_any_name_is_a_student_where_students_stand(self, as_zip, give):
-        files = {name: f"{'week/' * as_zip}{name}/a1.ipynb" for name in NAMES}
+    @pytest.mark.parametrize("wrapper", ["", "week/"])
+    def test_any_name_is_a_student_where_students_stand(self, wrapper, as_zip, give):
+        files = {name: f"{wrapper}{name}/a1.ipynb" for name in NAMES}
         assert give(dict.fromkeys(files.values(), WORK), as_zip) == files
 
     @pytest.mark.parametrize("name", NAMES)
@@ -215,6 +214,7 @@ class TestWhoseFile:
         ("names", "cause"),
         [
             (["week3/ada/a1.ipynb"], "whether week3 is one student"),
+            (["ada/draft/a1.ipynb", "ada/final/a1.ipynb"], "whether ada is one student"),
             (["week3/byronada_1815_90210_a1.ipynb"], "whether week3 is one student"),
             (["week3/ada.ipynb", "week3/bo_a1.ipynb"], "it has ada.ipynb, bo_a1.ipynb"),
             (["week3/a1.ipynb", "week3/ada/a1.ipynb", "week3/bo/a1.ipynb"], "whether week3"),
@@ -249,8 +249,8 @@ class TestWhoseFile:
     def test_names_that_only_look_like_canvass_merge_nobody(self, names, give):
         assert give(dict.fromkeys(names, WORK)) == {} and give.last.unowned == names
 
-    def test_known_students_settle_what_an_unzipped_folder_is(self, give):
-        wrapped = {f"week3/{name}/a1.ipynb": WORK for name in ("ada", "bo", "cy")}
+    def test_known_students_settle_what_a_folder_is(self, give):
+        wrapped = {f"week3/{name}/a1.ipynb": WORK for name in ("ada", "bo")}
         drafts = {"ada/a1.ipynb": DRAFT, "bo/a1.ipynb": DRAFT}
         with pytest.raises(CourseError, match="If it holds students, give that folder itself"):
             give(wrapped)
@@ -258,7 +258,7 @@ class TestWhoseFile:
         assert list(give(wrapped).values()) == list(wrapped)
         assert give({"bo/eyes/a1.ipynb": WORK})["bo"] == "bo/eyes/a1.ipynb"
         with pytest.raises(CourseError, match="whether ada"):
-            give({"ada/draft/a1.ipynb": DRAFT, "ada/final/a1.ipynb": WORK}, as_zip=True)
+            give({f"ada/v{number}/a1.ipynb": WORK for number in (1, 2, 3)})
         with pytest.raises(CourseError, match="whether di"):
             give({"di/bo/a1.ipynb": WORK})
 

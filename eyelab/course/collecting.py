@@ -49,7 +49,7 @@ def collect(course: Course, assignment: str, release: NotebookNode, export: Path
     with tempfile.TemporaryDirectory() as scratch:
         read = {file: _inspect(file, release) for file in list_export(export, Path(scratch))}
         worths = {file: content.worth for file, content in read.items()}
-        hand_ins = find_owners(worths, course.students(), export.is_file())
+        hand_ins = find_owners(worths, course.students())
         _check_class(list(hand_ins.values()), read, assignment, export)
         receipts = [_store(course, assignment, release, *each, read) for each in hand_ins.items()]
     loose = sorted(set(read).difference(*hand_ins.values()))

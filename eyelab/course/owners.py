@@ -19,11 +19,11 @@ MAX_ID = 100  # characters
 HandIn = dict[File, Owner]  # all of one student's files
 
 
-def find_owners(files: dict[File, Worth], known: list[str], is_zipped: bool) -> dict[str, HandIn]:
+def find_owners(files: dict[File, Worth], known: list[str]) -> dict[str, HandIn]:
     """Each student's `files`. `known` are the students that the course already has."""
     notebooks = {file for file in files if files[file] >= Worth.BLANK}
     named = _without_lookalikes(named_by_systems(list(files)), files, known)
-    students = [*named, *_in_wrapper(files, notebooks, known, is_zipped)]
+    students = [*named, *_in_wrapper(files, notebooks, known)]
     wrappers = {path[:depth] for path in students for depth in range(len(path))}
     # An id keeps its first spelling, since Windows and macOS would have one folder for two.
     spellings = {student.lower(): student for student in known}
@@ -54,7 +54,7 @@ def _without_lookalikes(named: Named, files: dict[File, Worth], known: list[str]
     """`named` without what only looks like Canvas's, as a student's hw_1_2_final.ipynb does."""
     begun = [file for file in files if files[file] == Worth.BEGUN]
     with_work = {path for file in begun for path in file.lineage}
-    beside = defaultdict(list)  # the owners in each folder; a student's photos do not count
+    beside: Named = defaultdict(list)  # the owners in each folder, but not of a student's photos
     for path in named:
         if path in with_work or len(path) == 1:
             beside[path[:-1]] += named[path]
@@ -66,20 +66,20 @@ def _without_lookalikes(named: Named, files: dict[File, Worth], known: list[str]
     }
     is_alone = all(file.parts[:1] in named for file in begun if file.parts[1:])
     at_top = [named[path][0] for path in named if len(path) == 1 and path in with_work]
-    if is_alone and _count_names(o.own for o in at_top if o.student not in known) < 2:
+    strangers = [o.own for o in at_top if o.system == "Canvas" and o.student not in known]
+    if is_alone and _count_names(strangers) < 2:
         downloads.add(())
     return {p: o for p, o in named.items() if o[0].system != "Canvas" or p[:-1] in downloads}
 
 
-def _in_wrapper(
-    files: Iterable[File], notebooks: set[File], known: list[str], is_zipped: bool
-) -> list[Parts]:
-    """The students' folders, if one folder holds them all and they are zipped or known."""
+def _in_wrapper(files: Iterable[File], notebooks: set[File], known: list[str]) -> list[Parts]:
+    """The students' folders, if one folder holds them all."""
     wrapper = _shared_folder(file.parts for file in files if file.parts[1:] or file in notebooks)
     inside = {file.parts[: len(wrapper) + 1] for file in notebooks}
     if set(wrapper) & set(known) or any(file.parts in inside for file in notebooks):
         return []
-    students = [path for path in inside if is_zipped or path[-1] in known]
+    # Two folders may as well be one student's draft and final version.
+    students = [path for path in inside if len(inside) > 2 or path[-1] in known]
     return students if len(students) > 1 else []
 
 
@@ -119,7 +119,8 @@ def _check_folders(hand_ins: dict[str, HandIn], notebooks: set[File], known: lis
 def _count_names(names: Iterable[str]) -> int:
     """How many of the files' `names` do not extend another, as "a1 (1).ipynb" does "a1.ipynb"."""
     stems = [re.sub(r"\.\w+$", "", name.lower()) for name in names]
-    return sum(not any(re.match(rf"{re.escape(s)}[\W_]", stem) for s in stems) for stem in stems)
+    beginnings = ({stem[: gap.start()] for gap in re.finditer(r"[\W_]", stem)} for stem in stems)
+    return sum(each.isdisjoint(stems) for each in beginnings)
 
 
 def _shared_folder(paths: Iterable[Parts]) -> Parts:
