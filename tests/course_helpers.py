@@ -99,9 +99,9 @@ def feedback(course, student):
     return course.feedback(A1.name, student).read_text(encoding="utf-8")
 
 
-def released_course(folder):
-    """A course of format version 1, with three students marked in a1."""
-    shutil.unpack_archive(CLONE / "tests/formats/course-1.zip", folder)
+def released_course(folder, version=1):
+    """A course as eyelab 0.2.0 (version 1) or 0.3.0 left it, with three students marked in a1."""
+    shutil.unpack_archive(CLONE / f"tests/formats/course-{version}.zip", folder)
     return Course(folder)
 
 

@@ -296,7 +296,7 @@ def test_a_numpy_number_on_a_tests_last_line_is_its_score(course, tmp_path):
     path = course.notebook("source", A1.name)
     source = nbformat.read(path, 4)
     cell(source, "dome_map").source = "np.mean([1, 2])"
-    nbformat.write(source, path)
+    nbformat.write(source, course.edition(A1.name, 1))
     grade(course, "a1", hand_in(tmp_path, {"ada/work.ipynb": solved()}))
     assert automatic_marks(course, "ada") == A1_MARKS | {"dome_map": 1.5}
 
@@ -305,7 +305,7 @@ def test_nobody_is_marked_where_the_model_solution_fails(course, tmp_path):
     path = course.notebook("source", A1.name)
     source = nbformat.read(path, 4)
     cell(source, "checks").source += "\nimport a_missing_package"
-    nbformat.write(source, path)
+    nbformat.write(source, course.edition(A1.name, 1))
     with pytest.raises(CourseError, match="in a1-checks: ModuleNotFoundError"):
         grade(course, "a1", hand_in(tmp_path, {"ada/work.ipynb": solved()}))
     assert not course.marks(A1.name).exists()

@@ -1,4 +1,4 @@
-"""`eyelab course init`, `grade` and `export`. They import nbgrader once it is found."""
+"""`eyelab course init`, `grade`, `correct` and `export`. They import nbgrader once it is found."""
 
 import argparse
 from importlib.util import find_spec
@@ -21,7 +21,8 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         if not all(map(find_spec, NEEDED)):
             raise CourseError(MISSING_EXTRA)
-        return {"init": _init, "grade": _grade, "export": _export}[arguments.action](arguments)
+        actions = {"init": _init, "grade": _grade, "correct": _correct, "export": _export}
+        return actions[arguments.action](arguments)
     except (ValueError, OSError) as error:
         say("\n".join(map(_printable, f"eyelab course: {explain(error)}".splitlines())))
         return REFUSED
@@ -61,11 +62,40 @@ def _grade(arguments: argparse.Namespace) -> int:
     notes = [f"{each.receipt.student}: {note}" for each in summary.results for note in each.notes]
     for line in notes + summary.failures:
         say(_printable(line))
+    for line in summary.moved:
+        print(_printable(f"An automatic mark moved: {line}"))
+    _warn_of_edits(arguments)
     waiting = sum(len(result.to_mark) for result in summary.results)
     print(f"{summary.assignment}: {len(summary.results)} submissions, {summary.marked} run now.")
     print(f"Answers to mark in the formgrader: {waiting}")
     print(f"Marks: {course.marks(summary.assignment)}\nFeedback: {course.root / 'feedback'}")
     return FAILED if summary.failures else 0
+
+
+def _correct(arguments: argparse.Namespace) -> int:
+    """`eyelab course correct`."""
+    from eyelab.course.correcting import correct
+    from eyelab.course.folder import Course
+
+    course = Course(arguments.course)
+    name = course.find_assignment(arguments.assignment)
+    for line in correct(course, name) or ["No cell has changed."]:
+        print(_printable(line))
+    print(f"Released: {course.notebook('release', name)}, which is also in students.zip")
+    return _grade(arguments) if course.students(name) else 0
+
+
+def _warn_of_edits(arguments: argparse.Namespace) -> None:
+    """Say so if the source has edits that the marks take no account of."""
+    from eyelab.course.correcting import has_edits
+    from eyelab.course.folder import Course
+
+    course = Course(arguments.course)
+    if has_edits(course, name := course.find_assignment(arguments.assignment)):
+        say(
+            f"Your edits to {course.notebook('source', name)} are not released, so the marks "
+            f'ignore them. To release them: eyelab course correct "{course.root}" {name}'
+        )
 
 
 def _print_students(collection: "Collection") -> None:
@@ -88,6 +118,7 @@ def _export(arguments: argparse.Namespace) -> int:
     done = export(course, arguments.assignment, arguments.sheet, column, arguments.scale)
     for line in done.remarks + [f"Left out: {line}" for line in done.left_out]:
         say(_printable(line))
+    _warn_of_edits(arguments)
     if done.sheet:
         print(
             _printable(f"Marks filled in under {done.column!r}: {done.filled}. Upload {done.sheet}")

@@ -144,9 +144,12 @@ def _course(parser: argparse.ArgumentParser) -> None:
     about = "mark submissions, and write the marks and the feedback"
     note = "Each notebook runs in a sandbox, bubblewrap, with no network and none of your files."
     grade = actions.add_parser("grade", help=about, description=about, epilog=note)
+    about = "release your edits to an assignment in DIR/source, and mark again what they touch"
+    correct = actions.add_parser("correct", help=about, description=about, epilog=note)
+    correct.set_defaults(submissions=None, force=False)
     about = "fill your system's sheet with the finished marks, and pack the feedback for upload"
     export = actions.add_parser("export", help=about, description=about)
-    for action in (grade, export):
+    for action in (grade, correct, export):
         action.add_argument("course", type=_path, metavar="DIR", help="the course")
         action.add_argument("assignment", metavar="ASSIGNMENT", help="a1 to a6")
     grade.add_argument(
@@ -157,18 +160,19 @@ def _course(parser: argparse.ArgumentParser) -> None:
         help="the download from Canvas, Moodle, Blackboard, Brightspace or Gradescope, or a folder "
         "for each student id, zipped or not; leave it out to bring in the formgrader's marks",
     )
-    for option, meaning in (
-        ("--seconds", "processor time for one cell (default: 30)"),
-        ("--megabytes", "memory for one notebook (default: 2000)"),
-        ("--jobs", "notebooks at a time (default: one for each core)"),
-    ):
-        grade.add_argument(option, type=_positive, metavar="N", help=meaning)
     grade.add_argument("--force", action="store_true", help="also rerun unchanged submissions")
-    grade.add_argument(
-        "--allow-access-to-my-files-and-network",
-        action="store_true",
-        help="use no sandbox: a notebook can read the solutions, and change whatever you can",
-    )
+    for action in (grade, correct):
+        for option, meaning in (
+            ("--seconds", "processor time for one cell (default: 30)"),
+            ("--megabytes", "memory for one notebook (default: 2000)"),
+            ("--jobs", "notebooks at a time (default: one for each core)"),
+        ):
+            action.add_argument(option, type=_positive, metavar="N", help=meaning)
+        action.add_argument(
+            "--allow-access-to-my-files-and-network",
+            action="store_true",
+            help="use no sandbox: a notebook can read the solutions, and change whatever you can",
+        )
 
     export.add_argument(
         "sheet",

@@ -1,5 +1,6 @@
 """The zip archive that students get: the package, the lessons and a course's assignments."""
 
+import io
 import posixpath
 import re
 from collections.abc import Collection, Iterable
@@ -42,6 +43,20 @@ def write_bundle(path: Path, clone: Path, assignments: Iterable[Path]) -> None:
                 content = _without_tests(content.decode("utf-8")).encode("utf-8")
             entry = ZipInfo.from_file(file, f"eyelab-course/{name}", strict_timestamps=False)
             bundle.writestr(entry, content, ZIP_DEFLATED)
+
+
+def entry_name(assignment: Path) -> str:
+    """Where the bundle holds the notebook `assignment`."""
+    return f"eyelab-course/notebooks/assignments/{assignment.name}"
+
+
+def bundle_with(path: Path, name: str, content: bytes) -> bytes:
+    """The bundle at `path`, with `content` in its entry `name`."""
+    file = io.BytesIO()
+    with ZipFile(path) as old, ZipFile(file, "w") as new:
+        for entry in old.infolist():
+            new.writestr(entry, content if entry.filename == name else old.read(entry))
+    return file.getvalue()
 
 
 def _is_hidden(path: Path) -> bool:

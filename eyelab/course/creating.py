@@ -10,7 +10,6 @@ from pathlib import Path
 from eyelab.course import CourseError
 from eyelab.course.bundle import write_bundle
 from eyelab.course.folder import Course, write_file
-from eyelab.course.formgrader import write_config
 from eyelab.course.notebooks import release_notebook, source_notebook, write_notebook
 from eyelab.course.sources import read_assignments
 
@@ -29,8 +28,8 @@ def create_course(folder: Path, clone: Path, secret: str | None = None) -> Cours
         _build(Course(Path(scratch)), clone, secret)
         for path in list(Path(scratch).iterdir()):
             shutil.move(path, folder / path.name)
-    for name, mode in (("source", 0o700), ("gradebook.db", 0o600), (SEED_FILE, 0o600)):
-        (folder / name).chmod(mode)
+    for path in (folder / name for name in ("source", "editions", "gradebook.db", SEED_FILE)):
+        path.chmod(0o700 if path.is_dir() else 0o600)
     return Course(folder)
 
 
@@ -39,7 +38,7 @@ def _build(course: Course, clone: Path, secret: str) -> None:
     # nbgrader runs `alembic` by name to make a gradebook, and our environment may not be active.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     write_file(course.root / SEED_FILE, f"{secret}\n")
-    write_config(course)
+    course.write_config()
     write_file(course.root / ".gitignore", "# Solutions and students' marks.\n*\n")
     for assignment in read_assignments(clone, secret):
         name, source = assignment.name, source_notebook(assignment)
@@ -47,6 +46,7 @@ def _build(course: Course, clone: Path, secret: str) -> None:
             gradebook.add_assignment(name)
         record = {"assignment": name, "notebook": name, "db_url": course.database}
         write_notebook(course.notebook("source", name), source)
+        write_notebook(course.edition(name, 1), source)
         write_notebook(course.notebook("release", name), release_notebook(source, record))
     releases = [course.notebook("release", name) for name in course.assignments()]
     write_bundle(course.bundle, clone, releases)

@@ -1,5 +1,6 @@
 """A course's folder, in nbgrader's layout."""
 
+import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +14,14 @@ from eyelab.course import CourseError
 from eyelab.storage import create
 
 COURSE_ID = "eyelab"
-STEPS = ("source", "release", "submitted", "autograded", "feedback")  # a folder for each
+STEPS = ("source", "editions", "release", "submitted", "autograded", "feedback")  # a folder each
+SETTINGS = "eyelab.course.formgrader"
+CALL_SETTINGS = f"""from pathlib import Path
+
+from {SETTINGS} import configure
+
+configure(get_config(), Path(__file__).resolve().parent)  # noqa: F821
+"""
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,18 @@ class Course:
         """Where an assignment is in "source" or "release", or a student's in a later step."""
         return self.root / step / student / assignment / f"{assignment}.ipynb"
 
+    def edition(self, assignment: str, number: int) -> Path:
+        return self.root / "editions" / assignment / f"{number}.ipynb"
+
+    def editions(self, assignment: str) -> list[Path]:
+        """The sources of all the copies that were released, oldest first."""
+        paths = self.edition(assignment, 1).parent.glob("*.ipynb")
+        return sorted((p for p in paths if p.stem.isdecimal()), key=lambda path: int(path.stem))
+
+    def removed(self, assignment: str) -> Path:
+        """The list of the hand marks and comments whose cells were removed."""
+        return self.edition(assignment, 1).with_name("removed.txt")
+
     def feedback(self, assignment: str, student: str) -> Path:
         return self.notebook("feedback", assignment, student).with_suffix(".html")
 
@@ -69,6 +89,13 @@ class Course:
         if len(matches) != 1:
             raise CourseError(f"there is no assignment {name!r}: choose from {', '.join(known)}")
         return matches[0]
+
+    def write_config(self) -> None:
+        """Make nbgrader_config.py begin with our settings, and keep the instructor's."""
+        path = self.root / "nbgrader_config.py"
+        theirs = path.read_bytes() if path.exists() else b""
+        if SETTINGS.encode() not in theirs:
+            write_file(path, CALL_SETTINGS.encode() + b"\n" + theirs.removeprefix(codecs.BOM_UTF8))
 
 
 def write_file(path: Path, content: str | bytes) -> None:

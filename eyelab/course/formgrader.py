@@ -1,33 +1,36 @@
 """nbgrader's settings for a course, which make the formgrader's own buttons harmless."""
 
-import codecs
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
+from nbformat import NotebookNode, v4
 from nbgrader.converters import NbGraderException
 from traitlets.config import Config
 
-from eyelab.course.folder import COURSE_ID, Course, write_file
+from eyelab.course import CourseError
+from eyelab.course.correcting import correct
+from eyelab.course.folder import COURSE_ID, Course
 from eyelab.course.ledger import REPORT, open_ledger
 from eyelab.course.notebooks import STUB
 
-CONFIG_FILE = "nbgrader_config.py"
-CALL = f"""from pathlib import Path
-
-from {__name__} import configure
-
-configure(get_config(), Path(__file__).resolve().parent)  # noqa: F821
-"""
-
-
-def write_config(course: Course) -> None:
-    """Make the course's nbgrader_config.py begin with our settings, and keep the instructor's."""
-    path = course.root / CONFIG_FILE
-    theirs = path.read_bytes() if path.exists() else b""
-    if __name__.encode() not in theirs:
-        write_file(path, CALL.encode() + b"\n" + theirs.removeprefix(codecs.BOM_UTF8))
+# A browser drops the comma from 4,5 in a box for numbers, and nbgrader cuts 45 down to full marks.
+SCORE_BOXES = r"""<script>
+$(() => $(".score, .extra-credit").prop({type: "text", inputMode: "decimal"}));
+const saveUnchecked = GradeUI.prototype.save;
+GradeUI.prototype.save = function () {
+  const limits = [[this.$score[0], this.model.get("max_score")], [this.$extra_credit[0], Infinity]];
+  for (const [box, most] of limits) {
+    box.value = box.value.trim().replace(",", ".");
+    if (!(Number(box.value) >= 0 && Number(box.value) <= most)) {
+      alert(`${box.value} was not saved. A mark is a number from 0 to ${most}.`);
+      return this.render();
+    }
+  }
+  saveUnchecked.call(this);
+};
+</script>"""
 
 
 def configure(config: Config, root: Path) -> None:
@@ -37,12 +40,21 @@ def configure(config: Config, root: Path) -> None:
     config.ClearSolutions.code_stub = {"python": STUB}
     config.ClearMarkScheme.enforce_metadata = False
     config.Autograde.exporter_class = RefuseToAutograde
+    config.GenerateAssignment.exporter_class = CorrectInstead
+    config.HTMLExporter.preprocessors = [check_score_boxes]
     # nbgrader's page is replaced by ours, and even until then it shows nothing that is hidden.
     config.GenerateFeedback.preprocessors = [
         f"nbgrader.preprocessors.{step}"
         for step in ("ClearHiddenTests", "ClearOutput", "ClearMarkScheme", "GetGrades")
     ] + ["nbconvert.preprocessors.CSSHTMLHeaderPreprocessor"]
     config.GenerateFeedback.post_convert_hook = f"{__name__}.write_feedback"
+
+
+def check_score_boxes(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+    """Add our script to the page on which a submission is marked."""
+    if "submission_id" in resources:
+        notebook.cells.append(v4.new_raw_cell(SCORE_BOXES, metadata={"raw_mimetype": "text/html"}))
+    return notebook, resources
 
 
 def write_feedback(notebooks: Sequence[str], **_: Any) -> None:
@@ -61,3 +73,19 @@ class RefuseToAutograde(NotebookExporter):
             "Run `eyelab course grade` instead."
         )
         raise NbGraderException("nothing was run")
+
+
+class CorrectInstead(NotebookExporter):
+    """Takes over from nbgrader's Generate, which would begin by removing the released copy."""
+
+    def __init__(self, parent: Any, **settings: Any) -> None:
+        super().__init__(parent=parent, **settings)
+        folders, parent.assignments = parent.assignments, {}  # so nbgrader has nothing left to do
+        try:
+            for folder in map(Path, folders):
+                for line in correct(Course(Path(parent.coursedir.root)), folder.name):
+                    parent.log.info(line)
+        except (CourseError, OSError) as error:
+            parent.log.error(error)
+            raise NbGraderException(str(error)) from error
+        parent.log.warning("Released. If there are submissions, now run `eyelab course grade`.")

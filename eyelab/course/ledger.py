@@ -4,23 +4,29 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from itertools import groupby
 from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
-from nbgrader.api import Grade, Gradebook
+from nbgrader.api import Grade, Gradebook, GradeCell, SubmittedNotebook
 
-from eyelab.course import CourseError
+from eyelab.course.editions import content, points_of, read_editions
 from eyelab.course.folder import Course, write_file
-from eyelab.course.marking import Report
-from eyelab.course.notebooks import cell_name, is_answer, is_graded, write_notebook
+from eyelab.course.marking import Report, rescaled
+from eyelab.course.notebooks import cell_name, hidden_tests, is_answer, write_notebook
 from eyelab.course.publishing import Result, feedback_page, marks_table
+from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.receipts import read_receipt
+from eyelab.course.rows import follow_cells
 from eyelab.course.running import Limits
+from eyelab.course.upgrading import WITHOUT_SOLUTIONS, recover_editions
+from eyelab.course.work import Work, work_in
 
 REPORT = "report.json"  # beside each marked notebook
+ROUNDING = 0.011  # scores are rounded to hundredths each time that their points change
+STALE = "these marks are out of date: run `eyelab course grade`"
 
 
 @contextmanager
@@ -32,19 +38,28 @@ def open_ledger(course: Course, assignment: str) -> Iterator["Ledger"]:
 
 
 class Ledger:
-    """The marks for `assignment`, whose source must have the questions that `gradebook` has."""
+    """The marks for `assignment`. Opening it makes the gradebook follow the latest edition."""
 
     def __init__(self, course: Course, gradebook: Gradebook, assignment: str) -> None:
         self.course, self.gradebook, self.assignment = course, gradebook, assignment
-        self.source = nbformat.read(course.notebook("source", assignment), as_version=4)
-        graded = filter(is_graded, self.source.cells)
-        self.points = {cell_name(cell): cell.metadata.nbgrader.points for cell in graded}
-        known = gradebook.find_notebook(assignment, assignment).grade_cells
-        if self.points != {cell.name: cell.max_score for cell in known}:
-            raise CourseError(
-                f"the questions or points of {course.notebook('source', assignment)} have changed: "
-                f"run `nbgrader generate_assignment {assignment} --force` in {course.root}"
-            )
+        course.write_config()
+        if is_old := not course.editions(assignment):
+            for number, source in enumerate(recover_editions(course, assignment, gradebook), 1):
+                write_notebook(course.edition(assignment, number), source)
+        self.editions = read_editions(course, assignment)
+        self.source, self.release = self.editions[-1]
+        self.points = points_of(self.source)
+        for student in course.students(assignment) * is_old:
+            self._adopt_report(student)
+        notebook = gradebook.find_notebook(assignment, assignment)
+        self.removed = follow_cells(gradebook, notebook, self.release)
+        if self.removed:
+            with course.removed(assignment).open("a", encoding="utf-8") as file:
+                print(*self.removed, sep="\n", file=file)
+        gradebook.db.commit()
+        for question in notebook.grade_cells:
+            if question.max_score != self.points[question.name]:
+                self._change_points(question, self.points[question.name])
 
     def limits(self, **changes: float) -> Limits:
         """This assignment's limits, after any `changes`.
@@ -58,13 +73,15 @@ class Ledger:
         return limits
 
     def fingerprint(self, student: str) -> str:
-        """A hash of all that decides a student's automatic marks."""
-        course, assignment, limits = self.course, self.assignment, self.limits()
-        source = course.notebook("source", assignment).read_bytes()
-        work = course.notebook("submitted", assignment, student).read_bytes()
-        allowed = repr((limits.seconds, limits.megabytes)).encode()
-        doubts = "".join(sorted(read_receipt(course, assignment, student).doubts))
-        return hashlib.sha256(source + allowed + work + doubts.encode()).hexdigest()
+        """A hash of all that decides a student's automatic marks. The wording is no part of it."""
+        limits, schemes = self.limits(), []
+        for source, release in self.editions:
+            cells = [cell for cell in release.cells if cell.cell_type == "code" or is_answer(cell)]
+            hidden = list(filter(None, map(hidden_tests, source.cells)))
+            schemes.append([content(NotebookNode(cells=cells)), hidden])
+        distinct = [scheme for scheme, _ in groupby(schemes)]
+        deciding = [distinct, limits.seconds, limits.megabytes, self._hash_work(student)]
+        return hashlib.sha256(json.dumps(deciding).encode()).hexdigest()
 
     def is_due(self, student: str) -> bool:
         """Whether the student's notebook, as it now is, has yet to be run."""
@@ -76,98 +93,148 @@ class Ledger:
         return Report(**json.loads(path.read_bytes())) if path.exists() else Report()
 
     def record(self, student: str, notebook: NotebookNode, report: Report) -> None:
-        """Save the automatic marks. Those given by hand stay, flagged if the work has changed."""
+        """Save the automatic marks. Those given by hand stay, and are listed if touched."""
         gradebook, assignment = self.gradebook, self.assignment
         receipt = read_receipt(self.course, assignment, student)
         # The formgrader writes names into its pages as they are.
-        name = re.sub(r"[<>&\"'\\]", " ", receipt.name)
+        name = re.sub(r"[<>&\"'\\]", " ", receipt.name or student)
         gradebook.update_or_create_student(student, last_name=name)
         with gradebook.db.no_autoflush:  # or SQLAlchemy warns of nbgrader's half-built rows
             gradebook.update_or_create_submission(assignment, student)
-        earlier = self.report(student)
-        for grade in gradebook.find_submission_notebook(assignment, assignment, student).grades:
-            self._update(grade, earlier, report, is_dated=bool(receipt.upload))
+        earlier, report.work = self.report(student), self._hash_work(student)
+        for grade in self._submission(student).grades:
+            _update(grade, earlier, report, is_dated=bool(receipt.upload))
         gradebook.db.commit()
         write_notebook(self.course.notebook("autograded", assignment, student), notebook)
-        # Last, since its fingerprint says that this student is done.
-        write_file(self._report_path(student), json.dumps(asdict(report)))
+        self._save(student, report)  # last, since its fingerprint says that this student is done
 
-    def publish(self, student: str) -> Result:
-        """Write a student's feedback from the gradebook as it stands, and return their row."""
-        course, assignment = self.course, self.assignment
-        receipt, report = read_receipt(course, assignment, student), self.report(student)
-        notebook = self.gradebook.find_submission_notebook(assignment, assignment, student)
-        grades = {grade.name: grade for grade in notebook.grades}
-        given = {
-            name: grade.score
-            for name, grade in grades.items()
-            if grade.auto_score is not None or grade.manual_score is not None
-        }
-        to_mark = [name for name in self.points if grades[name].needs_manual_grade]
-        reasons: dict[str, list[str]] = {}
-        for name in filter(report.doubts.get, to_mark):
-            reasons.setdefault(report.doubts[name], []).append(name)
+    def result(self, student: str) -> Result:
+        """A student's row, from the gradebook as it stands."""
+        report, submission = self.report(student), self._submission(student)
+        # The formgrader lists "last name, first name", and shows a missing one as None.
+        submission.student.first_name = submission.student.first_name or student
+        grades = {grade.name: grade for grade in submission.grades}
+        marks, reasons = dict.fromkeys(self.points), dict[str, list[str]]()
+        for name, points in self.points.items():
+            grade, why = grades[name], report.doubts.get(name)
+            if grade.auto_score is not None or grade.manual_score is not None:
+                marks[name] = grade.score
+            if not 0 <= (grade.manual_score or 0) <= points:
+                grade.needs_manual_grade = True
+                why = f"your mark is {grade.manual_score:g} of {points:g}"
+            if why and grade.needs_manual_grade:
+                reasons.setdefault(why, []).append(name)
+        comments = {comment.name: comment.manual_comment for comment in submission.comments}
+        receipt = read_receipt(self.course, self.assignment, student)
         doubts = [
             f"{', '.join(names)}: to be looked at, as {why}" for why, names in reasons.items()
         ]
-        comments = {comment.name: comment.manual_comment for comment in notebook.comments}
         result = Result(
             receipt,
-            marks={name: given.get(name) for name in self.points},
-            to_mark=to_mark,
+            marks,
+            to_mark=[name for name in self.points if grades[name].needs_manual_grade],
             notes=receipt.notes + report.notes + doubts,
             comments={n: comments[n] for n in map(cell_name, self.source.cells) if comments.get(n)},
         )
-        page = course.feedback(assignment, student)
-        write_file(page, feedback_page(assignment, result, self.points, report))
+        self.gradebook.db.commit()
+        return result
+
+    def publish(self, student: str) -> Result:
+        """Write a student's feedback, and return their row."""
+        result, page = self.result(student), self.course.feedback(self.assignment, student)
+        write_file(page, feedback_page(self.assignment, result, self.points, self.report(student)))
         page.with_name(REPORT).unlink(missing_ok=True)  # nbgrader's button used to copy it here
         return result
 
     def publish_all(self) -> list[Result]:
-        """Write the table of marks, and all feedback.
+        """Write the table of marks and all feedback, and return the rows that are up to date.
 
-        A student whose notebook has yet to be run is left out, so that an earlier file's marks
-        are not taken for the new one's.
+        A student whose notebook has to be run again stays in the table, with a warning.
         """
-        students = self.course.students(self.assignment)
-        results = [self.publish(student) for student in students if not self.is_due(student)]
-        write_file(self.course.marks(self.assignment), marks_table(results, self.points))
-        return results
+        rows = []
+        for student in self.course.students(self.assignment):
+            if not self.is_due(student):
+                rows.append(self.publish(student))
+            elif self._report_path(student).exists():
+                rows.append(replace(self.result(student), to_mark=[STALE]))
+        write_file(self.course.marks(self.assignment), marks_table(rows, self.points))
+        return [row for row in rows if STALE not in row.to_mark]
 
-    def _update(self, grade: Grade, earlier: Report, report: Report, is_dated: bool) -> None:
-        """Give `grade` its new score, and say whether a person must look at it, or look again."""
-        name, before = grade.name, earlier.scores.get(grade.name) or 0
-        grade.auto_score = report.scores[name]
-        has_changed = self._evidence(grade, earlier) != self._evidence(grade, report)
-        if has_changed and not is_dated and (grade.auto_score or 0) < before:
-            report.doubts[name] = f"the file that this one replaced earned {before:g}"
-        elif (
-            not has_changed and name in earlier.doubts and (grade.auto_score or 0) < grade.max_score
-        ):
-            report.doubts.setdefault(name, earlier.doubts[name])
-        is_new_doubt = name in report.doubts and (has_changed or name not in earlier.doubts)
-        if grade.manual_score is not None:
-            grade.needs_manual_grade |= has_changed or (
-                is_new_doubt and grade.score < grade.max_score
-            )
-        elif grade.auto_score is None or is_new_doubt:
-            grade.needs_manual_grade = True
-        elif name not in report.doubts:
-            grade.needs_manual_grade = False
+    def _change_points(self, question: GradeCell, new: float) -> None:
+        """Scale the automatic marks for `question`, and list those that were given by hand."""
+        old, question.max_score = question.max_score, new
+        for grade in question.grades:
+            grade.auto_score = grade.auto_score and rescaled(grade.auto_score, old, new)
+            if mark := grade.manual_score:  # 0 is 0 out of anything
+                report, grade.needs_manual_grade = self.report(grade.student.id), True
+                report.doubts[grade.name] = (
+                    f"you gave {mark:g} of {old:g}, and it is now out of {new:g}"
+                )
+                self._save(grade.student.id, report)
+        self.gradebook.db.commit()
 
-    def _evidence(self, grade: Grade, report: Report) -> list[object]:
-        """All of the work in `report` that the mark in `grade` may rest on."""
-        name = grade.name
-        code = [cell for cell in self.source.cells if is_answer(cell) and cell.cell_type == "code"]
-        functions = [report.answers.get(cell_name(cell)) for cell in code if not is_graded(cell)]
-        own: list[object] = [report.answers.get(name), report.extras]
-        if name not in map(cell_name, filter(is_answer, self.source.cells)):  # a test
-            return [*own, functions]
-        if name not in map(cell_name, code):  # a written answer
-            return own
-        # Figures that lost marks may have lost them through the functions that draw them.
-        has_lost = (grade.manual_score or 0) < grade.max_score
-        return [*own, report.figures.get(name), functions * has_lost]
+    def _adopt_report(self, student: str) -> None:
+        """Give today's hashes to a report from before there were editions, if it still holds."""
+        course, assignment, report = self.course, self.assignment, self.report(student)
+        path, work = course.notebook("submitted", assignment, student), None
+        with suppress(Unreadable):
+            work = work_in(read_cells(path), self.release)
+        answers = {name: cell.source for name, cell in (work or Work()).answers.items()}
+        if not report.fingerprint or answers != {n: t for n, t in report.answers.items() if t}:
+            return
+        allowed = repr((self.limits().seconds, self.limits().megabytes)).encode()
+        doubts = "".join(sorted(read_receipt(course, assignment, student).doubts)).encode()
+        hashed = course.notebook("source", assignment).read_bytes() + allowed + path.read_bytes()
+        is_on_source = hashlib.sha256(hashed + doubts).hexdigest() == report.fingerprint
+        # If source/ was edited and not released, the marks that hold are from before the edit.
+        is_edited = WITHOUT_SOLUTIONS in self.source.metadata
+        if len(self.editions) == 1 and is_on_source != is_edited:
+            report.fingerprint = self.fingerprint(student)
+        self._save(student, replace(report, work=self._hash_work(student)))
+
+    def _hash_work(self, student: str) -> str:
+        work = self.course.notebook("submitted", self.assignment, student).read_bytes()
+        doubts = "".join(sorted(read_receipt(self.course, self.assignment, student).doubts))
+        return hashlib.sha256(work + doubts.encode()).hexdigest()
+
+    def _submission(self, student: str) -> SubmittedNotebook:
+        return self.gradebook.find_submission_notebook(self.assignment, self.assignment, student)
+
+    def _save(self, student: str, report: Report) -> None:
+        write_file(self._report_path(student), json.dumps(asdict(report)))
 
     def _report_path(self, student: str) -> Path:
         return self.course.notebook("autograded", self.assignment, student).with_name(REPORT)
+
+
+def _update(grade: Grade, earlier: Report, report: Report, is_dated: bool) -> None:
+    """Give `grade` its new score, and say whether a person must look at it, or look again."""
+    name, doubts, by_hand = grade.name, report.doubts, grade.manual_score
+    before, grade.auto_score = grade.auto_score or 0, report.scores[name]
+    now, has_lost = grade.auto_score or 0, (by_hand or 0) < grade.max_score
+    is_new_file = earlier.work != report.work
+    is_new_work = is_new_file and earlier.evidence(name, has_lost) != report.evidence(
+        name, has_lost
+    )
+    has_moved = abs(now - before) > ROUNDING
+    is_waiting = by_hand is not None and grade.needs_manual_grade
+
+    if is_new_work and not is_dated and now < before:
+        doubts[name] = f"the file that this one replaced earned {before:g}"
+    elif has_moved and by_hand not in (None, now):
+        doubts[name] = (
+            f"you gave {by_hand:g}, and the automatic mark went from {before:g} to {now:g}"
+        )
+    elif name in earlier.doubts and not is_new_work and (is_waiting or now < grade.max_score):
+        doubts[name] = (
+            earlier.doubts[name] if is_waiting else doubts.get(name, earlier.doubts[name])
+        )
+
+    is_new_doubt = name in doubts and (is_new_work or has_moved or name not in earlier.doubts)
+    if by_hand is not None:
+        is_touched = (has_moved and by_hand != now) or (is_new_file and is_new_doubt and has_lost)
+        grade.needs_manual_grade |= is_new_work or is_touched
+    elif grade.auto_score is None or is_new_doubt:
+        grade.needs_manual_grade = True
+    elif name not in doubts:
+        grade.needs_manual_grade = False

@@ -1,13 +1,15 @@
 """Marking one notebook. Nothing here touches the gradebook, so many can be marked at once."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
 from eyelab.course import CourseError
+from eyelab.course.editions import Edition, held_editions, points_of
 from eyelab.course.misplaced import misplaced_work
 from eyelab.course.notebooks import (
     cell_name,
@@ -20,6 +22,7 @@ from eyelab.course.notebooks import (
 )
 from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.running import Limits, Outcome, Step, run_steps
+from eyelab.course.upgrading import WITHOUT_SOLUTIONS
 from eyelab.course.work import ELSEWHERE, Work, as_text, rebuild, work_in
 
 MAX_NOTE = 200  # characters of an exception's message, in the table of marks
@@ -32,7 +35,8 @@ Runner = Callable[[list[Step]], list[Outcome]]
 class Report:
     """What marking found, by cell. Feedback is made from this, so it holds nothing hidden."""
 
-    fingerprint: str = ""  # of the submission, the source and the limits
+    fingerprint: str = ""  # of all that decides the automatic marks
+    work: str = ""  # a hash of what the student handed in
     notes: list[str] = field(default_factory=list)
     scores: dict[str, float | None] = field(default_factory=dict)  # None: for a person to mark
     answers: dict[str, str] = field(default_factory=dict)
@@ -42,19 +46,99 @@ class Report:
     extras: list[str] = field(default_factory=list)  # what was written outside the answers' cells
     doubts: dict[str, str] = field(default_factory=dict)  # why a person must look at a question
 
+    def evidence(self, name: str, has_lost: bool) -> list[object]:
+        """All of the work that the mark for the question `name` may rest on."""
+        functions = [text for cell, text in self.answers.items() if cell not in self.scores]
+        # Figures that lost marks may have lost them through the functions that draw them.
+        needs_functions = name not in self.answers or (name in self.figures and has_lost)
+        own = self.answers.get(name), self.figures.get(name), self.extras
+        return [*own, functions * needs_functions]
 
-def rehearse(source: NotebookNode, confined: bool) -> None:
-    """Run the model solution, so that no student pays for a broken installation.
+    def is_ticked(self, name: str) -> bool:
+        """Whether the visible check of the question `name` passed."""
+        return bool(re.search(r"^✓ \w+: right in all", self.checks.get(name, ""), re.MULTILINE))
+
+
+def rehearse(source: NotebookNode, confined: bool, whole: bool = False) -> dict[str, Outcome]:
+    """Run the model solution, so that no student pays for a broken installation or test.
 
     It also fills the caches that each student's kernel starts from. Compiling would otherwise
-    count against their time.
+    count against their time. The experiment is run only for the `whole`.
     """
-    cells = [c for c in source.cells if c.cell_type == "code" and not in_experiment(c)]
-    steps = [Step(cell_name(cell) or "a cell", cell.source) for cell in cells]
+    cells = [c for c in source.cells if c.cell_type == "code" and (whole or not in_experiment(c))]
+    if source.metadata.get(WITHOUT_SOLUTIONS):
+        cells = [cell for cell in cells if not is_test(cell)]
+    steps = [Step(cell_name(cell), cell.source) for cell in cells]
     outcomes = run_steps(steps, REHEARSAL, confined=confined, keep_caches=True)
     for step, outcome in zip(steps, outcomes, strict=True):
         if cause := outcome.error or outcome.stopped:
             raise CourseError(f"the model solution fails here, in {step.name}: {cause}")
+    return {step.name: outcome for step, outcome in zip(steps, outcomes, strict=True)}
+
+
+def mark_on_editions(
+    path: Path, editions: Sequence[Edition], other_files: Mapping[str, str], run: Runner
+) -> tuple[NotebookNode, Report]:
+    """Like `mark`, with each test's better score: on the student's copy, or on the latest."""
+    outcomes: dict[tuple[str, ...], list[Outcome]] = {}
+
+    def run_once(steps: list[Step]) -> list[Outcome]:
+        code = tuple(step.code for step in steps)
+        if code not in outcomes:  # editions that differ only in their wording share a run
+            outcomes[code] = run(steps)
+        return outcomes[code]
+
+    latest, held = editions[-1], []
+    with suppress(Unreadable):  # `mark` reports it
+        held = held_editions(read_cells(path), editions)
+    marked = [mark(path, *edition, other_files, run_once) for edition in (*held, latest)]
+    (_, own), (notebook, report) = marked[0], marked[-1]
+    points = points_of(latest.source)
+    report.notes, report.extras = own.notes, own.extras
+    report.doubts = {name: why for name, why in own.doubts.items() if name in points}
+    for cell in filter(is_graded, notebook.cells):
+        _take_best(cell, marked, report)
+        if (name := cell_name(cell)) not in own.scores:
+            report.doubts[name] = "the student's copy does not have this question"
+    return notebook, report
+
+
+def _take_best(
+    question: NotebookNode, marked: list[tuple[NotebookNode, Report]], report: Report
+) -> None:
+    """Give `question` its best score of those `marked`, in today's points, with that run's output.
+
+    `report` is the one on the latest edition. Among equal scores, the student's own copy counts.
+    """
+    name, points = cell_name(question), question.metadata.nbgrader.points
+    runs = []
+    for notebook, each in marked:
+        for cell in filter(is_graded, notebook.cells):
+            if cell_name(cell) == name and is_test(cell) == is_test(question):
+                runs.append(
+                    (rescaled(each.scores[name], points_of(notebook)[name], points), cell, each)
+                )
+    score, cell, best = max(runs, key=lambda run: (run[0], run[2].is_ticked(name)))
+    if "outputs" in question:
+        question.outputs = cell.get("outputs", [])
+    if not is_test(question):
+        report.scores[name] = best.scores[name]
+        if name in best.figures:
+            report.figures[name] = best.figures[name]
+        return
+
+    latest = runs[-1][0]
+    if score == points:
+        report.doubts.pop(name, None)
+    elif best.is_ticked(name):
+        why = "its check ticks it, yet it fails a hidden case: it is hard-coded, or has a rare slip"
+        report.doubts.setdefault(name, why)
+    if score > latest:
+        report.notes.append(f"{name}: marked as it was set before its correction, which earns more")
+        if score == points and best.checks[name] == report.checks[name]:
+            why = f"it keeps {score:g} from the earlier hidden tests, and today's give {latest:g}"
+            report.doubts[name] = why
+    report.scores[name], report.checks[name] = score, best.checks[name]
 
 
 def mark(
@@ -68,7 +152,7 @@ def mark(
 
     `other_files` names, for an answer's cell, a file of the student's with another answer.
     """
-    points = {cell_name(c): c.metadata.nbgrader.points for c in release.cells if is_graded(c)}
+    points = points_of(release)
     report = Report(scores=dict.fromkeys(points, 0.0))
     try:
         if (work := work_in(read_cells(path), release)) is None:
@@ -97,6 +181,11 @@ def mark(
             cell.source = originals[name].source if is_given else as_text(cell.source)
     _note_doubts(work, release, other_files, report)
     return notebook, report
+
+
+def rescaled(score: float | None, out_of: float, points: float) -> float:
+    """A `score` that was `out_of` some points, in today's `points`."""
+    return round((score or 0) * points / (out_of or 1), 2)
 
 
 def _note_answers(work: Work, release: NotebookNode, report: Report) -> None:
@@ -190,11 +279,16 @@ def _score(outcome: Outcome, points: float) -> float:
     """
     if outcome.error or outcome.stopped:
         return 0.0
+    score = own_score(outcome)
+    return float(points) if score is None else min(max(0.0, score), points)
+
+
+def own_score(outcome: Outcome) -> float | None:
+    """The number on a test's last line, if there is one."""
     number = re.sub(r"^np\.\w+\((.*)\)$", r"\1", outcome.value)  # NumPy shows np.float64(2.5)
-    try:
-        return min(max(0.0, float(number)), points)
-    except ValueError:
-        return float(points)
+    with suppress(ValueError):
+        return float(number)
+    return None
 
 
 def _printed_text(outcome: Outcome) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import jinja2
 
 from eyelab.course.marking import Report
-from eyelab.course.receipts import Receipt
+from eyelab.course.receipts import Receipt, Worth
 from eyelab.course.rendering import render
 from eyelab.data.spreadsheet import csv_lines, text_to_cell
 
@@ -34,7 +34,7 @@ table { border-collapse: collapse; }
 {% if result.to_mark %}
 <p><b>Still to be marked: {{ result.to_mark|join(", ") }}.</b></p>
 {% endif %}
-<ul>{% for note in result.notes %}<li>{{ note }}</li>{% endfor %}</ul>
+<ul>{% for note in notes %}<li>{{ note }}</li>{% endfor %}</ul>
 {% for name, mark in result.marks.items() %}
 <h2>{{ name }}: {{ "?" if mark is none else "%g" % mark }} of {{ points[name] }}</h2>
 {% for answer in report.questions.get(name, []) %}
@@ -53,7 +53,7 @@ table { border-collapse: collapse; }
 {% if report.checks.get(name) %}
 <p>The check that you were given says:</p>
 <pre>{{ report.checks[name] }}</pre>
-{% if "✓" in report.checks[name] and [mark, report.scores[name]]|max < points[name] %}
+{% if report.is_ticked(name) and [mark, report.scores[name]]|max < points[name] %}
 <p>But it is not right on every hidden case. Read the question again, and try inputs of other sizes
 and at the edges.</p>
 {% endif %}
@@ -110,7 +110,10 @@ def feedback_page(
 ) -> str:
     """A page that stands alone: the student's answers, marks, comments and visible checks."""
     written = points.keys() - report.figures.keys()  # of the answers that are questions themselves
+    # Of the receipt's notes, only why a file is unusable is for the student. No doubt is.
+    unusable = result.receipt.notes[:1] if result.receipt.worth < Worth.BLANK else []
     return PAGE.render(
+        notes=unusable + report.notes,
         assignment=assignment,
         result=result,
         points=points,

@@ -22,15 +22,26 @@ from jupyter_client.kernelspec import KernelSpecManager
 from eyelab.course import sandbox
 from eyelab.course.reading import clean_png
 
-START_WITHIN = 120  # seconds
+START_WITHIN = 900  # seconds; a kernel that does not start gives no mark, and is tried again later
 POLL = 0.05  # seconds between looks at the kernel
-WAITING_FACTOR = (
-    5  # a cell that waits, and so uses no processor, gets this many times the time limit
-)
+WAITING_FACTOR = 5  # a cell that sleeps, and so uses no processor, gets this many times the limit
+# Other systems call a sleeping process "running" too. There, only its processor time can tell.
+READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if sys.platform == "linux" else ()
 BUDGET = 4  # after this many times the limit, a notebook's optional cells are skipped
 MAX_TEXT, MAX_FIGURES = 5000, 10  # kept from one cell
-# IPython's own exit() ends the kernel a moment later, in the middle of some innocent cell.
-EXIT_RAISES = "get_ipython().ask_exit = __import__('sys').exit"
+MAX_UNREAD = 100_000  # messages; ZeroMQ drops those beyond 1,000 while we wait for a processor
+FIRST_STEP = """
+def prepare():
+    import random, sys, numpy
+    # IPython's own exit() ends the kernel a moment later, in the middle of some innocent cell.
+    get_ipython().ask_exit = sys.exit
+    # Numbers that a student left unseeded are the same in every run, also from default_rng().
+    random.seed(0)
+    numpy.random.seed(0)
+    numpy.random.bit_generator.randbits = random.Random(0).getrandbits
+prepare()
+del prepare
+"""
 
 
 @dataclass(frozen=True)
@@ -95,7 +106,7 @@ def run_steps(
             sandbox.own_folder(keep_caches) as folder,
             _started_kernel(folder, confined, limits, cancel or Event()) as kernel,
         ):
-            kernel.run(EXIT_RAISES)
+            kernel.run(FIRST_STEP)
             for index, step in enumerate(steps):
                 if step.setup:
                     kernel.run(step.setup)
@@ -128,7 +139,7 @@ class _Kernel:
     def run(self, code: str) -> Outcome:
         """Run `code`, until it ends or exceeds a limit."""
         outcome = Outcome()
-        started = looked = time.monotonic()
+        looked, slept = time.monotonic(), 0.0
         used_before = used = self._usage()[0]
         request = self.client.execute(code, allow_stdin=False, stop_on_error=False)
         finished = False
@@ -141,34 +152,36 @@ class _Kernel:
             if self.cancel.is_set():
                 raise InterruptedError("marking was cancelled")
             if time.monotonic() - looked >= POLL:
-                looked = time.monotonic()
-                used, megabytes = self._usage()
-                outcome.stopped = self._limit_exceeded(
-                    used - used_before, looked - started, megabytes
-                )
-        self.spent += max(used - used_before, (time.monotonic() - started) / WAITING_FACTOR)
+                looked, last = time.monotonic(), used
+                used, megabytes, is_ready = self._usage()
+                # Looks are counted, and not the clock, which runs on while a laptop is shut.
+                slept += POLL * (used == last and not is_ready)
+                outcome.stopped = self._limit_exceeded(used - used_before, slept, megabytes)
+        self.spent += max(used - used_before, slept / WAITING_FACTOR)
         return outcome
 
-    def _limit_exceeded(self, used: float, waited: float, megabytes: float) -> str:
+    def _limit_exceeded(self, used: float, slept: float, megabytes: float) -> str:
         if not self.manager.is_alive():
             return "ended Python, by a crash or a call to exit"
         if megabytes > self.limits.megabytes:
             return f"out of memory: it took over {self.limits.megabytes:g} MB"
-        if max(used, waited / WAITING_FACTOR) > self.limits.seconds:
+        if max(used, slept / WAITING_FACTOR) > self.limits.seconds:
             return f"out of time: an endless loop, or over {self.limits.seconds:g} s of work"
         return ""
 
-    def _usage(self) -> tuple[float, float]:
-        """The processor seconds and the megabytes of the kernel and of all that it started.
+    def _usage(self) -> tuple[float, float, bool]:
+        """The processor seconds and the megabytes of the kernel and of all that it started; and
+        whether any of them is ready to work, and only waits for a processor or the disk.
 
         Its files count as memory, so that it cannot fill the disk.
         """
-        seconds, size = 0.0, sandbox.bytes_in(self.folder)
+        seconds, size, is_ready = 0.0, sandbox.bytes_in(self.folder), False
         for process in _with_descendants(self.process):
             with suppress(psutil.Error):
                 seconds += sum(process.cpu_times()[:4])  # its own, and its ended children's
                 size += process.memory_info().rss
-        return seconds, size / 1e6
+                is_ready |= process.status() in READY
+        return seconds, size / 1e6, is_ready
 
 
 def _with_descendants(process: psutil.Process) -> list[psutil.Process]:
@@ -200,6 +213,7 @@ def _started_kernel(
     process = psutil.Process(manager.provisioner.pid)  # type: ignore[union-attr]
     client = manager.client()
     try:
+        client.context.rcvhwm = MAX_UNREAD
         client.start_channels(stdin=False, hb=False, control=False)
         client.wait_for_ready(timeout=START_WITHIN)
         yield _Kernel(manager, client, process, folder, limits, cancel)

@@ -37,8 +37,16 @@ PASSED_ON = re.compile(
 )
 SETTINGS = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
+    "PYTHONHASHSEED": "0",  # or a set of strings has another order in each run
     "PIP_NO_INDEX": "1",  # a `%pip install` left in one notebook would change everyone's packages
 }
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+INSTALL = "on Linux or in Windows' WSL, install bubblewrap (`sudo apt install bubblewrap`)"
+ALLOW_NAMESPACES = "have your administrator allow user namespaces, which bubblewrap needs"
+ADD_PROFILE = """exempt bubblewrap from AppArmor's ban on user namespaces (Ubuntu 24.04's default):
+    echo 'abi <abi/4.0>, profile bwrap {} flags=(unconfined) {{ userns, }}' \\
+        | sudo tee /etc/apparmor.d/bwrap
+    sudo apparmor_parser --replace /etc/apparmor.d/bwrap"""
 
 
 def check_sandbox(*private: Path) -> None:
@@ -48,17 +56,20 @@ def check_sandbox(*private: Path) -> None:
             if path.resolve().is_relative_to(folder.resolve()):
                 raise CourseError(f"notebooks may read {folder}, so move {path} out of it")
     cause = "bubblewrap is not installed" if sys.platform == "linux" else "it needs Linux"
-    if shutil.which("bwrap"):
+    remedy = INSTALL
+    if program := shutil.which("bwrap"):
         with own_folder() as folder:
             words = [*command(folder), sys.executable, "-c", ""]
             trial = subprocess.run(words, env=environment(folder), capture_output=True)
         if trial.returncode == 0:
             return
         cause = trial.stderr.decode(errors="replace").strip()
+        is_banned = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_bytes().strip() == b"1"
+        remedy = ADD_PROFILE.format(Path(program).resolve()) if is_banned else ALLOW_NAMESPACES
     raise CourseError(
         f"the students' code cannot be confined here ({cause}), so nothing was run. You can:\n"
-        "- on Linux or in Windows' WSL, install bubblewrap (`sudo apt install bubblewrap`);\n"
-        '- grade in the container that instructor/grading.md describes, under "Confinement"; or\n'
+        f"- {remedy}\n"
+        '- grade in the container that instructor/grading.md describes, under "Confinement"\n'
         f"- pass {UNCONFINED}. Each notebook can then read the solutions and\n"
         "  its classmates' work, change the gradebook or any file of yours, and use the network."
     )

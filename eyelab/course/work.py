@@ -11,6 +11,7 @@ from eyelab.course.notebooks import cell_name, figure_output, is_answer, is_grad
 from eyelab.course.reading import Cell
 
 ELSEWHERE = ""  # stands for all the cells that are no answer's
+VERSIONS = "versions"  # in a release's metadata: its cells' names and texts in every edition
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,12 @@ class Work:
 
     def not_in(self, other: "Work") -> list[str]:
         """The names of the answers that `other` lacks or has otherwise; and maybe ELSEWHERE."""
-        theirs = {name: _words(cell.source) for name, cell in other.answers.items()}
+        theirs = {name: words(cell.source) for name, cell in other.answers.items()}
         names = [
-            name for name, cell in self.answers.items() if _words(cell.source) != theirs.get(name)
+            name for name, cell in self.answers.items() if words(cell.source) != theirs.get(name)
         ]
-        their_text = {_words(cell.source) for cell in (*other.extras, *other.answers.values())}
-        has_more = any(_words(cell.source) not in their_text for cell in self.extras if cell.source)
+        their_text = {words(cell.source) for cell in (*other.extras, *other.answers.values())}
+        has_more = any(words(cell.source) not in their_text for cell in self.extras if cell.source)
         return names + [ELSEWHERE] * has_more
 
     def is_less_than(self, other: "Work") -> bool:
@@ -57,24 +58,29 @@ class Work:
 
 
 def work_in(cells: list[Cell], release: NotebookNode) -> Work | None:
-    """The work in `cells`, or None if they are not of the assignment `release` at all."""
-    given = {cell_name(cell): cell for cell in release.cells if cell_name(cell)}
-    unnamed = {cell.source for cell in release.cells if not cell_name(cell)}
+    """The work in `cells`, or None if they are not of the assignment `release` at all.
+
+    Text that was given in any edition is not the student's.
+    """
+    given = {cell_name(cell): cell for cell in release.cells}
+    versions = release.metadata.get(VERSIONS, {})
+    texts = versions.get("texts") or {name: [cell.source] for name, cell in given.items()}
+    released = {words(text) for each in texts.values() for text in each}
     found: dict[str, list[Cell]] = {}  # a pasted copy of a cell keeps its name
     added: dict[str, list[Cell]] = {}
     previous = ""
     for cell in cells:
-        if cell.name in given:
-            previous = cell.name
-            found.setdefault(cell.name, []).append(cell)
-        elif (cell.source.strip() or cell.figures) and cell.source not in unnamed:
+        if (name := versions.get("names", {}).get(cell.name, cell.name)) in given:
+            previous = name
+            found.setdefault(name, []).append(replace(cell, name=name))
+        elif (cell.source.strip() or cell.figures) and words(cell.source) not in released:
             added.setdefault(previous, []).append(cell)
     if not found:
         return None
 
     answers, typed = {}, {}
     for name, original in given.items():
-        changed = [c for c in found.get(name, []) if _words(c.source) != _words(original.source)]
+        changed = [c for c in found.get(name, []) if words(c.source) not in map(words, texts[name])]
         if changed and is_answer(original):
             # Of several pieces, one that was turned into text is a draft that was set aside.
             is_code = original.cell_type == "code"
@@ -84,20 +90,21 @@ def work_in(cells: list[Cell], release: NotebookNode) -> Work | None:
             if aside := [cell for cell in changed if cell not in pieces]:
                 added[name] = aside + added.get(name, [])
         elif changed:
-            typed[name] = [_new_lines(cell, original) for cell in changed]
+            typed[name] = [_new_lines(cell, texts[name]) for cell in changed]
     return Work(
         answers,
         added,
         typed,
         deleted=[name for name in given if name not in found],
         figures=[figure for cell in cells for figure in cell.figures],
-        passed=len({cell.name for cell in cells if cell.passed and cell.name in given}),
+        passed=sum(any(cell.passed for cell in copies) for copies in found.values()),
     )
 
 
 def rebuild(work: Work, release: NotebookNode) -> NotebookNode:
     """`release` with all of `work` in it, for running and for the marker to read."""
     notebook = copy.deepcopy(release)
+    notebook.metadata.pop(VERSIONS, None)
     cells = [shown for cell in work.added.get("", []) for shown in _show(cell)]
     for cell in notebook.cells:
         name = cell_name(cell)
@@ -140,11 +147,12 @@ def _pictures(cell: Cell) -> list[NotebookNode]:
     return _show(replace(cell, is_code=True, source="# Pasted pictures")) if cell.figures else []
 
 
-def _new_lines(cell: Cell, original: NotebookNode) -> Cell:
-    old = set(map(_words, original.source.splitlines()))
-    lines = [line for line in cell.source.splitlines() if _words(line) not in old]
+def _new_lines(cell: Cell, originals: list[str]) -> Cell:
+    old = {words(line) for original in originals for line in original.splitlines()}
+    lines = [line for line in cell.source.splitlines() if words(line) not in old]
     return replace(cell, source="\n".join(lines))
 
 
-def _words(text: str) -> tuple[str, ...]:
+def words(text: str) -> tuple[str, ...]:
+    """`text` for comparing, whatever its spacing."""
     return tuple(text.split())

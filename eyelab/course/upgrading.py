@@ -1,0 +1,55 @@
+"""Finding the editions of a course that was made before they were kept."""
+
+import re
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile, ZipFile
+
+from nbformat import NotebookNode
+from nbgrader.api import Gradebook
+
+from eyelab.course import CourseError
+from eyelab.course.bundle import entry_name
+from eyelab.course.editions import is_same, read_source
+from eyelab.course.folder import Course
+from eyelab.course.notebooks import STUB, cell_name, hidden_tests, is_answer, release_notebook
+
+WITHOUT_SOLUTIONS = "without_solutions"  # in the metadata of an edition whose source is lost
+KEPT_BACK = re.compile(r"### BEGIN HIDDEN TESTS.*|^.?BEGIN MARK SCHEME.*", re.DOTALL | re.MULTILINE)
+STUB_LINE = re.compile(rf"^( *){STUB}$", re.MULTILINE)
+
+
+def recover_editions(course: Course, assignment: str, gradebook: Gradebook) -> list[NotebookNode]:
+    """The sources of the copies in students.zip and in release/, whatever source/ now holds."""
+    path, copies = course.notebook("release", assignment), []
+    missing = suppress(OSError, KeyError, BadZipFile)
+    with missing, ZipFile(course.bundle) as bundle, TemporaryDirectory() as scratch:
+        copies.append(read_source(Path(bundle.extract(entry_name(path), scratch))))
+    if path.exists():
+        released = read_source(path)
+        copies = [copy for copy in copies if not is_same(copy, released)] + [released]
+    if not copies:
+        return [read_source(course.notebook("source", assignment))]
+
+    saved = gradebook.find_notebook(assignment, assignment).source_cells
+    sources = [_with_hidden_parts(copy, {c.name: c.source for c in saved}) for copy in copies]
+    with suppress(CourseError, RuntimeError):  # the source is in the middle of an edit
+        source = read_source(course.notebook("source", assignment))
+        hidden = [list(map(hidden_tests, each.cells)) for each in (source, sources[-1])]
+        if is_same(release_notebook(source), copies[-1]) and hidden[0] == hidden[1]:
+            sources[-1] = source
+    return sources
+
+
+def _with_hidden_parts(release: NotebookNode, saved: dict[str, str]) -> NotebookNode:
+    """A source for `release`, with the hidden tests and mark scheme that the gradebook `saved`."""
+    source = deepcopy(release)
+    source.metadata[WITHOUT_SOLUTIONS] = True
+    for cell in source.cells:
+        if is_answer(cell):
+            cell.source = STUB_LINE.sub(r"\1### BEGIN SOLUTION\n\1### END SOLUTION", cell.source)
+        elif kept_back := KEPT_BACK.search(saved.get(cell_name(cell), "")):
+            cell.source += f"\n{kept_back[0]}"
+    return source
