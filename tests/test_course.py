@@ -10,6 +10,7 @@ import grading_time
 import nbformat
 import psutil
 import pytest
+from assignment_helpers import questions_of
 from course_helpers import (
     A1,
     ASSIGNMENTS,
@@ -31,6 +32,9 @@ from eyelab.course.grading import grade
 from eyelab.course.notebooks import hidden_tests, source_notebook
 from eyelab.course.sources import read_assignments
 
+CHANCES = questions_of(SECRET, 0)["place_chances"]
+# A check stops an endless loop of Python's by itself, but not one inside a built-in function.
+ENDLESS = "import itertools\nany(map(print, itertools.count()))"
 A1_MARKS = dict.fromkeys(["dome_map", "boxes_in_patch", "place_chances", "merge_tapered"], 5)
 
 
@@ -55,7 +59,7 @@ def test_the_gradebook_gives_all_to_the_model_none_to_a_blank_and_less_to_mistak
     }
     expected = {"model": full, "blank": dict.fromkeys(full, 0)}
     # A mistake in each question; and for the open one, which has no cases, all of them.
-    mistakes = [(q, m) for q in questions for m in q.mistakes[: 1 if q.visible else None]]
+    mistakes = [(q, m) for q in questions for m in q.mistakes[: 1 if q.recipe else None]]
     assert len(mistakes) >= 3
     for number, (question, mistake) in enumerate(mistakes):
         files[f"wrong{number}/work.ipynb"] = solved(assignment, **{question.name: mistake.code})
@@ -108,22 +112,20 @@ class TestAMixedClass:
         cell(markup, "written").source = "<script>alert(1)</script> and $a<b$ ![x](y)"
 
         # Right on the visible cases only, and it prints and keeps every input that it is given.
-        question = A1.questions["place_chances"]
-        table = {
-            c["inputs"]["side"]: c["expected"].tolist() for c in question.cases(question.visible)
-        }
+        table = {c.inputs["labels"].tobytes(): c.expected.tolist() for c in CHANCES.visible.cases}
         spy = with_body(
             "place_chances",
-            "seen.append(labels.tolist())\nprint('SPY', seen)\n"
-            f"return {table}[side] if labels.shape == (3, 4) else int(str(seen))",
+            "seen.append(labels.tolist())\nprint('SPY', seen[-1][0][-1])\n"
+            "return TABLE.get(labels.tobytes()) or int(f'x{labels.max()}')",
         )
+        spy.cells.insert(0, v4.new_code_cell(f"TABLE = {table}"))
         spy.cells.insert(0, v4.new_code_cell("seen = []"))
         spy.cells.append(v4.new_code_cell("print(seen)"))
 
         files = {
             "byronada_101_9001_a1_label_maps.ipynb": release(course),
             "byronada_LATE_101_9007_my final 2_3-1.IPYNB": solved(),
-            "loop_102_9002_a1.ipynb": with_body("boxes_in_patch", "while True:\n    print(1)"),
+            "loop_102_9002_a1.ipynb": with_body("boxes_in_patch", ENDLESS),
             "hog_103_9003_a1.ipynb": with_body(
                 "dome_map", "hoard = []\nwhile True:\n    hoard.append(np.ones(2 * 10**6))"
             ),
@@ -203,8 +205,7 @@ class TestAMixedClass:
 
     def test_no_feedback_shows_what_is_hidden(self, marked):
         assert automatic_marks(marked, "108") == A1_MARKS | {"place_chances": 0}
-        question = A1.questions["place_chances"]
-        first = question.cases(question.hidden, A1.seed(question.name))[0]["inputs"]["labels"]
+        first = CHANCES.hidden.cases[len(CHANCES.visible.cases)].inputs["labels"]
         shown = marked.notebook("autograded", A1.name, "108").read_text(encoding="utf-8")
         assert str(first.max()) in shown, "the spy did see the hidden inputs"
         page = feedback(marked, "108")
@@ -212,6 +213,11 @@ class TestAMixedClass:
 
         assert str(first.max()) not in page and "HIDDEN" not in page
         assert "I would keep the paper" not in page
+        assert "hard-coded" in rows(marked)["108"]["notes"] and "hard-coded" not in page
+
+    def test_feedback_has_no_note_that_is_meant_for_the_instructor(self, marked):
+        for student, note in (("101", "not marked: "), ("104", "to be looked at")):
+            assert note in rows(marked)[student]["notes"] and note not in feedback(marked, student)
 
     def test_regrading_keeps_the_marks_given_by_hand(self, marked, tmp_path):
         with marked.gradebook() as gradebook:

@@ -443,9 +443,8 @@ def test_an_interrupted_step_keeps_the_table_and_can_be_finished(stopped, course
 
 def test_an_edit_counts_only_once_it_is_released(any_course, run):
     course, before = any_course, marks(any_course)
-    correct_a_constant(course)
     with editing(course) as source:
-        cell(source, "written").metadata.nbgrader.points = 4
+        change(source, WEIGHTS, f"{WEIGHTS}0.5 + ")
     for words in ((), ("--force",)):
         assert "eyelab course correct" in run("grade", course, *words)
         assert marks(course) == before

@@ -18,7 +18,7 @@ from importlib.metadata import distributions
 import nbformat
 import pytest
 from course_helpers import A1, CLONE, cell, dead_links, eyelab_course, hand_in, rows, solved, zipped
-from jupyter_lab import serve
+from jupyter_lab import launch_chromium, serve, wait_until
 
 from eyelab.course.folder import Course
 from eyelab.course.notebooks import source_notebook
@@ -32,11 +32,6 @@ FIRST_STEPS, DOCKER = (
     [shlex.split(line, comments=True) for line in re.split(r"\n|&&", block.replace("\\\n", ""))]
     for block in re.findall(r"```sh\n(.*?)\n```", GUIDE, re.DOTALL)
 )
-
-
-def inline(start):
-    """The words of the guide's command that begins with `start`."""
-    return shlex.split(re.search(rf"`({start} [^`]*)`", GUIDE)[1])
 
 
 def python(*words, cwd, **variables):
@@ -70,6 +65,7 @@ def mark_in_formgrader(address, token, scores):
     grades = {each["name"]: each["id"] for each in ask(f"grades?submission_id={notebook['id']}")}
     for question, score in scores.items():
         ask(f"grade/{grades[question]}", method="PUT", data=b'{"manual_score": %g}' % score)
+    assert ask(f"assignment/{A1.name}/assign", method="POST")["success"]
     assert not ask(f"submission/{A1.name}/7/autograde", method="POST")["success"]
     assert ask(f"assignment/{A1.name}/generate_feedback", method="POST")["success"]
 
@@ -163,21 +159,46 @@ def test_the_bundles_readme_is_for_students_and_offers_only_what_is_there(course
     assert len(blocks) == 3 and all(block in tested for block in blocks)
 
 
-def test_an_assignment_is_changed_for_one_course(course, capsys):
+def test_an_assignment_is_corrected_as_the_guide_says(course, capsys):
     path = course.notebook("source", A1.name)
     source = nbformat.read(path, 4)
     cell(source, "dome_map").metadata.nbgrader.points = 7
     nbformat.write(source, path)
-    command = inline("nbgrader generate_assignment")
-    assert eyelab_course("grade", course.root, "a1") == 2
-    assert shlex.join(command) in capsys.readouterr().err
-
-    python("-m", *command, cwd=course.root)
+    page = (CLONE / "instructor" / "correcting.md").read_text(encoding="utf-8")
+    _, _, *words = shlex.split(re.search(r"```sh\n(.*?)\n```", page, re.DOTALL)[1])
+    assert eyelab_course(*(course.root if word == "~/eyes" else word for word in words)) == 0
+    assert "7, a1-dome_map: from 5 to 7" in capsys.readouterr().out
     release = nbformat.read(course.notebook("release", A1.name), 4)
     assert cell(release, "dome_map").metadata.nbgrader.points == 7
     assert "HIDDEN" not in str(release) and "model answer" not in str(release)
-    assert eyelab_course("grade", course.root, "a1") == 0
     assert (rows(course)["7"]["total"], rows(course)["7"]["out_of"]) == ("26.5", "32")
+
+
+def test_the_formgrader_reads_a_comma_refuses_a_wrong_mark_and_names_the_student(
+    course, tmp_path, monkeypatch
+):
+    def saved():
+        with course.gradebook() as gradebook:
+            return gradebook.find_grade("a1-written", A1.name, A1.name, "7").manual_score
+
+    with course.gradebook() as gradebook:
+        submission = gradebook.find_submission_notebook(A1.name, A1.name, "7").id
+    monkeypatch.chdir(course.root)
+    with launch_chromium() as chromium, serve(".", tmp_path / "lab") as (address, token):
+        page, alerts = chromium.new_page(), []
+        page.on("dialog", lambda dialog: (alerts.append(dialog.message), dialog.accept()))
+        page.goto(f"{address}/formgrader/manage_students?token={token}")
+        page.get_by_text("Zoë Ōtani, 7").wait_for()
+        page.goto(f"{address}/formgrader/submissions/{submission}/")
+        box = page.locator("input#a1-written")
+        for typed, key in (("3,5", "Tab"), ("45", "Tab"), ("-1", "Enter"), ("x", "Tab")):
+            wait_until(lambda: box.input_value() == str(saved()), "the saved mark is shown")
+            box.select_text()
+            box.press_sequentially(typed)
+            box.press(key)
+            wait_until(lambda: saved() == 3.5, "the mark is saved")
+        wait_until(lambda: len(alerts) >= 3, "each wrong mark is refused")
+    assert saved() == 3.5 and [alert.split()[0] for alert in alerts] == ["45", "-1", "x"]
 
 
 def test_the_guides_links_lead_somewhere():

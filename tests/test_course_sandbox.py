@@ -1,9 +1,13 @@
 """What a student's kernel can reach. Every file and server here is the test's own."""
 
+import ast
 import http.server
+import os
 import socket
+import subprocess
 import sys
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
@@ -12,7 +16,7 @@ from course_helpers import A1, CLONE, automatic_marks, eyelab_course, hand_in, s
 
 import eyelab
 from eyelab.course import CourseError, sandbox
-from eyelab.course.running import Limits, Step, run_steps
+from eyelab.course.running import WAITING_FACTOR, Limits, Step, run_steps
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
 
@@ -85,6 +89,51 @@ def test_a_kernel_gets_no_tokens_and_a_sleeper_is_stopped(monkeypatch):
     look, sleep, skipped = run_steps(steps, Limits(seconds=0.4), confined=False)
     assert look.value == "'unset'"
     assert "out of time" in sleep.stopped and skipped.value == ""
+
+
+@needs_linux
+def test_a_kernel_that_is_kept_off_the_processor_loses_nothing():
+    core = max(os.sched_getaffinity(0))
+    work = (
+        f"import os, time; os.sched_setaffinity(0, [{core}])\n"
+        "start, clock = time.thread_time(), time.time()\n"
+        "while time.thread_time() < start + 0.2: pass\n"
+        "time.time() - clock"
+    )
+    with ExitStack() as rivals:
+        for _ in range(15):
+            rival = subprocess.Popen(["sh", "-c", "while :; do :; done"], start_new_session=True)
+            rivals.enter_context(rival)
+            rivals.callback(rival.kill)
+            os.sched_setaffinity(rival.pid, [core])
+        (worked,) = run_steps([Step("work", work)], Limits(seconds=0.3), confined=False)
+    assert not worked.stopped and float(worked.value) > WAITING_FACTOR * 0.3
+
+
+def test_unseeded_numbers_and_the_order_of_sets_are_the_same_in_every_run():
+    code = (
+        "import random, numpy as np\n"
+        "draw = lambda: [random.random(), np.random.rand(), np.random.default_rng().random()]\n"
+        "[hash('eye'), *draw(), *draw()]"
+    )
+    first, second = (run_steps([Step("draw", code)], Limits(), confined=False)[0] for _ in "12")
+    assert first.value == second.value and len(set(ast.literal_eval(first.value))) == 7
+
+
+@needs_linux
+@pytest.mark.parametrize(("switch", "advice"), [("1", "apparmor_parser"), ("0", "administrator")])
+def test_a_blocked_bubblewrap_is_told_the_cause_and_the_steps(
+    switch, advice, tmp_path, monkeypatch
+):
+    script = b"#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1"
+    hand_in(tmp_path, {"bwrap": script, "switch": f"{switch}\n".encode()})
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sandbox, "APPARMOR_SWITCH", tmp_path / "switch")
+    with pytest.raises(CourseError, match=f"(?s)uid map: Permission denied.*{advice}") as raised:
+        sandbox.check_sandbox()
+    assert "apt install" not in str(raised.value)
+    assert (f"profile bwrap {tmp_path / 'bwrap'} " in str(raised.value)) == (switch == "1")
 
 
 @pytest.mark.parametrize("bubblewrap", [None, "false"], ids=["missing", "failing"])

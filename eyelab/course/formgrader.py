@@ -53,7 +53,7 @@ def configure(config: Config, root: Path) -> None:
 def check_score_boxes(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
     """Add our script to the page on which a submission is marked."""
     if "submission_id" in resources:
-        notebook.cells.append(v4.new_raw_cell(SCORE_BOXES, metadata={"raw_mimetype": "text/html"}))
+        notebook.cells.append(v4.new_markdown_cell(SCORE_BOXES))
     return notebook, resources
 
 

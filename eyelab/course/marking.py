@@ -93,6 +93,8 @@ def mark_on_editions(
         held = held_editions(read_cells(path), editions)
     marked = [mark(path, *edition, other_files, run_once) for edition in (*held, latest)]
     (_, own), (notebook, report) = marked[0], marked[-1]
+    if not report.answers:  # no notebook could be run
+        return notebook, report
     points = points_of(latest.source)
     report.notes, report.extras = own.notes, own.extras
     report.doubts = {name: why for name, why in own.doubts.items() if name in points}

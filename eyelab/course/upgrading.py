@@ -12,6 +12,7 @@ from nbgrader.api import Gradebook
 
 from eyelab.course import CourseError
 from eyelab.course.bundle import entry_name
+from eyelab.course.cases import with_checks
 from eyelab.course.editions import is_same, read_source
 from eyelab.course.folder import Course
 from eyelab.course.notebooks import STUB, cell_name, hidden_tests, is_answer, release_notebook
@@ -38,7 +39,8 @@ def recover_editions(course: Course, assignment: str, gradebook: Gradebook) -> l
     with suppress(CourseError, RuntimeError):  # the source is in the middle of an edit
         source = read_source(course.notebook("source", assignment))
         hidden = [list(map(hidden_tests, each.cells)) for each in (source, sources[-1])]
-        if is_same(release_notebook(source), copies[-1]) and hidden[0] == hidden[1]:
+        is_released = is_same(release_notebook(source), copies[-1]) and hidden[0] == hidden[1]
+        if is_released and is_same(with_checks(source), source):
             sources[-1] = source
     return sources
 
