@@ -265,7 +265,7 @@ def test_a_fixed_hidden_test_lists_the_part_marks_that_it_touches(new_course, ru
     for words in ((), ("--force",)):
         run("grade", course, *words)
         assert listed(course) == {"part": "a1-dome_map"}
-        assert "you gave 2, and the automatic mark went from 0 to 5" in str(rows(course)["part"])
+        assert "you gave 2, and the test's mark went from 0 to 5" in str(rows(course)["part"])
     give(course, "part", {"dome_map": 2})
     run("grade", course, "--force")
     assert listed(course) == {} and rows(course)["part"]["total"] == "26"
@@ -439,6 +439,20 @@ def test_an_interrupted_step_keeps_the_table_and_can_be_finished(stopped, course
     run("correct", course)
     assert "+ 0.5 +" in str(released(course)) and len(course.editions(A1.name)) == 2
     assert [row["total"] for row in rows(course).values()] == before and not listed(course)
+
+
+def test_a_mark_that_drops_in_a_new_run_of_the_same_work_is_listed(course, run, monkeypatch):
+    monkeypatch.delattr("numpy.outer")  # as an upgrade might; the model is not rehearsed here
+    monkeypatch.setattr(grading, "rehearse", lambda *_: None)
+    assert "101, a1-merge_tapered: from 5 to 0" in run("grade", course, "--force")
+    assert listed(course) == dict.fromkeys(["101", "107", "ab12"], "a1-merge_tapered")
+
+
+def test_a_damaged_bundle_stops_the_step(course, run):
+    reword(course)
+    course.bundle.write_bytes(b"cut short")
+    before = files_in(course)
+    assert "is damaged" in run("correct", course, status=2) and files_in(course) == before
 
 
 def test_an_edit_counts_only_once_it_is_released(any_course, run):

@@ -5,7 +5,9 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+from eyelab.course import CourseError
 
 # Listed one by one, so that nothing else that lies in the clone can reach the students.
 BUNDLED = (
@@ -53,9 +55,12 @@ def entry_name(assignment: Path) -> str:
 def bundle_with(path: Path, name: str, content: bytes) -> bytes:
     """The bundle at `path`, with `content` in its entry `name`."""
     file = io.BytesIO()
-    with ZipFile(path) as old, ZipFile(file, "w") as new:
-        for entry in old.infolist():
-            new.writestr(entry, content if entry.filename == name else old.read(entry))
+    try:
+        with ZipFile(path) as old, ZipFile(file, "w") as new:
+            for entry in old.infolist():
+                new.writestr(entry, content if entry.filename == name else old.read(entry))
+    except BadZipFile as error:
+        raise CourseError(f"{path} is damaged: restore it, or move it away") from error
     return file.getvalue()
 
 

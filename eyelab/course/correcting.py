@@ -1,7 +1,5 @@
 """Releasing what the instructor has changed in an assignment's source, as a new edition."""
 
-from zipfile import BadZipFile
-
 import nbformat
 from nbformat import NotebookNode
 from nbgrader.nbgraderformat import MetadataValidator, ValidationError
@@ -32,15 +30,13 @@ def correct(course: Course, assignment: str) -> list[str]:
         source = with_checks(edited)
         release = release_notebook(source)
         _check_solution(source, earlier)
-        text = f"{nbformat.writes(release)}\n".encode()
-        bundle = course.bundle.exists() and bundle_with(
-            course.bundle, entry_name(release_path), text
-        )
-    except (CourseError, ValidationError, RuntimeError, BadZipFile) as error:
+    except (CourseError, ValidationError, RuntimeError) as error:  # the last two are nbgrader's
         cause = getattr(error, "message", error)
-        raise CourseError(
-            f"{source_path} was not released, and nothing changed: {cause}"
-        ) from error
+        raise CourseError(f"nothing was released from {source_path}: {cause}") from error
+    text = f"{nbformat.writes(release)}\n".encode()
+    copies = {release_path: text}
+    if course.bundle.exists():
+        copies[course.bundle] = bundle_with(course.bundle, entry_name(release_path), text)
 
     if not is_same(source, earlier):
         number = int(course.editions(name)[-1].stem)
@@ -49,9 +45,8 @@ def correct(course: Course, assignment: str) -> list[str]:
         write_notebook(course.edition(name, number + bool(is_needed)), source)
     if not is_same(source, edited):
         write_notebook(source_path, source)
-    write_file(release_path, text)
-    if bundle:
-        write_file(course.bundle, bundle)
+    for path, copy in copies.items():
+        write_file(path, copy)
     with open_ledger(course, name) as ledger:
         _show_new_text(ledger)
     removed = [f"{line} is now only in {course.removed(name)}" for line in ledger.removed]
@@ -74,9 +69,7 @@ def _check_solution(source: NotebookNode, earlier: NotebookNode) -> None:
     for name, points in points_of(source).items():
         is_same_code = name in outcomes and name in then and now[name].text == then[name].text
         if is_same_code and points != then[name].points and own_score(outcomes[name]) is not None:
-            raise CourseError(
-                f"the last line of {name} works out its score: scale that to {points:g} too"
-            )
+            raise CourseError(f"{name} works out its score on its last line: scale that too")
 
 
 def _changes(earlier: NotebookNode, source: NotebookNode) -> list[str]:
@@ -94,9 +87,8 @@ def _changes(earlier: NotebookNode, source: NotebookNode) -> list[str]:
             lines.append(f"{name}: renamed from {old_name}")
         if old.points != now[name].points:
             lines.append(f"{name}: {now[name].points or 0:g} points, and not {old.points or 0:g}")
-        if old.text != now[name].text and not (
-            is_answer(cell) and WITHOUT_SOLUTIONS in earlier.metadata
-        ):
+        is_known = not (is_answer(cell) and WITHOUT_SOLUTIONS in earlier.metadata)
+        if is_known and old.text != now[name].text:
             lines.append(f"{name}: new {'code' if cell.cell_type == 'code' else 'text'}")
     return lines + [f"{name}: removed" for name in then]
 

@@ -49,7 +49,7 @@ class Ledger:
         self.editions = read_editions(course, assignment)
         self.source, self.release = self.editions[-1]
         self.points = points_of(self.source)
-        for student in course.students(assignment) * is_old:
+        for student in course.students(assignment) if is_old else []:
             self._adopt_report(student)
         notebook = gradebook.find_notebook(assignment, assignment)
         self.removed = follow_cells(gradebook, notebook, self.release)
@@ -114,7 +114,8 @@ class Ledger:
         # The formgrader lists "last name, first name", and shows a missing one as None.
         submission.student.first_name = submission.student.first_name or student
         grades = {grade.name: grade for grade in submission.grades}
-        marks, reasons = dict.fromkeys(self.points), dict[str, list[str]]()
+        marks = dict.fromkeys(self.points)
+        reasons: dict[str, list[str]] = {}
         for name, points in self.points.items():
             grade, why = grades[name], report.doubts.get(name)
             if grade.auto_score is not None or grade.manual_score is not None:
@@ -126,18 +127,15 @@ class Ledger:
                 reasons.setdefault(why, []).append(name)
         comments = {comment.name: comment.manual_comment for comment in submission.comments}
         receipt = read_receipt(self.course, self.assignment, student)
-        doubts = [
-            f"{', '.join(names)}: to be looked at, as {why}" for why, names in reasons.items()
-        ]
-        result = Result(
+        doubts = [f"{', '.join(each)}: to be looked at, as {why}" for why, each in reasons.items()]
+        self.gradebook.db.commit()
+        return Result(
             receipt,
             marks,
             to_mark=[name for name in self.points if grades[name].needs_manual_grade],
             notes=receipt.notes + report.notes + doubts,
             comments={n: comments[n] for n in map(cell_name, self.source.cells) if comments.get(n)},
         )
-        self.gradebook.db.commit()
-        return result
 
     def publish(self, student: str) -> Result:
         """Write a student's feedback, and return their row."""
@@ -167,9 +165,8 @@ class Ledger:
             grade.auto_score = grade.auto_score and rescaled(grade.auto_score, old, new)
             if mark := grade.manual_score:  # 0 is 0 out of anything
                 report, grade.needs_manual_grade = self.report(grade.student.id), True
-                report.doubts[grade.name] = (
-                    f"you gave {mark:g} of {old:g}, and it is now out of {new:g}"
-                )
+                why = f"you gave {mark:g} of {old:g}, and it is now out of {new:g}"
+                report.doubts[grade.name] = why
                 self._save(grade.student.id, report)
         self.gradebook.db.commit()
 
@@ -212,29 +209,19 @@ def _update(grade: Grade, earlier: Report, report: Report, is_dated: bool) -> No
     name, doubts, by_hand = grade.name, report.doubts, grade.manual_score
     before, grade.auto_score = grade.auto_score or 0, report.scores[name]
     now, has_lost = grade.auto_score or 0, (by_hand or 0) < grade.max_score
-    is_new_file = earlier.work != report.work
-    is_new_work = is_new_file and earlier.evidence(name, has_lost) != report.evidence(
-        name, has_lost
-    )
-    has_moved = abs(now - before) > ROUNDING
-    is_waiting = by_hand is not None and grade.needs_manual_grade
+    is_new_file, has_moved = earlier.work != report.work, abs(now - before) > ROUNDING
+    evidence = [each.evidence(name, has_lost) for each in (earlier, report)]
+    is_new_work = is_new_file and evidence[0] != evidence[1]
+    is_in_doubt = name in doubts or by_hand is not None or now < grade.max_score
 
-    if is_new_work and not is_dated and now < before:
-        doubts[name] = f"the file that this one replaced earned {before:g}"
-    elif has_moved and by_hand not in (None, now):
-        doubts[name] = (
-            f"you gave {by_hand:g}, and the automatic mark went from {before:g} to {now:g}"
-        )
-    elif name in earlier.doubts and not is_new_work and (is_waiting or now < grade.max_score):
-        doubts[name] = (
-            earlier.doubts[name] if is_waiting else doubts.get(name, earlier.doubts[name])
-        )
-
-    is_new_doubt = name in doubts and (is_new_work or has_moved or name not in earlier.doubts)
-    if by_hand is not None:
-        is_touched = (has_moved and by_hand != now) or (is_new_file and is_new_doubt and has_lost)
-        grade.needs_manual_grade |= is_new_work or is_touched
-    elif grade.auto_score is None or is_new_doubt:
+    if is_overtaken := has_moved and by_hand not in (None, now):
+        doubts[name] = f"you gave {by_hand:g}, and the test's mark went from {before:g} to {now:g}"
+    elif has_moved and now < before and not (is_new_work and is_dated):
+        doubts[name] = f"the run that this one replaced earned {before:g}"
+    elif name in earlier.doubts and is_in_doubt and not (is_new_work or has_moved):
+        doubts[name] = earlier.doubts[name]
+        return  # nothing is new: what was listed stays listed, and what was resolved stays so
+    if by_hand is None:
+        grade.needs_manual_grade = grade.auto_score is None or name in doubts
+    elif is_new_work or is_overtaken or (is_new_file and name in doubts and has_lost):
         grade.needs_manual_grade = True
-    elif name not in doubts:
-        grade.needs_manual_grade = False

@@ -117,9 +117,8 @@ def _take_best(
     for notebook, each in marked:
         for cell in filter(is_graded, notebook.cells):
             if cell_name(cell) == name and is_test(cell) == is_test(question):
-                runs.append(
-                    (rescaled(each.scores[name], points_of(notebook)[name], points), cell, each)
-                )
+                score = rescaled(each.scores[name], cell.metadata.nbgrader.points, points)
+                runs.append((score, cell, each))
     score, cell, best = max(runs, key=lambda run: (run[0], run[2].is_ticked(name)))
     if "outputs" in question:
         question.outputs = cell.get("outputs", [])

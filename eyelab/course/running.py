@@ -25,6 +25,7 @@ from eyelab.course.reading import clean_png
 START_WITHIN = 900  # seconds; a kernel that does not start gives no mark, and is tried again later
 POLL = 0.05  # seconds between looks at the kernel
 WAITING_FACTOR = 5  # a cell that sleeps, and so uses no processor, gets this many times the limit
+# A process that only waits for a processor or the disk is not asleep.
 # Other systems call a sleeping process "running" too. There, only its processor time can tell.
 READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if sys.platform == "linux" else ()
 BUDGET = 4  # after this many times the limit, a notebook's optional cells are skipped
@@ -170,8 +171,7 @@ class _Kernel:
         return ""
 
     def _usage(self) -> tuple[float, float, bool]:
-        """The processor seconds and the megabytes of the kernel and of all that it started; and
-        whether any of them is ready to work, and only waits for a processor or the disk.
+        """The seconds and megabytes that the kernel's processes used, and whether any is READY.
 
         Its files count as memory, so that it cannot fill the disk.
         """
