@@ -1,11 +1,16 @@
-"""The open challenge: eyes in damaged thumbnails, scored against a reference in the same run."""
+"""The open challenge: eyes in damaged thumbnails, scored against a reference method."""
 
+import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from eyelab.arrays import Floats, Image
 from eyelab.checks.hints import SWAPPED
@@ -21,9 +26,12 @@ Fit = Callable[[Image, Floats], Locate]
 SIDE = 24  # pixels
 TRAINING_COUNT = 6000
 BATCHES, BATCH_SIZE = 8, 250
-# As multiples of the reference's: where the marks begin, and where they are full.
-ERROR_RANGE = (0.95, 0.8)
-TIME_RANGE = (1.0, 0.25)
+STEPS = (0.95, 0.9, 0.85)  # multiples of the reference's Err
+SECONDS = 0.5  # for a batch, which takes the reference about a thirtieth of that
+LUCK = 0.05  # two draws of thumbnails change an honest ratio by about 0.01
+PROCESSORS_DIFFER = 0.02  # in the ratio of a trained network
+COMPUTERS_DIFFER = 5  # times, in speed
+LARGEST_CHOSEN_SEED = 2**64
 
 
 def fit_reference(images: Image, eyes: Floats) -> Locate:
@@ -60,21 +68,22 @@ def fit_reference(images: Image, eyes: Floats) -> Locate:
 
 @dataclass(frozen=True)
 class Score:
-    """A locator's mean Err and its time, as multiples of the reference's, and what they earn."""
+    """A locator's mean Err as a multiple of the reference's, its time, and what they earn."""
 
     verdict: Verdict
     error_ratio: float = np.inf
-    time_ratio: float = np.inf
+    seconds: float = np.inf  # of processor time, for its quickest batch
+    steps: tuple[float, ...] = STEPS
 
     @property
     def accuracy(self) -> float:
-        """The fraction of the marks for accuracy."""
-        return _fraction_of_marks(self.error_ratio, *ERROR_RANGE)
+        """The fraction of the marks for accuracy. Each step that is reached earns an equal part."""
+        return sum(self.error_ratio <= step for step in self.steps) / len(self.steps)
 
     @property
     def speed(self) -> float:
-        """The fraction of the marks for speed. A quick guess earns none."""
-        return _fraction_of_marks(self.time_ratio, *TIME_RANGE) if self.accuracy > 0 else 0.0
+        """The fraction of the marks for speed: all or none. A quick guess earns none."""
+        return float(self.seconds <= SECONDS and self.accuracy > 0)
 
 
 @dataclass(frozen=True)
@@ -91,11 +100,15 @@ class Challenge:
         The standard deviation of the noise, in grey levels.
     cover : int
         The side in pixels of a plain square that hides a part of each thumbnail.
+    steps : tuple of float
+        Multiples of the reference's mean Err. Each that a locator reaches earns an equal part of
+        the marks for accuracy. Between two steps, a difference in rounding changes no mark.
     """
 
     roll: float
     noise: float
     cover: int
+    steps: tuple[float, ...] = STEPS
 
     def thumbnails(self, part: str, count: int, seed: int = 0) -> tuple[Image, Floats]:
         """`count` thumbnails of the ORL people of `part`, and their eyes (count, 2, 2)."""
@@ -119,26 +132,43 @@ class Challenge:
         return _trained(self, fit)
 
     def score(self, fit: Fit, part: str = "validation", seed: int = 1) -> Score:
-        """Train `fit`, and compare its Err and time with the reference's on `part`'s people."""
+        """Train `fit`, time it on `part`'s people, and compare its Err with the reference's."""
         images, eyes = self.thumbnails(part, BATCHES * BATCH_SIZE, seed)
         try:
             locate = self.trained(fit)
             if locate is None:
                 return Score(Verdict("not yet", "… The challenge: not yet. Return a function."))
-            found, seconds = _race([locate, self.trained(fit_reference)], images)
+            with _repeatable(fit):
+                found, seconds = _answers(locate, images)
         except Exception as problem:
             return Score(Verdict("wrong", f"✗ The challenge: {type(problem).__name__}: {problem}"))
-        error, reference = (_mean_error(eyes, answers) for answers in found)
-        error_ratio, time_ratio = error / reference, seconds[0] / seconds[1]
+        with _repeatable(fit_reference):
+            reference = _mean_error(eyes, _answers(self.trained(fit_reference), images)[0])
+        error = _mean_error(eyes, found)
+        ratio = error / reference
         lines = [
-            f"Mean Err {error:.3f}, which is {error_ratio:.2f} of the reference's {reference:.3f}.",
-            f"Time {time_ratio:.2f} of the reference's.",
+            f"Mean Err {error:.3f}, which is {ratio:.3f} of the reference's {reference:.3f}.",
+            f"A batch takes {1000 * seconds:.1f} ms of processor time, and may take {SECONDS} s.",
         ]
-        fixed = {SWAPPED: found[0][..., ::-1], "the two eyes are swapped": found[0][:, ::-1]}
+        if any(0 <= step - ratio < PROCESSORS_DIFFER for step in self.steps):
+            lines.append("That is only just past a step. Another computer's rounding may undo it.")
+        if SECONDS / COMPUTERS_DIFFER < seconds <= SECONDS:
+            lines.append("That is near the limit of time. A slower computer may exceed it.")
+        fixed = {SWAPPED: found[..., ::-1], "the two eyes are swapped": found[:, ::-1]}
         least, hint = min((_mean_error(eyes, answers), hint) for hint, answers in fixed.items())
         if least < error / 2:
             lines.append(f"Hint: {hint}.")
-        return Score(Verdict("passed", "\n".join(lines)), error_ratio, time_ratio)
+        return Score(Verdict("passed", "\n".join(lines)), ratio, seconds, self.steps)
+
+    def mark(self, fit: Fit, seed: int) -> Score:
+        """The score that `report` shows, unless new thumbnails from `seed` show that it is false.
+
+        So the luck of the hidden draw costs nothing, and remembering the visible one gains little.
+        """
+        shown, hidden = self.score(fit), self.score(fit, seed=seed)
+        if hidden.error_ratio > shown.error_ratio + LUCK:
+            return hidden
+        return shown
 
     def report(self, fit: Fit, aspect: str) -> None:
         """Print the fraction of the marks for "accuracy" or "speed", on the validation people."""
@@ -150,36 +180,50 @@ class Challenge:
 
 @lru_cache(maxsize=4)
 def _trained(challenge: Challenge, fit: Fit) -> Locate:
-    return fit(*challenge.thumbnails("train", TRAINING_COUNT))
+    images, eyes = challenge.thumbnails("train", TRAINING_COUNT)
+    with _repeatable(fit):
+        return fit(images, eyes)
 
 
-def _race(locators: list[Locate], images: Image) -> tuple[Floats, list[float]]:
-    """Each locator's answers, and its best time for a batch.
+@contextmanager
+def _repeatable(fit: Fit) -> Iterator[None]:
+    """Run on one thread, and give a fixed seed to each random generator that was given none."""
+    names = getattr(fit, "__globals__", {}).values()
+    existing: list[Any] = [
+        each.bit_generator for each in names if type(each) is np.random.Generator
+    ]
+    existing.append(np.random.get_bit_generator())  # behind np.random.rand, and scikit-learn
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))  # threads add numbers up in another order
+        # A new generator with no seed asks this function for one of 128 bits.
+        stack.enter_context(patch("numpy.random.bit_generator.randbits", random.getrandbits))
+        stack.callback(random.setstate, random.getstate())
+        random.seed(0)
+        for generator in existing:
+            if np.max(getattr(generator.seed_seq, "entropy", 0)) > LARGEST_CHOSEN_SEED:
+                stack.callback(setattr, generator, "state", generator.state)
+                generator.state = type(generator)(0).state
+        yield
 
-    They take turns, so a busy machine slows both. No batch comes twice, so remembering one
-    gains nothing.
+
+def _answers(locate: Locate, images: Image) -> tuple[Floats, float]:
+    """The eyes that `locate` finds, and its least processor time for a batch.
+
+    Waiting for a busy machine does not count, and nor does compiling in the first batch.
     """
-    found = np.empty((len(locators), len(images), 2, 2))
-    best = [np.inf] * len(locators)
-    for start in range(0, len(images), BATCH_SIZE):
-        for number, locate in enumerate(locators):
-            batch = images[start : start + BATCH_SIZE].copy()
-            started = time.perf_counter()
-            answer = np.asarray(locate(batch), float)
-            best[number] = min(best[number], time.perf_counter() - started)
-            if answer.shape != (len(batch), 2, 2):
-                raise ValueError(
-                    f"for images of shape {batch.shape}, expected eyes of shape "
-                    f"{(len(batch), 2, 2)} but got {answer.shape}"
-                )
-            found[number, start : start + BATCH_SIZE] = answer
-    return found, best
+    found, times = [], []
+    for batch in np.split(images.copy(), BATCHES):
+        started = time.process_time()
+        found.append(np.array(locate(batch), float))
+        times.append(time.process_time() - started)
+        if found[-1].shape != (len(batch), 2, 2):
+            raise ValueError(
+                f"for images of shape {batch.shape}, expected eyes of shape "
+                f"{(len(batch), 2, 2)} but got {found[-1].shape}"
+            )
+    return np.concatenate(found), min(times)
 
 
 def _mean_error(eyes: Floats, found: Floats) -> float:
     """The mean Err, with each capped at 1 so that one wild answer does not outweigh the rest."""
     return float(np.minimum(eye_error(eyes, found), 1).mean())
-
-
-def _fraction_of_marks(ratio: float, nothing: float, full: float) -> float:
-    return float(np.clip((nothing - ratio) / (nothing - full), 0, 1))

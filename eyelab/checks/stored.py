@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from eyelab.checks.exercise import Case, Exercise
+from eyelab.checks.differences import Each, Names
+from eyelab.checks.exercise import Exercise
+from eyelab.checks.trials import Case
 
 TOLERANCE = 1e-3  # wide enough for an answer worked out in float32
 DECIMALS = 6  # fewer than differ between CPUs
-
-StoredCase = dict[str, Any]
 
 
 class OnePass(Iterator[Any]):
@@ -48,8 +48,9 @@ def load_exercises(text: str) -> SimpleNamespace:
     Parameters
     ----------
     text : str
-        JSON that maps each function's name to a list of cases. A case has "inputs", "expected", and
-        "slips", which maps hints to wrong answers.
+        JSON that maps each function's name to its "cases" and the names of what it "returns", or
+        to the cases alone. A case has "inputs", "expected", and "slips", which maps hints to wrong
+        answers.
 
     Returns
     -------
@@ -62,22 +63,28 @@ def load_exercises(text: str) -> SimpleNamespace:
     >>> check.double(lambda x: 2 * x)
     ✓ double: right in all 1 cases.
     """
-    exercises = {
-        name: Exercise(name, [_case(**fields) for fields in cases], TOLERANCE)
-        for name, cases in read_cases(text).items()
-    }
+    exercises = {}
+    for name, entry in _entries(text).items():
+        cases = [Case(case["inputs"], case["expected"], case["slips"]) for case in entry["cases"]]
+        exercises[name] = Exercise(name, cases, TOLERANCE, returns=_names(entry["returns"]))
     return SimpleNamespace(**exercises)
 
 
-def read_cases(text: str) -> dict[str, list[StoredCase]]:
+def read_cases(text: str) -> dict[str, list[dict[str, Any]]]:
     """Each function's cases, from the JSON that `load_exercises` reads."""
-    stored = from_json(text).items()
-    return {name: entry["cases"] if isinstance(entry, dict) else entry for name, entry in stored}
+    return {name: entry["cases"] for name, entry in _entries(text).items()}
 
 
-def _case(inputs: dict[str, Any], expected: Any, slips: dict[str, Any]) -> Case:
-    """A stored case. Released assignments hold its wrong answers under the key "slips"."""
-    return Case(inputs, expected, slips)
+def _entries(text: str) -> dict[str, dict[str, Any]]:
+    return {
+        name: entry if isinstance(entry, dict) else {"returns": "", "cases": entry}
+        for name, entry in from_json(text).items()
+    }
+
+
+def _names(returns: Any) -> Names:
+    """The names of the results. A dictionary holds the fields of an `Each`."""
+    return Each(**returns) if isinstance(returns, dict) else returns
 
 
 def _tagged(value: Any) -> Any:

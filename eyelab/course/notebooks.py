@@ -1,6 +1,7 @@
 """An assignment as nbgrader's two notebooks: the source, and the students' copy."""
 
 import copy
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,8 @@ from nbformat import NotebookNode, v4
 from nbgrader import preprocessors
 from traitlets.config import Config
 
-from eyelab.checks.stored import to_json
 from eyelab.course import CourseError
-from eyelab.course.cases import RECIPE
+from eyelab.course.cases import RECIPE, with_checks
 from eyelab.course.folder import write_file
 from eyelab.course.sources import Assignment, Part, Question
 
@@ -26,9 +26,28 @@ HANDING_IN = """## Handing in
 Choose *Kernel → Restart Kernel and Run All Cells*, see that your figures are there, save, and hand
 in this one file. You may rename it, and add cells of your own. Before marking, the cells that you
 were given are put back as they were, so write nothing in them. A function with a check is marked on
-that check's cases and on hidden ones of the same kind, and earns its marks if all are right."""
+that check's cases and on hidden ones that are drawn in the same way, and earns its marks if all are
+right. So a tick means the marks, unless the function only remembers the check's answers."""
 
-LOAD = "from eyelab.checks.stored import load_exercises"
+CHECKS = '''# Run this cell: it imports NumPy, and holds the cases that check your answers.
+import numpy as np
+
+from eyelab.checks.stored import load_exercises
+
+check = load_exercises(r"""{}""")'''
+
+TEST = '''check.{name}({name})
+### BEGIN HIDDEN TESTS
+### BEGIN RECIPE
+# `eyelab course correct` makes the cases from this recipe and the solution above.
+{recipe}
+
+mistakes = {mistakes}
+visible_seed, hidden_seed = {seeds}
+### END RECIPE
+from eyelab.checks.stored import load_exercises
+load_exercises(r"""{{}}""").{name}({name}, strict=True)
+### END HIDDEN TESTS'''
 
 
 def source_notebook(assignment: Assignment) -> NotebookNode:
@@ -41,7 +60,7 @@ def source_notebook(assignment: Assignment) -> NotebookNode:
             cell.metadata.nbgrader.grade_id = cell.id
             cells.append(cell)
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
-    return v4.new_notebook(cells=cells, metadata=nbformat.from_dict(metadata))
+    return with_checks(v4.new_notebook(cells=cells, metadata=nbformat.from_dict(metadata)))
 
 
 def release_notebook(source: NotebookNode, record: Mapping[str, Any] | None = None) -> NotebookNode:
@@ -114,19 +133,12 @@ def _cells(assignment: Assignment, part: Part) -> Iterator[tuple[str, NotebookNo
         case "given":
             yield "", _tagged(code(part.text))
         case "checks":
-            cases = {name: q.cases(q.visible) for name, q in assignment.checked.items()}
-            lines = [
-                "# Run this cell: it imports NumPy, and holds the cases that check your answers.",
-                f"import numpy as np\n\n{LOAD}\n",
-                f'check = load_exercises(r"""{to_json(cases)}""")',
-            ]
             folded = nbformat.from_dict({"jupyter": {"source_hidden": True}})
-            yield "checks", _tagged(code("\n".join(lines), metadata=folded))
+            yield "checks", _tagged(code(CHECKS, metadata=folded))
         case "answer":
             yield f"{part.name}-code", _tagged(code(part.text), solution=True)
             if question := assignment.checked.get(part.name):
-                test = _test(question, assignment.seed(part.name))
-                yield part.name, _tagged(code(test), points=part.points)
+                yield part.name, _tagged(code(_test(question, assignment)), points=part.points)
         case "test":
             yield part.name, _tagged(code(part.text), points=part.points)
         case "experiment" | "figures":
@@ -141,12 +153,11 @@ def _cells(assignment: Assignment, part: Part) -> Iterator[tuple[str, NotebookNo
             raise CourseError(f"{assignment.name} has a part of the unknown kind {part.kind!r}")
 
 
-def _test(question: Question, seed: int) -> str:
-    """The hidden part holds numbers only, so no solution is ever in a student's kernel."""
-    name = question.name
-    cases = question.cases(question.visible) + question.cases(question.hidden, seed)
-    hidden = f'load_exercises(r"""{to_json({name: cases})}""").{name}({name}, strict=True)'
-    return "\n".join([f"check.{name}({name})", BEGIN_HIDDEN, LOAD, hidden, END_HIDDEN])
+def _test(question: Question, assignment: Assignment) -> str:
+    """The test cell, with its recipe but no cases yet."""
+    mistakes = json.dumps({each.hint: each.change for each in question.mistakes}, indent=4)
+    seeds = [assignment.seed(f"{question.name}/{cases}") for cases in ("visible", "hidden")]
+    return TEST.format(name=question.name, recipe=question.recipe, mistakes=mistakes, seeds=seeds)
 
 
 def _tagged(cell: NotebookNode, solution: bool = False, points: int = 0) -> NotebookNode:

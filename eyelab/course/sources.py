@@ -16,8 +16,6 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
-from eyelab.checks.hints import agree
-from eyelab.checks.stored import TOLERANCE, from_json, to_json
 from eyelab.course import CourseError
 
 SOURCES = Path("instructor", "assignments")
@@ -39,19 +37,20 @@ class Mistake(NamedTuple):
     """A plausible wrong solution, the hint that it gets, and the question that it fails."""
 
     hint: str
+    change: str  # as the source writes it
     code: str
     costs: str
 
 
 @dataclass
 class Question:
-    """A function to write. `visible` and `hidden` are expressions for lists of its inputs."""
+    """A function to write. Its `recipe` is code that defines `returns`, `examples` and `draw`."""
 
     name: str
     solution: str
-    visible: str = ""
-    hidden: str = ""
+    recipe: str = ""
     other: str = ""  # a right solution that shares no code with the model one
+    another: str = ""  # and one more, in a third style
     shortcut: str = ""  # the nearest that eyelab's own functions come, which must earn nothing
     mistakes: list[Mistake] = field(default_factory=list)
 
@@ -60,24 +59,6 @@ class Question:
         names: dict[str, Any] = {"np": np}
         exec(code, names)
         return names[self.name]
-
-    def cases(self, inputs: str, seed: int = 0) -> list[dict[str, Any]]:
-        """The fields of a `Case` for each of the `inputs`, from running the solutions on it."""
-        listed = eval(inputs, {"np": np, "rng": np.random.default_rng(seed)})
-        cases = []
-        for stored in map(to_json, listed):
-            expected = self.function(self.solution)(*from_json(stored).values())
-            wrong_answers = {}
-            for mistake in self.mistakes:
-                with np.errstate(all="ignore"):
-                    wrong = self.function(mistake.code)(*from_json(stored).values())
-                if wrong is not None and not agree(wrong, expected, TOLERANCE):
-                    wrong_answers[mistake.hint] = wrong
-            # Released assignments store the wrong answers under the key "slips".
-            cases.append(
-                {"inputs": from_json(stored), "expected": expected, "slips": wrong_answers}
-            )
-        return cases
 
     def variant(self, text: str) -> str:
         """The solution with `text` as its body, or with each line `old ==> new` applied."""
@@ -109,7 +90,7 @@ class Assignment:
     @property
     def checked(self) -> dict[str, Question]:
         """The questions that are marked on cases, which is all but an open one."""
-        return {name: question for name, question in self.questions.items() if question.visible}
+        return {name: question for name, question in self.questions.items() if question.recipe}
 
     def seed(self, purpose: str) -> int:
         """A seed that tells nothing about the secret, nor about the seed for another purpose."""
@@ -133,18 +114,18 @@ class Assignment:
         """Add `part` to the notebook's parts, or to the last question if it describes that."""
         if part.kind == "answer":
             self.questions[part.name] = Question(part.name, part.text)
-        if part.kind not in ("visible", "hidden", "other", "shortcut", "wrong"):
+        if part.kind not in ("recipe", "other", "another", "shortcut", "wrong"):
             self.parts.append(part)
             return
         question = list(self.questions.values())[-1]
         if part.kind == "wrong":
             hint, change = part.text.split("\n", 1)
             costs = part.name or question.name
-            question.mistakes.append(Mistake(hint, question.variant(change), costs))
-        elif part.kind in ("other", "shortcut"):
-            setattr(question, part.kind, question.variant(part.text))
+            question.mistakes.append(Mistake(hint, change, question.variant(change), costs))
+        elif part.kind == "recipe":
+            question.recipe = part.text
         else:
-            setattr(question, part.kind, part.text)
+            setattr(question, part.kind, question.variant(part.text))
 
 
 def find_clone() -> Path:
