@@ -50,7 +50,6 @@ MISREADINGS = {
         "    waiting.pop(nearest) ==> waiting.pop(nearest)",
     ],
     "stage_thresholds": [
-        "int(np.ceil(eyes ==> min(eyes, 1 + int(eyes",
         "np.ceil ==> np.round",
         "np.ceil(eyes ==> np.ceil(alive.sum()",
     ],
@@ -59,7 +58,6 @@ MISREADINGS = {
         "np.sum((centres - location) ** 2, axis=1) ==> np.abs(centres - location).sum(axis=1) ** 2"
     ],
     "medoid_fusion": [
-        f"np.linalg.norm(places[:, None] - places, axis=2) ==> {ALONG_THE_AXES}",
         f"distances.sum(axis=1) ==> {ALONG_THE_AXES}.sum(axis=1)",
         f"near = distances[ ==> near = {ALONG_THE_AXES}[",
         "near = distances[ ==> near = np.abs(places[:, None] - places).max(axis=2)[",
@@ -83,7 +81,7 @@ def wrong_answers(question):
     """Mutants, misreadings, and constants that are a little off, each with what differs."""
     solution = question.solution
     yield from mutants(solution, question.name, {"np": np})
-    for change in MISREADINGS.get(question.name, []):
+    for change in [*MISREADINGS.get(question.name, []), *(m.change for m in question.mistakes)]:
         yield change, question.function(question.variant(change))
     for found in FRACTION.finditer(solution):
         for near in (float(found[0]) * 0.9, float(found[0]) * 1.1):

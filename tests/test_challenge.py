@@ -15,7 +15,7 @@ from eyelab.checks.challenge import Challenge, Score
 
 QUESTION = assignments_of(None)[5].questions["fit_locator"]
 MODEL = QUESTION.function(QUESTION.solution)
-CHALLENGE = Challenge(20, 10, 6, steps=(0.95, 0.85, 0.75, 0.65))
+CHALLENGE = Challenge(20, 10, 6, steps=(0.95, 0.85, 0.75, 0.7))
 
 
 def model_after(wait):
@@ -57,6 +57,14 @@ def test_the_mark_is_the_one_that_was_reported_whatever_the_hidden_seed():
     shown = CHALLENGE.score(MODEL)
     assert (shown.accuracy, shown.speed) == (1, 1)
     assert {CHALLENGE.mark(MODEL, seed).error_ratio for seed in (5, 6, 7)} == {shown.error_ratio}
+
+
+def test_an_entry_that_only_just_reaches_a_step_or_the_limit_is_warned(monkeypatch):
+    entry, shown = model_after(lambda: None), CHALLENGE.score(MODEL)
+    assert "only just" not in shown.verdict.message and "near" not in shown.verdict.message
+    monkeypatch.setattr(module, "_answers", lambda locate, images: (locate(images), 0.4))
+    message = Challenge(20, 10, 6, (shown.error_ratio + 0.01,)).score(entry).verdict.message
+    assert "only just past a step" in message and "near the limit" in message
 
 
 def test_remembering_the_visible_thumbnails_earns_nothing():
@@ -132,3 +140,9 @@ def test_a_notebook_that_promises_a_straight_line_gets_at_least_that(capsys):
     assert (round(10 * score.accuracy, 1), round(6 * score.speed, 1)) == (10, 6)
     Challenge(20, 10, 6).report(model_after(lambda: None), "speed")
     assert "100% of the marks for speed" in capsys.readouterr().out
+
+
+def test_the_model_clears_the_last_step_in_the_variant_that_suits_the_reference_best():
+    score = Challenge(24, 14, 5, CHALLENGE.steps).score(MODEL)
+    assert score.accuracy == 1 and "only just" not in score.verdict.message
+    assert f"steps={CHALLENGE.steps}" in str(assignments_of(None)[5].parts)

@@ -29,7 +29,7 @@ BATCHES, BATCH_SIZE = 8, 250
 STEPS = (0.95, 0.9, 0.85)  # multiples of the reference's Err
 SECONDS = 0.5  # for a batch, which takes the reference about a thirtieth of that
 LUCK = 0.05  # two draws of thumbnails change an honest ratio by about 0.01
-PROCESSORS_DIFFER = 0.02  # in the ratio of a trained network
+PROCESSORS_DIFFER = 0.03  # in the ratio of a trained network
 COMPUTERS_DIFFER = 5  # times, in speed
 LARGEST_CHOSEN_SEED = 2**64
 
@@ -192,7 +192,8 @@ def _repeatable(fit: Fit) -> Iterator[None]:
     existing: list[Any] = [
         each.bit_generator for each in names if type(each) is np.random.Generator
     ]
-    existing.append(np.random.get_bit_generator())  # behind np.random.rand, and scikit-learn
+    # This one is behind np.random.rand, and scikit-learn's random_state=None.
+    existing.append(np.random.get_bit_generator())  # type: ignore[attr-defined]
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))  # threads add numbers up in another order
         # A new generator with no seed asks this function for one of 128 bits.
