@@ -70,5 +70,6 @@ def assert_judged_rightly(exercise, right, wrong):
     assert slips
     for attempt, hint in slips:
         verdict = exercise.judge(attempt)
-        feedback = verdict.message.partition("but got")[2]
+        lines = verdict.message.splitlines()[1:]
+        feedback = "\n".join(line for line in lines if not line.startswith("  with "))
         assert verdict.status == "wrong" and hint in feedback, verdict.message

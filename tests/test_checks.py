@@ -1,14 +1,23 @@
+import sys
+import time
+
 import numpy as np
 import pytest
 
 from eyelab.checks import Case, CheckFailed, Exercise, Requirement, confirm
+from eyelab.checks.attempts import attempt
+from eyelab.checks.differences import Each
 
 GRID = np.array([[1.0, 2.0, 4.0], [8.0, 16.0, 32.0]])
 double = Exercise(
     "double",
     [
         Case({"x": GRID}, 2 * GRID, {"that is the square": GRID**2}),
-        Case({"x": np.array([-1.0])}, [-2.0]),
+        Case(
+            {"x": -GRID.T.repeat(2, 1)},
+            -2 * GRID.T.repeat(2, 1),
+            {"that is the square": GRID.T.repeat(2, 1) ** 2},
+        ),
     ],
 )
 
@@ -41,23 +50,93 @@ def test_any_right_answer_passes(function, capsys):
     [
         (lambda x: x**2, "that is the square"),
         (lambda x: 2 * x.T, "rows and columns are swapped"),
-        (lambda x: x, "value is 0.5 times"),
-        (lambda x: -2 * x, "sign is reversed"),
-        (lambda x: 2 * x + 1, "off by one"),
-        (lambda x: 2 * x.ravel(), "the shape is (6,), and should be (2, 3)"),
+        (lambda x: x, "it is 0.5 times what it should be"),
+        (lambda x: 2 * x / len(x), "it is 1 / `x.shape[0]` times"),
+        (lambda x: -2 * x, "the sign of the result is reversed"),
+        (lambda x: 2 * x + 1, "it is 1 too large"),
+        (lambda x: np.flip(2 * x), "in reverse order"),
+        (lambda x: 2 * x.ravel(), "has the shape (6,), and should have (2, 3)"),
+        (lambda x: np.roll(2 * x, 1), "right values, in the wrong positions"),
         (lambda x: x / 0, "division by 0"),
-        (lambda x: "six", "should return numbers"),
-        (lambda x: [[1], [2, 3]], "should return numbers"),
-        (lambda x: 2 * x if x.ndim == 2 else None, "on every path"),
+        (lambda x: str(x), "the result is wrong"),
+        (lambda x: [x[0], x], "the result is wrong"),
+        (lambda x: 2 * x if len(x) == 2 else None, "None"),
+        (lambda x: x.fill(0), "changes its input `x`"),
+        (lambda x: print(x.shape), "It printed: (2, 3)"),
+        (lambda x: None if x.any() else 1, "always returns None"),
+        (lambda x: 2 * GRID, "reads `GRID` from the notebook"),
+        (lambda x: np.ones((2, 3)), "never uses its parameter `x`"),
         (lambda x: x[9], "IndexError"),
-        (in_place, "changes its input"),
+        (in_place, "changes its input `x`"),
     ],
 )
-def test_wrong_answers_get_input_expectation_and_hint(function, hint, recwarn):
+def test_wrong_answers_get_their_input_and_what_is_wrong(function, hint, recwarn, capsys):
     verdict = double.judge(function)
     assert verdict.status == "wrong"
-    assert all(part in verdict.message for part in ("with x = ", "expected ", hint))
-    assert not recwarn
+    assert "with x = " in verdict.message and hint in verdict.message, verdict.message
+    assert not recwarn and not capsys.readouterr().out
+    assert not double.passes(function)
+
+
+def test_lost_fractions_are_named_only_where_they_are_lost():
+    half = Exercise("half", [Case({"x": GRID + 0.5}, (GRID + 0.5) / 2)])
+    assert "array of integers" in half.judge(lambda x: (x / 2).astype(int) + 1).message
+    assert "lost its fractions" in half.judge(lambda x: x // 2).message
+    assert "fractions" not in half.judge(lambda x: x / x).message
+
+
+def test_expected_and_got_stand_side_by_side():
+    lines = double.judge(lambda x: np.minimum(2 * x, 50)).message.splitlines()
+    assert lines[3:] == [
+        "  the result is wrong in 1 of 6 places, first at [1, 2]:",
+        "      expected           but got",
+        "      [[ 2,  4,  8],     [[ 2,  4,  8],",
+        "       [16, 32, 64]]      [16, 32, 50]]",
+    ]
+
+
+def test_an_error_shows_the_students_line_and_its_variables():
+    def helper(row):
+        return row @ row[:2]
+
+    message = double.judge(lambda x: helper(x[0])).message
+    assert "helper(x[0])" in message and ": return row @ row[:2]\n" in message
+    assert message.endswith("where `row` is float64 of the shape (3,)")
+
+
+def test_an_endless_loop_is_stopped_once_and_shown():
+    calls, tracer = [], sys.gettrace()
+
+    def endless(x):
+        calls.append(x)
+        while len(x) > 0 or x.any():
+            try:
+                x = x + 1
+            except Exception:
+                continue
+
+    message = double.judge(endless).message
+    assert "did not finish" in message and "while len(x) > 0 or x.any():" in message
+    assert len(calls) == 1 and sys.gettrace() is tracer
+
+
+def test_waiting_for_the_processor_or_a_library_is_no_endless_loop():
+    def slow(x):
+        for _ in range(2):
+            time.sleep(0.3)
+            sum(number for number in range(300))
+        return 2 * x
+
+    assert attempt(slow, {"x": 1}, seconds=0.1).answer == 2
+
+
+def test_a_list_that_contains_itself_is_not_followed():
+    def appends_itself(x):
+        answer = [x]
+        answer.extend([answer, answer])
+        return answer
+
+    assert "contains itself" in double.judge(appends_itself).message
 
 
 def test_a_function_cannot_spoil_the_cases():
@@ -65,12 +144,27 @@ def test_a_function_cannot_spoil_the_cases():
     assert double.judge(lambda x: 2 * x).status == "passed"
 
 
-def test_tuples_are_compared_part_by_part():
+def test_each_part_of_an_answer_is_compared_under_its_name():
+    right = 9, [(1, [3, 6]), (2, [4, 5])]
+    names = "L", Each("layer", ("dW", "db"))
+    loss = Exercise("loss", [Case({"x": 3}, right)], returns=names)
+
+    def feedback(answer):
+        return loss.judge(lambda x: x and answer).message
+
+    assert feedback([9.0, ((1, np.array([3, 6])), [2, (4, 5)])]).startswith("✓")
+    message = feedback((9, [(1, [3, 6]), (2, [-4, -5])]))
+    assert (
+        "db of layer 2 is wrong" in message and "Right here: L, layer 1, dW of layer 2." in message
+    )
+    assert "the number of layers is wrong" in feedback((9, [(1, [3, 6])]))
+    assert "expected (L, a list of layers, each (dW, db))" in feedback(9)
+    assert "layer 1 is wrong:\n      expected (dW, db)" in feedback((9, [1, 2]))
+
+
+def test_a_part_without_a_name_gets_its_number():
     both = Exercise("both", [Case({"x": 3}, (9, [3, 6]))])
-    assert both.judge(lambda x: [9.0, np.array([3, 6])]).status == "passed"
-    assert "2 things" in both.judge(lambda x: 9).message
-    assert "wrong order" in both.judge(lambda x: ([3, 6], 9)).message
-    assert "in result 2, a lost factor" in both.judge(lambda x: (9, [1, 2])).message
+    assert "result 2 is wrong" in both.judge(lambda x: (x * x, [1, 2])).message
 
 
 def test_empty_is_right_only_where_nothing_is_expected():
@@ -81,9 +175,11 @@ def test_empty_is_right_only_where_nothing_is_expected():
 
 
 def test_a_requirement_accepts_many_answers():
-    even = Exercise("even", [Case({}, Requirement("an even number", lambda n: n % 2 == 0))])
+    even = Exercise(
+        "even", [Case({}, Requirement("an even number", lambda n: "an odd one" * (n % 2)))]
+    )
     assert even.judge(lambda: 4).status == even.judge(lambda: 6).status == "passed"
-    assert "expected an even number" in even.judge(lambda: 3).message
+    assert "expected an even number\n      but got  an odd one" in even.judge(lambda: 3).message
     assert even.judge(lambda: [3]).status == "wrong"
 
 

@@ -141,7 +141,7 @@ WRONG = [
     ("cascades_needed", lambda d, wanted: int(math.log(1 - wanted, 1 - d)) + 1, "exactly"),
     ("cascades_needed", lambda d, wanted: math.ceil(math.log(1 - wanted, d)), "misses"),
     ("cluster_mean", lambda c, r: densest_window(c, float(r)), "window itself"),
-    ("cluster_mean", lambda c, r: c.mean(axis=0), "outside the radius"),
+    ("cluster_mean", lambda c, r: c.mean(axis=0), "never uses its parameter `r`"),
     ("cluster_mean", lambda c, r: cluster(c, r, power=2).mean(axis=0), "squared"),
     ("weight_by_windows", lambda votes: repeated(votes, lambda _: 1), "eq. 3"),
     (

@@ -102,7 +102,7 @@ RIGHT = {
     ],
     "response_from_box": [
         lambda b, x, y, n: overlap(b, square(x, y, n)) / n**2,
-        lambda b, x, y, n: label_map([b], (40, 40))[y : y + n, x : x + n].mean(),
+        lambda b, x, y, n: label_map([b], (80, 44))[y : y + n, x : x + n].mean(),
     ],
     "mean_noise": [
         lambda x, p, rng: np.where(rng.random(x.shape) < p, x.mean(axis=1, keepdims=True), x),
@@ -151,7 +151,7 @@ WRONG = [
     ),
     ("mean_noise", lambda x, p, rng: RIGHT["mean_noise"][0](x, 1 - p, rng), "not kept"),
     ("mean_noise", lambda x, p, rng: np.where(rng.random(x.shape) < p, x.mean(), x), "its own"),
-    ("mean_noise", lambda x, p, rng: replace(x, rng.random(x.shape) < p, axis=0), "each column"),
+    ("mean_noise", lambda x, p, rng: replace(x, rng.random(x.shape) < p, axis=0), "their column"),
     ("mean_noise", lambda x, p, rng: x * (rng.random(x.shape) >= p), "masking"),
     ("mean_noise", lambda x, p, rng: replace(x, rng.random(x.shape[1]) < p), "same columns"),
     ("mean_noise", lambda x, p, rng: replace(x, rng.random((len(x), 1)) < p), "whole rows"),
@@ -160,7 +160,11 @@ WRONG = [
     ("decoder_gradient", lambda h, y, x: h.T @ (2 * (y - x)) / len(h), "sigmoid"),
     ("decoder_gradient", lambda h, y, x: h.T @ (2 * (y - x) * y * (1 - y)), "mean over"),
     ("decoder_gradient", lambda h, y, x: h.T @ ((y - x) * y * (1 - y)) / len(h), "0.5 times"),
-    ("decoder_gradient", lambda h, y, x: h.T @ (2 * (x - y) * y * (1 - y)) / len(h), "sign is"),
+    (
+        "decoder_gradient",
+        lambda h, y, x: h.T @ (2 * (x - y) * y * (1 - y)) / len(h),
+        "sign of the gradient",
+    ),
     ("active_counts", lambda h: (h > 0.5).sum(axis=0), "a patch is a row"),
     ("active_counts", lambda h: (h >= 0.5).sum(axis=1), "exactly 0.5"),
     (
@@ -174,7 +178,7 @@ WRONG = [
         "a sum, not a mean",
     ),
     ("active_counts", lambda h: (h > 0.5).mean(axis=1), "fraction of the units"),
-    ("squared_sparsity", squared_miss, "2 things"),
+    ("squared_sparsity", squared_miss, "expected (S, the gradient)"),
     ("count_parameters", lambda s: np.dot(s[:-1], s[1:]), "biases"),
     ("count_parameters", lambda s: np.dot(s[:-1], np.add(s[1:], 1)), "layer's output"),
     (
@@ -206,11 +210,29 @@ def test_an_exercise_tells_unsolved_right_and_wrong_apart(name):
 
 def test_no_right_noise_fails_by_chance():
     for seed in range(30):
-        rng = np.random.default_rng(seed)
-        verdict = check.mean_noise.judge(
-            lambda x, p, _, own=rng: replace(x, own.random(x.shape) < p)
-        )
+
+        def noise(x, p, rng, seed=seed):
+            rng.random(7 * seed)  # so that each has other draws
+            return replace(x, rng.random(x.shape) < p)
+
+        verdict = check.mean_noise.judge(noise)
         assert verdict.status == "passed", verdict.message
+
+
+@pytest.mark.parametrize(("seed", "told"), [(0, "two calls give the same"), (None, "same seed")])
+def test_a_noise_must_draw_from_the_generator_that_it_is_given(seed, told):
+    verdict = check.mean_noise.judge(
+        lambda x, p, rng: replace(x, np.random.default_rng(seed).random(x.shape) < p)
+    )
+    assert verdict.status == "wrong" and told in verdict.message
+
+
+def test_a_small_response_is_not_wiped():
+    def wiped(*inputs):
+        r = check.response_from_box.solution(*inputs)
+        return r if r >= 0.02 else 0
+
+    assert not check.response_from_box.passes(wiped)
 
 
 def test_feedback_on_a_noise_is_short():

@@ -2,11 +2,13 @@
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
-from eyelab.arrays import Ints
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
 from eyelab.checks.hints import EDGES, SWAPPED
 from eyelab.checks.stored import OnePass
+from eyelab.checks.trials import Case
 
 # 00: start here
 
@@ -46,7 +48,7 @@ eye_distances = Exercise(
     ],
     lesson="00",
     boundaries=[{"eyes": np.array([[[3, 3], right]])} for right in ([5, 3], [3, 7])],
-    draw=lambda rng, size: {"eyes": rng.integers([[0, 0], [10, 0]], [[9], [19]], (size, 2, 2))},
+    draw=lambda rng, size: {"eyes": rng.integers([[0, 0], [10, 0]], [[9], [19]], (size, 2, 2)) / 4},
     mistakes={
         "the square root is missing": ("np.sqrt", ""),
         "a head may be tilted, so y counts too": ("(differences**2)", "(differences[:, :1] ** 2)"),
@@ -57,7 +59,7 @@ eye_distances = Exercise(
 # 06: Haar features and AdaBoost
 
 
-def _edge(image: Ints | list[list[int]], x: int, y: int, width: int, height: int) -> Inputs:
+def _edge(image: ArrayLike, x: int, y: int, width: int, height: int) -> Inputs:
     integral = np.pad(image, (1, 0)).cumsum(axis=0).cumsum(axis=1)
     return {"integral": integral, "x": x, "y": y, "cell_width": width, "cell_height": height}
 
@@ -116,14 +118,14 @@ count_features = Exercise(
 )
 
 
-def _samples(values: list[int], y: list[int], weights: list[float]) -> Inputs:
+def _samples(values: list[float], y: list[int], weights: list[float]) -> Inputs:
     return {"values": np.array(values, float), "y": np.array(y), "weights": np.array(weights)}
 
 
 def _draw_samples(rng: Generator, size: int) -> Inputs:
     count = size + 3
     weights = (rng.multinomial(100 - count, rng.dirichlet(np.ones(count))) + 1) / 100
-    values, y = rng.integers(-3, 5, count), rng.choice([-1, 1], count)
+    values, y = rng.integers(-3, 5, count) / 4, rng.choice([-1, 1], count)
     return _samples(values.tolist(), y.tolist(), weights.tolist())
 
 
@@ -165,7 +167,7 @@ stump_error = Exercise(
 # 07: the 2D cascade
 
 
-def _scores(scores: Ints | list[list[int]], thresholds: Ints | list[float]) -> Inputs:
+def _scores(scores: ArrayLike, thresholds: ArrayLike) -> Inputs:
     return {"scores": np.array(scores, float), "thresholds": np.array(thresholds, float)}
 
 
@@ -178,7 +180,7 @@ survivors = Exercise(
     lesson="07",
     boundaries=[_scores([[-1, -3]], [-2]), _scores([[0, 1], [5, 5], [7, 7]], [2, 0, 0])],
     draw=lambda rng, size: _scores(
-        rng.integers(-3, 7, (size // 2 + 2, size + 2)), rng.integers(-3, 2, size // 2 + 2)
+        rng.integers(-3, 7, (size // 2 + 2, size + 2)) / 4, rng.integers(-3, 2, size // 2 + 2) / 4
     ),
     mistakes={
         "a window that one stage rejects never comes back": ("alive & ", ""),
@@ -245,7 +247,7 @@ cascades_needed = Exercise(
 # 08: localisation
 
 
-def _cluster(centres: Ints | list[list[int]], radius: float) -> Inputs:
+def _cluster(centres: ArrayLike, radius: float) -> Inputs:
     return {"centres": np.array(centres, float), "radius": radius}
 
 
@@ -255,7 +257,7 @@ def _draw_cluster(rng: Generator, size: int) -> Inputs:
         centres, radius = rng.integers(6, size=(size + 3, 2)), float(rng.choice([1.5, 2.5, 3.5]))
         counts = (np.linalg.norm(centres[:, None] - centres, axis=2) < radius).sum(axis=1)
         if np.sum(counts == counts.max()) == 1:
-            return _cluster(centres, radius)
+            return _cluster(centres + rng.choice([0.25, 0.5], 2), radius)
 
 
 cluster_mean = Exercise(

@@ -4,15 +4,17 @@ import numpy as np
 from scipy import ndimage
 
 from eyelab.arrays import Floats
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
 from eyelab.checks.hints import SWAPPED
+from eyelab.checks.trials import Case
 from eyelab.nn.training import numerical_gradient
 
 LESSON = "12"
 KERNEL = np.arange(1.0, 10).reshape(3, 3)
 ROW = np.array([[1.0, 10, 100]])
 EDGE_PADDING = ("np.pad(image, dilation)", "np.pad(image, dilation, 'edge')")
-NO_DILATION = ("    height, width =", "    dilation = 1\n    height, width =")
+NO_DILATION = ("dilation):\n", "ignored):\n    dilation = 1\n")
 ZEROS_HINT = "pixels outside the image count as 0; do not repeat the edge"
 DILATION_HINT = "the dilation is ignored: neighbouring weights read pixels that far apart"
 
@@ -24,9 +26,9 @@ def _by_scipy(image: Floats, kernel: Floats, dilation: int) -> Floats:
 
 
 def _draw(rng: np.random.Generator, size: int) -> tuple[Floats, Floats, Floats, int]:
-    """An image, a kernel, a delta and a dilation. Whole numbers are easy to check by hand."""
-    image, delta = rng.integers(-4, 5, (2, size + 1, size + 2)).astype(float)
-    return image, rng.integers(-3, 4, (3, 3)).astype(float), delta, int(rng.integers(1, 4))
+    """An image, a kernel, a delta and a dilation. Tenths are easy to check by hand."""
+    image, delta = rng.integers(-20, 21, (2, *rng.permutation([size + 1, size + 2]))) / 10
+    return image, rng.integers(-20, 21, (3, 3)) / 10, delta, int(rng.integers(1, 4))
 
 
 def _finite_differences(
@@ -78,6 +80,7 @@ convolve = Exercise(
     lesson=LESSON,
     boundaries=[{"image": ROW.T, "kernel": KERNEL, "dilation": 4}],
     draw=_draw_convolution,
+    returns="the output",
     mistakes={
         "the kernel is flipped, as in a mathematician's convolution; a network's is not": (
             "kernel[i, j]",
@@ -103,6 +106,7 @@ kernel_gradient = Exercise(
     lesson=LESSON,
     boundaries=[{"image": ROW.T, "delta": ROW.T, "dilation": 4}],
     draw=_draw_kernel_gradient,
+    returns="the gradient",
     mistakes={
         "a shared weight's gradient is the sum over the pixels, not their mean": ("sum", "mean"),
         "it is turned by 180 degrees: shift the image, not delta": (
@@ -120,6 +124,7 @@ image_gradient = Exercise(
     lesson=LESSON,
     boundaries=[{"kernel": KERNEL, "delta": ROW.T, "dilation": 4}],
     draw=_draw_image_gradient,
+    returns="the gradient",
     mistakes={
         "on the way back, the kernel is turned by 180 degrees": ("[::-1, ::-1]", ""),
         "transposing the kernel is not turning it by 180 degrees": ("[::-1, ::-1]", ".T"),
@@ -152,6 +157,7 @@ local_soft_argmax = Exercise(
         for radius in (0, 1, 5)
     ],
     draw=_draw_heat,
+    returns=("x", "y"),
     mistakes={
         SWAPPED: ("* x), np.sum(weights * y)", "* y), np.sum(weights * x)"),
         "divide by the sum inside the square, not by that of the whole map": (

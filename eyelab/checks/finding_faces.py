@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
+from eyelab.checks.trials import Case
 from eyelab.metrics import iou
 
 STEPS = (1.25, 1.5, 2.0)  # exact in binary, so that every way of rounding down agrees

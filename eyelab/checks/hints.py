@@ -1,111 +1,115 @@
-"""Comparing answers with the expected ones, and describing how they differ."""
+"""Finding a hint for a wrong function. Each rests on something that was observed of it."""
 
-from typing import Any
+import dis
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eyelab.arrays import Floats
+from eyelab.checks.attempts import Attempt, attempt
+from eyelab.checks.differences import agree
+from eyelab.checks.patterns import limit_hint, pattern_hints
+from eyelab.checks.solutions import Function
+from eyelab.checks.trials import Trial
+
+if TYPE_CHECKING:
+    from eyelab.checks.exercise import Exercise
 
 # Hints that the exercises of several lessons give.
 SWAPPED = "x and y are swapped"
 EDGES = "an off-by-one box: x1 and y1 are edges, just past the last pixel"
 
-Pairs = list[tuple[Any, Any]]  # (answer, expected)
 
-
-def agree(answer: Any, expected: Any, tolerance: float) -> bool:
-    """Whether shapes and values match. Lists, tuples and arrays of any number type all count."""
-    if expected is None:
-        return answer is None
-    wanted = _numbers(expected)
-    if _is_compound(expected):
-        return _has_parts(answer, len(expected)) and all(
-            agree(part, right, tolerance) for part, right in zip(answer, expected, strict=True)
+def hints(
+    exercise: "Exercise", function: Function, trials: list[Trial], shown: Trial
+) -> Iterator[str]:
+    """All that can be said of `function`, the most telling first. `shown` is a failure."""
+    yield from _known_mistakes(exercise, function, trials)
+    for name in _outside_variables(function):
+        yield f"it reads `{name}` from the notebook. See whether that value fits this case"
+    if shown.tried.error or not shown.wrong:
+        return
+    if all(trial.tried.answer is None for trial in trials):
+        yield (
+            "it always returns None. Either it reaches no `return` with a value, or that value "
+            "is None, as the result of `.append()` or `.sort()` is"
         )
-    got = _numbers(answer)
-    if got is None or wanted is None:
-        return False
-    if got.size == 0 or wanted.size == 0:
-        return got.size == wanted.size
-    return got.shape == wanted.shape and np.allclose(
-        got, wanted, rtol=tolerance, atol=tolerance / 100, equal_nan=True
+    needless = unused_parameters(exercise.solution) if exercise.lesson else {}
+    for position, name in unused_parameters(function).items():
+        if position not in needless:
+            yield f"it never uses its parameter `{name}`"
+    if _has_one_array_twice(shown.tried.answer):
+        yield "two of its results are the same array, so writing to one changes the other"
+    yield from _integer_inputs(exercise, function, shown)
+    name = shown.wrong[0].name
+    wrong = [
+        (part, t.case.inputs) for t in [shown, *trials] for part in t.wrong if part.name == name
+    ]
+    yield from pattern_hints(wrong, shown.wrong, exercise.tolerance)
+    yield from limit_hint([(trial.case.inputs, trial.is_right) for trial in trials])
+
+
+def unused_parameters(function: Function) -> dict[int, str]:
+    """The parameters that the code of `function` never reads, by position."""
+    if (code := getattr(function, "__code__", None)) is None:
+        return {}
+    read = set(code.co_cellvars)  # by a function or a comprehension inside it
+    for instruction in dis.get_instructions(code):
+        if "LOAD_FAST" in instruction.opname:
+            read.update(np.atleast_1d(instruction.argval).tolist())  # one name, or two
+    parameters = code.co_varnames[: code.co_argcount]
+    return {position: name for position, name in enumerate(parameters) if name not in read}
+
+
+def _known_mistakes(exercise: "Exercise", function: Function, trials: list[Trial]) -> Iterator[str]:
+    """The hints for those mistakes whose outcome is that of `function` in every case."""
+
+    def is_alike(trial: Trial, other: Attempt) -> bool:
+        one, tolerance = trial.tried, exercise.tolerance
+        if one.error or other.error:
+            return repr(one.error) == repr(other.error)
+        usages = [tuple(each.usage.values()) for each in (one, other)]
+        is_used_alike = not other.usage or agree(usages[0], usages[1], tolerance)
+        return is_used_alike and agree(one.answer, other.answer, tolerance)
+
+    unused = unused_parameters(function).keys()
+    for hint, mistaken in exercise.mistaken_solutions.items():
+        # A function that ignores another parameter has another mistake, whatever it answers.
+        if unused <= unused_parameters(mistaken).keys() and all(
+            is_alike(trial, attempt(mistaken, trial.case.inputs)) for trial in trials
+        ):
+            yield hint
+    for hint in dict.fromkeys(hint for trial in trials for hint in trial.case.wrong_answers):
+        answers = [trial.case.wrong_answers.get(hint, trial.case.expected) for trial in trials]
+        if all(map(is_alike, trials, map(Attempt, answers))):
+            yield hint
+
+
+def _outside_variables(function: Function) -> list[str]:
+    """The notebook's sizes and data that `function` reads. Floats are usually constants."""
+    names = getattr(function, "__globals__", {})
+    codes = [function.__code__] if names else []
+    for code in codes:  # and the functions and comprehensions inside it
+        codes += [inner for inner in code.co_consts if isinstance(inner, type(code))]
+    read = (i.argval for c in codes for i in dis.get_instructions(c) if i.opname == "LOAD_GLOBAL")
+    return [name for name in read if isinstance(names.get(name), int | tuple | list | np.ndarray)]
+
+
+def _has_one_array_twice(answer: Any) -> bool:
+    parts = answer if isinstance(answer, tuple) else ()
+    return any(
+        one is other and isinstance(one, np.ndarray) for one, other in combinations(parts, 2)
     )
 
 
-def general_hint(pairs: Pairs, tolerance: float) -> str:
-    """What all the wrong answers in `pairs` have in common, or "" if nothing is found."""
-    if all(_is_compound(expected) for _, expected in pairs):
-        return _hint_on_parts(pairs, tolerance)
-    arrays = [(_numbers(answer), _numbers(expected)) for answer, expected in pairs]
-    if any(wanted is None for _, wanted in arrays):
-        return ""
-    if any(got is None for got, _ in arrays):
-        return "it should return numbers, on every path through the function"
-    return _hint_on_arrays(arrays, tolerance)
-
-
-def _hint_on_parts(pairs: Pairs, tolerance: float) -> str:
-    """A hint for answers that are several results: their number, order or first wrong one."""
-    counts = {len(expected) for _, expected in pairs}
-    if len(counts) > 1:
-        return ""
-    (count,) = counts
-    if not all(_has_parts(answer, count) for answer, _ in pairs):
-        return f"it should return {count} things"
-    if all(agree(answer[::-1], expected, tolerance) for answer, expected in pairs):
-        return "the results are in the wrong order"
-    for number in range(count):
-        parts = [(answer[number], expected[number]) for answer, expected in pairs]
-        if wrong := [pair for pair in parts if not agree(*pair, tolerance)]:
-            hint = general_hint(wrong, tolerance)
-            return f"in result {number + 1}, {hint}" if hint else f"look at result {number + 1}"
-    return ""
-
-
-def _hint_on_arrays(pairs: Pairs, tolerance: float) -> str:
-    """A hint about the arrays' shapes, or else about their values."""
-    if all(got.ndim == 2 and agree(got.T, wanted, tolerance) for got, wanted in pairs):
-        return "the rows and columns are swapped: an array is indexed [row, column]"
-    for got, wanted in pairs:
-        if got.shape != wanted.shape:
-            return f"in one case the shape is {got.shape}, and should be {wanted.shape}"
-    got, wanted = (np.concatenate([pair[side].ravel() for pair in pairs]) for side in (0, 1))
-    if not np.isfinite(wanted).all():
-        return ""
-    if not np.isfinite(got).all():
-        return "some values are infinite or NaN, as after a division by 0 or the logarithm of 0"
-    return _hint_on_values(got, wanted, tolerance)
-
-
-def _hint_on_values(got: Floats, wanted: Floats, tolerance: float) -> str:
-    """A hint if the values are off by a sign, by one factor, or by 1."""
-    if agree(-got, wanted, tolerance):
-        return "the sign is reversed"
-    # One number is a multiple of any other, so only several can show a pattern.
-    if len(np.unique(wanted[wanted != 0])) < 2:
-        return ""
-    factor = np.vdot(got, wanted) / np.vdot(wanted, wanted)
-    if got.any() and agree(got, factor * wanted, tolerance):
-        return f"a lost factor: every wrong value is {factor:.4g} times what it should be"
-    for offset, too in ((1, "large"), (-1, "small")):
-        if agree(got, wanted + offset, tolerance):
-            return f"off by one: every wrong value is 1 too {too}"
-    return ""
-
-
-def _is_compound(value: Any) -> bool:
-    """Whether `value` is several results, which are to be compared one by one."""
-    return isinstance(value, tuple) or (isinstance(value, list) and _numbers(value) is None)
-
-
-def _has_parts(answer: Any, count: int) -> bool:
-    is_sequence = isinstance(answer, tuple | list) or getattr(answer, "ndim", 0) > 0
-    return is_sequence and len(answer) == count
-
-
-def _numbers(answer: Any) -> Floats | None:
-    try:
-        array = np.asarray(answer)
-    except ValueError:  # rows of different lengths
-        return None
-    return array.astype(float) if array.dtype.kind in "biuf" else None
+def _integer_inputs(exercise: "Exercise", function: Function, shown: Trial) -> Iterator[str]:
+    """Names each input of integers with which, as floats, the `shown` case comes out right."""
+    for name, value in shown.case.inputs.items():
+        if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
+            tried = attempt(function, {**shown.case.inputs, name: value.astype(float)})
+            if exercise.trial(shown.case, tried).is_right:
+                yield (
+                    f"it would be right here if `{name}` held floats, and not {value.dtype}. "
+                    "Arrays of integers overflow, and lose fractions"
+                )

@@ -9,14 +9,27 @@ import numpy as np
 from numpy.random import Generator
 
 from eyelab.arrays import Floats
-from eyelab.checks.exercise import Case, Exercise, Inputs, Requirement
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.differences import Each, kind_of
 from eyelab.checks.hints import SWAPPED
+from eyelab.checks.label_map_script import script
+from eyelab.checks.randomness import uniform_patches
+from eyelab.checks.rehearsal import Step
+from eyelab.checks.stand_ins import BatchLoss, Layers, Painter
+from eyelab.checks.trials import Case, Shown
 
-Layers = list[tuple[Floats, Floats]]
-
+# The notebook counts the layers from 0.
+LAYERS, GRADIENTS = Each("layer", ("W", "b"), first=0), Each("layer", ("dW", "db"), first=0)
+VALUES = Each("array", first=0, pattern="values[{}]")
+SHOWN: Shown = {
+    **dict.fromkeys(["layers", "first", "second"], LAYERS),
+    **dict.fromkeys(["frames", "maps"], kind_of),
+    "values": VALUES,
+    "last": ("W", "b"),
+}
 # The tolerance leaves room for an answer that works in float32.
-_step = partial(Exercise, lesson="05b", tolerance=1e-3)
-DRAWS_PER_POSITION = 30  # so that a fair draw misses a position once in e^30 times
+_step = partial(Step, lesson="05b", tolerance=1e-3, shown=SHOWN, script=script)
+DRAWS = 1200  # enough to tell a bias of a fifth at one position from chance
 
 
 def _floats(*rows: Any) -> Floats:
@@ -27,25 +40,31 @@ def _layer(weights: Any, biases: Any) -> tuple[Floats, Floats]:
     return _floats(*weights), _floats(*biases)
 
 
+def _normal(rng: Generator, shape: Any, mean: float = 0.0, spread: float = 1.0) -> Floats:
+    """Random fractions, with few enough digits to read."""
+    return rng.normal(mean, spread, shape).round(2)
+
+
 def _random_layers(rng: Generator, sizes: Any) -> Layers:
     return [
-        (rng.normal(0, 0.7, shape), rng.normal(0.2, 0.3, shape[1])) for shape in pairwise(sizes)
+        (_normal(rng, shape, 0, 0.7), _normal(rng, shape[1], 0.2, 0.3)) for shape in pairwise(sizes)
     ]
 
 
 def _random_network(rng: Generator, size: int) -> tuple[Layers, Floats]:
     """Up to four layers, and a batch of inputs for them."""
     sizes = rng.integers(2, 5, min(size, 4) + 1)
-    return _random_layers(rng, sizes), rng.normal(size=(rng.integers(1, 5), sizes[0]))
+    return _random_layers(rng, sizes), _normal(rng, (rng.integers(1, 5), sizes[0]))
 
 
 # Data preparation
 
 
 def _draw_boxes(rng: Generator, size: int) -> Inputs:
-    corners = rng.integers(-1, size + 1, (rng.integers(1, 4), 2)) + rng.choice([0, 0.3, 0.7])
-    boxes = np.hstack([corners, corners + rng.integers(1, 4, corners.shape)])
-    return {"boxes": boxes, "size": (size + 3, size + 1)}
+    corners = rng.integers(-3, size + 2, (rng.integers(1, 4), 2))
+    boxes = np.hstack([corners, corners + rng.integers(1, 6, corners.shape)])
+    width, height = (size + rng.choice(4, 2, replace=False) + 1).tolist()
+    return {"boxes": boxes + rng.choice([0, 0.3, 0.5, 0.7], boxes.shape), "size": (width, height)}
 
 
 label_map = _step(
@@ -58,63 +77,51 @@ label_map = _step(
         {"boxes": np.empty((0, 4)), "size": (3, 2)},
         {"boxes": _floats([0.5, 0.5, 2.5, 1.5]), "size": (4, 3)},
         {"boxes": _floats([0, 0, 2, 2], [1, 1, 9, 9]), "size": (4, 3)},
+        {"boxes": _floats([-1, -1, 2, 1]), "size": (4, 3)},
+        {"boxes": _floats([-3, 0, -1, 2], [0, -3, 2, -1]), "size": (4, 3)},
     ],
     draw=_draw_boxes,
+    returns="the map",
+    working={"the columns' middles": "x[0]", "the rows' middles": "y[:, 0]", "the map": "labels"},
     mistakes={
         SWAPPED: ("width, height = size", "height, width = size"),
-        "a pixel's middle is at x + 0.5, and not at x": (" + 0.5", ""),
+        "it is a pixel's middle, x + 0.5, that must be inside the box": (" + 0.5", ""),
         "where two boxes overlap, the label is still 1": ("] = 1", "] += 1"),
     },
 )
 
 
-def _numbered_frames(shape: tuple[int, int, int], side: int, count: int) -> dict[str, Any]:
-    """Inputs in which a pixel's value tells where it came from."""
-    frames = np.arange(np.prod(shape), dtype=np.uint8).reshape(shape)
-    rng = np.random.default_rng(0)
-    return {"frames": frames, "maps": frames / 256, "side": side, "count": count, "rng": rng}
-
-
-def _patch_case(shape: tuple[int, int, int], side: int, everywhere: bool) -> Case:
-    """Any order of draws is right, so the answer is judged by where its patches came from."""
-    frames = _numbered_frames(shape, side, 0)["frames"]
-    windows = np.lib.stride_tricks.sliding_window_view(frames, (side, side), axis=(1, 2))
-    possible = {window.tobytes() for window in windows.reshape(-1, side, side).astype(float)}
-    count = DRAWS_PER_POSITION * len(possible) if everywhere else 3
-
-    def holds(answer: Any) -> bool:
-        patches, labels = (np.asarray(part, float) for part in answer)
-        drawn = {patch.tobytes() for patch in patches}
-        return (
-            patches.shape == labels.shape == (count, side, side)
-            and np.allclose(labels, patches / 256)
-            and (drawn == possible if everywhere else drawn <= possible)
-        )
-
-    wanted = f"(patches, labels), each of shape {count, side, side} and cut at the same positions"
-    if everywhere:
-        wanted += ", from every frame and every position, also at the right and bottom edges"
-    return Case(_numbered_frames(shape, side, count), Requirement(wanted, holds))
+def _patch_case(shape: tuple[int, int, int], side: int, count: int) -> Case:
+    """Frames in which a pixel's value tells where it came from."""
+    rng = np.random.default_rng(shape)
+    frames = rng.permutation(np.prod(shape)).reshape(shape).astype(np.uint8)
+    maps = rng.integers(2, size=shape).astype(np.float32)
+    inputs = {"frames": frames, "maps": maps, "side": side, "count": count, "rng": rng}
+    return Case(inputs, uniform_patches(frames, maps, side, count, rng))
 
 
 def _draw_patch_case(rng: Generator, size: int) -> Case:
-    side = (size + 1) // 2
-    frame_count, down, across = rng.integers(1, (3, 3, 4)).tolist()
-    return _patch_case((frame_count, side + down, side + across), side, everywhere=True)
+    side = (size + 3) // 2
+    frame_count, down, across = rng.permutation([2, 3, 4]).tolist()
+    return _patch_case((frame_count, side + down, side + across), side, DRAWS + size)
 
 
 random_patches = _step(
     "random_patches",
-    [_patch_case((1, 2, 3), 2, everywhere=False), _patch_case((2, 3, 4), 2, everywhere=True)],
-    boundaries=[_numbered_frames((1, 3, 3), 3, 2)],  # only one position is possible
+    [_patch_case((2, 3, 4), 2, DRAWS), _patch_case((3, 4, 3), 2, 1)],
+    boundaries=[_patch_case((2, 4, 4), 4, 5)],  # only one position is possible
     draw=_draw_patch_case,
-    mistakes={"the labels are cut from `maps`": ("append(maps[", "append(frames[")},
+    returns=("patches", "labels"),
+    requirement=uniform_patches,
 )
 
 
 def _draw_labels(rng: Generator, size: int) -> Inputs:
-    labels = rng.random((size + 1, 3, 3)) < rng.random((size + 1, 1, 1))
-    return {"labels": labels.astype(np.float32), "min_response": (rng.integers(1, 6) + 0.5) / 9}
+    """Labels of all densities, and a limit that lies between two rates that a label can have."""
+    count, side = rng.integers(1, 6), size + 2
+    labels = rng.random((count, side, side)) < rng.random((count, 1, 1)) ** 2
+    pixels = rng.choice(labels.sum(axis=(1, 2))) + rng.choice([-0.5, 0.5])
+    return {"labels": labels.astype(np.float32), "min_response": round(abs(pixels) / side**2, 4)}
 
 
 clean_labels = _step(
@@ -130,8 +137,13 @@ clean_labels = _step(
         for limit in (0.25, 0)
     ],
     draw=_draw_labels,
+    returns="the stack of labels",
+    working={"each label's r": "response.ravel()"},
     mistakes={
-        "r is a mean over the patch, and not a sum": (".mean(", ".sum("),
+        "it never wipes a label. See that r is a mean, and that the wiping reaches your result": (
+            ".mean(",
+            ".sum(",
+        ),
         "each patch has an r of its own": ("axis=(1, 2), ", ""),
         "a patch whose r equals `min_response` is kept": (">=", ">"),
     },
@@ -148,6 +160,7 @@ forward = _step(
     [Case({"layers": _SMALL, "inputs": _floats([1, 2])}, _SMALL_VALUES)],
     boundaries=[{"layers": _SMALL, "inputs": np.zeros((2, 2))}],
     draw=lambda rng, size: dict(zip(("layers", "inputs"), _random_network(rng, size), strict=True)),
+    returns=VALUES,
     mistakes={
         "the last layer has no ReLU": ("W + b]", "W + b][:-1] + [(values[-1] @ W + b).clip(0)]"),
         "the hidden layers need their ReLU": (
@@ -163,8 +176,9 @@ forward = _step(
 def _draw_backward(rng: Generator, size: int) -> Inputs:
     layers, inputs = _random_network(rng, size)
     values = forward.solution(layers, inputs)
-    code_gradient = rng.normal(size=values[1].shape) if len(layers) > 1 else 0
-    delta = rng.normal(size=values[-1].shape)
+    has_penalty = len(layers) > 1 and rng.random() < 0.8
+    code_gradient = _normal(rng, values[1].shape) if has_penalty else 0
+    delta = _normal(rng, values[-1].shape)
     return {"layers": layers, "values": values, "delta": delta, "code_gradient": code_gradient}
 
 
@@ -186,6 +200,8 @@ backward = _step(
     ],
     boundaries=[_backward_through_small(_floats([-2, 0]))],  # the two gradients cancel
     draw=_draw_backward,
+    returns=GRADIENTS,
+    working={"g": "gradient", "the next delta": "delta"},
     mistakes={
         "the first layer's gradients come first": ("gradients[::-1]", "gradients"),
         "no gradient passes a ReLU that is off": (" * (values[n] > 0)", ""),
@@ -196,6 +212,14 @@ backward = _step(
 )
 
 # Pretraining
+
+
+def _draw_code(rng: Generator, size: int) -> Inputs:
+    """Values of ReLUs: many are 0, some are over 1, and none is exactly 1."""
+    shape = size + 2, rng.integers(2, 5)
+    code = (2 * rng.integers(-20, 80, shape) + 1).clip(min=0) / 100
+    return {"code": code, "target": round(rng.uniform(0.02, 0.3), 3)}
+
 
 sparsity_penalty = _step(
     "sparsity_penalty",
@@ -211,9 +235,12 @@ sparsity_penalty = _step(
         {"code": _floats([0, 0.5], [0, 3]), "target": 0.1},  # one unit never fires
         {"code": _floats([2, 0.5], [4, 0.2]), "target": 0.1},  # one always does
     ],
-    draw=lambda rng, size: {
-        "code": rng.uniform(0.05, 1.3, (size + 2, rng.integers(2, 5))),
-        "target": rng.uniform(0.02, 0.2),
+    draw=_draw_code,
+    returns=("P", "the gradient"),
+    working={
+        "the rates": "rate",
+        "each unit's part of P": "penalty",
+        "the gradient's large bracket": "rate_gradient",
     },
     mistakes={
         "each value is 1 / K of its unit's rate, so divide the gradient by K": (" / len(code)", ""),
@@ -229,13 +256,13 @@ sparsity_penalty = _step(
 
 def _draw_dae(rng: Generator, size: int) -> Inputs:
     pixels, units = rng.integers(2, 5, 2)
-    clean = rng.normal(size=(size + 1, pixels))
+    clean = _normal(rng, (size + 1, pixels))
     return {
         "layers": _random_layers(rng, (pixels, units, pixels)),
         "clean": clean,
         "noisy": clean * (rng.random(clean.shape) < 0.6),
-        "target": rng.uniform(0.05, 0.2),
-        "beta": rng.uniform(0.1, 0.9),
+        "target": round(rng.uniform(0.05, 0.2), 3),
+        "beta": round(rng.uniform(0.1, 2.5), 2),
     }
 
 
@@ -256,6 +283,16 @@ dae_loss = _step(
     ],
     boundaries=[_ONE_UNIT | {"target": 0.1, "beta": 0.0}],
     draw=_draw_dae,
+    returns=("L", GRADIENTS),
+    working={
+        "values[0], which `backward` needs too": "values[0]",
+        "the code": "code",
+        "the output": "restored",
+        "the first term of L": "np.sum(error**2) / len(clean)",
+        "P": "penalty",
+        "delta": "2 * error / len(clean)",
+        "the gradient that joins at the code": "beta * code_gradient",
+    },
     mistakes={
         "the network sees the noisy patch": ("forward(layers, noisy)", "forward(layers, clean)"),
         "the output is compared with the clean patch": ("restored - clean", "restored - noisy"),
@@ -266,37 +303,41 @@ dae_loss = _step(
 )
 
 
-def sum_of_squares(layers: Layers) -> tuple[float, Layers]:
-    """A loss that is easy to follow on paper: half the sum of every parameter's square."""
-    loss = sum(np.sum(np.square(part)) for layer in layers for part in layer) / 2
-    return loss, [(np.array(W), np.array(b)) for W, b in layers]
-
-
-def _descent(layers: Layers, rates: Any, momentum: float, decay: float) -> Inputs:
-    given = {"layers": layers, "batch_loss": sum_of_squares, "rates": rates}
+def _descent(layers: Layers, rates: list[float], momentum: float, decay: float) -> Inputs:
+    given = {"layers": layers, "batch_loss": BatchLoss(), "rates": rates}
     return given | {"momentum": momentum, "decay": decay}
 
 
 def _draw_descent(rng: Generator, size: int) -> Inputs:
     layers, _ = _random_network(rng, (size + 1) // 2)
-    return _descent(layers, rng.uniform(0.05, 0.3, size + 1).tolist(), *rng.uniform(0.2, 0.9, 2))
+    rates = rng.uniform(0.03, 0.2, size + 1).round(2).tolist()
+    return _descent(layers, rates, *rng.uniform(0.2, 0.9, 2).round(2).tolist())
 
+
+_ONE_WEIGHT = [_layer([[4]], [2])]  # its gradients are 6 and 10
 
 train = _step(
     "train",
     [
-        Case(_descent([_layer([[4]], [2])], [0.25], 0, 0), ([_layer([[3]], [1.5])], [10])),
-        # The weight's velocity is 4, and then 0.5 * 4 + 3 = 5.
-        Case(
-            _descent([_layer([[4]], [0])], [0.25, 0.2], 0.5, 0),
-            ([_layer([[2]], [0])], [8, 4.5]),
-        ),
+        Case(_descent(_ONE_WEIGHT, [0.25], 0, 0), ([_layer([[2.5]], [-0.5])], [34])),
+        # The weight's velocity is 6, and then 0.5 * 6 + 3 = 6. The bias's is 10 both times.
+        Case(_descent(_ONE_WEIGHT, [0.25, 0.1], 0.5, 0), ([_layer([[1.9]], [-1.5])], [34, 8.5])),
     ],
-    boundaries=[_descent([_layer([[4]], [2])], rates, 0.9, 0.5) for rates in ([0.0], [0.25])],
+    boundaries=[
+        _descent(_ONE_WEIGHT, rates, 0.9, 0.5)
+        for rates in ([0.0], [0.25], [0, 0, 0.25], [0.25] * 40)
+    ],
     draw=_draw_descent,
+    returns=(LAYERS, "the list of losses"),
+    working={
+        "v of layer 0's W": "velocities[0][0]",
+        "v of layer 0's b": "velocities[0][1]",
+        "layer 0's new W": "layers[0][0]",
+    },
     mistakes={
-        "the gradient points uphill, so subtract the step": ("value -=", "value +="),
-        "the velocity must carry over from one step to the next": ("*= momentum", "*= 0"),
+        "it moves uphill: add the gradient to v, and subtract v": ("value -=", "value +="),
+        "the velocities do not carry over from one step to the next": ("*= momentum", "*= 0"),
+        "the weight penalty's gradient is 2 * decay times W itself": ("decay * W", "decay * dW"),
         "the gradient of the weight penalty has a factor 2": ("2 * decay", "decay"),
         "the biases have no weight penalty": ("(b, db, vb)", "(b, db + 2 * decay * b, vb)"),
     },
@@ -321,6 +362,7 @@ stack = _step(
     [Case({"first": [_W1, _W2], "second": [_W3, _W4], "last": _W5}, [_W1, _W3, _W4, _W5])],
     boundaries=[{"first": [_W1, _W2], "second": [_W1, _W2], "last": _W5}],
     draw=_draw_stack,
+    returns=LAYERS,
     mistakes={
         "DAE 1's decoder draws patches, so `last` takes its place": ("2, last]", "2, first[1]]"),
         "DAE 2's decoder is part of the stack too": ("decoder_2, last", "last"),
@@ -348,6 +390,12 @@ label_loss = _step(
         for labels in (_floats([1, 0]), _floats([0, 1]))
     ],
     draw=_draw_labelled,
+    returns=("L", GRADIENTS),
+    working={
+        "z": "z",
+        "log(1 + e^z), by the safe form": "softplus",
+        "delta": "(outputs - labels) / len(inputs)",
+    },
     mistakes={
         "delta needs the factor 1 / K too": ("labels) / len(inputs), 0", "labels), 0"),
         "delta compares the labels with the sigmoid of z": ("(outputs - labels)", "(z - labels)"),
@@ -361,32 +409,28 @@ label_loss = _step(
 # From a frame to boxes
 
 
-def fraction_of_brightest(patches: Floats) -> Floats:
-    """Stands in for a network: it divides each patch by its largest value."""
-    patches = np.asarray(patches)
-    return patches / patches.max(axis=(-2, -1), keepdims=True)
-
-
-def _painting(frame: Any, side: int, stride: int) -> Inputs:
-    given = {"frame": np.array(frame, np.uint8), "paint": fraction_of_brightest}
-    return given | {"side": side, "stride": stride}
+def _painting(rows: Any, side: int, stride: int) -> Inputs:
+    frame = np.array(rows, np.uint8)
+    return {"frame": frame, "paint": Painter(frame, side), "side": side, "stride": stride}
 
 
 def _draw_painting(rng: Generator, size: int) -> Inputs:
     side = size // 2 + 2
-    frame = rng.integers(1, 256, side + rng.integers(size + 2, size=2))
+    shape = side + rng.integers(size + 2, size=2)
+    frame = rng.choice(256, shape, replace=False)
     return _painting(frame, side, int(rng.integers(1, side + 1)))
 
 
+# The middle column's 2 is painted (2 + 2) / 10 in the first patch, and (2 + 4) / 10 in the second.
+_WIDE, _WIDE_MAP = [[1, 2, 4], [3, 5, 6]], [[0.3, 0.5, 0.8], [0.5, 0.8, 1]]
+
 paint_map = _step(
     "paint_map",
-    [
-        # The middle column is 2 / 2 in the first patch, and 2 / 4 in the second.
-        Case(_painting([[1, 2, 4]] * 2, 2, 1), [[0.5, 0.75, 1]] * 2),
-        Case(_painting([[1, 2, 4]] * 2, 2, 2), [[0.5, 0.75, 1]] * 2),
-    ],
+    [Case(_painting(_WIDE, 2, stride), _WIDE_MAP) for stride in (1, 2)],
     boundaries=[_painting([[1, 2], [3, 4]], 2, 1), _painting([[1, 2], [3, 4], [8, 5]], 2, 2)],
     draw=_draw_painting,
+    returns="the map",
+    working={"the painted patch": "patch", "the sum": "total", "the count": "count"},
     mistakes={
         "where patches overlap, take their mean, and not their sum": ("total / count", "total"),
         "where patches overlap, each must add to the total": ("] += patch", "] = patch"),
@@ -420,6 +464,12 @@ find_boxes = _step(
         _mask("#.#.#", ".....", "#.#.#"),  # equally long runs, on both axes
     ],
     draw=_draw_mask,
+    returns="the list of boxes",
+    working={
+        "the columns' sums": "mask.sum(axis=0)",
+        "x0 and x1": "(x0, x1)",
+        "the rows' sums in those columns": "mask[:, x0:x1].sum(axis=1)",
+    },
     mistakes={
         "the boxes go from left to right": ("sorted(runs[:count])", "runs[:count]"),
         "keep the longest runs, and not the first ones": ("run[0] - run[1]", "0"),

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
+from eyelab.checks.trials import Case
 
 RATE = 2 * math.pi  # frames a second at which alpha is simply cutoff / (cutoff + 1)
 
@@ -15,7 +17,7 @@ def _signal(values: object, rate: float, min_cutoff: float, beta: float) -> Inpu
 
 def _draw_signal(rng: np.random.Generator, size: int) -> Inputs:
     min_cutoff, beta = rng.uniform((0.3, 0.01), (3, 0.3)).round(2).tolist()
-    return _signal(rng.integers(1, 20, size + 1), int(rng.integers(10, 60)), min_cutoff, beta)
+    return _signal(rng.integers(1, 80, size + 1) / 4, int(rng.integers(10, 60)), min_cutoff, beta)
 
 
 one_euro = Exercise(
@@ -66,7 +68,7 @@ def _pairs(distances: object, limit: float) -> Inputs:
 def _draw_pairs(rng: np.random.Generator, size: int) -> Inputs:
     tracks, faces = rng.integers(1, size + 1, 2)
     distances = rng.permutation(60)[: tracks * faces].reshape(tracks, faces)  # no ties
-    return _pairs(distances, int(rng.integers(10, 60)))
+    return _pairs(distances / 4, int(rng.integers(10, 60)) / 4)
 
 
 match_faces = Exercise(

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
+from eyelab.checks.trials import Case
 from eyelab.data.labels import FORMATS
 from eyelab.evaluation import DetectorReport, Report
 from eyelab.images import list_files

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
+from eyelab.checks.trials import Case
 
 
 def _runs(with_idea: ArrayLike, without: ArrayLike) -> Inputs:
@@ -20,7 +22,8 @@ paired_gain = Exercise(
     lesson="09",
     # The same gain with every seed, and gains that cancel.
     boundaries=[_runs([7, 3, 5], [5, 1, 3]), _runs([4, 6], [6, 4])],
-    draw=lambda rng, size: _runs(*rng.integers(70, 100, (2, size + 2))),
+    draw=lambda rng, size: _runs(*rng.integers(700, 1000, (2, size + 2)) / 10),
+    returns=("the mean gain", "its standard error"),
     mistakes={
         "the sign is reversed: a gain is with the idea minus without": (
             "with_idea - without",
@@ -49,7 +52,7 @@ unbeaten = Exercise(
     ],
     lesson="09",
     boundaries=[_tools([2], [3]), _tools([2, 2], [3, 1]), _tools([1, 2], [3, 3])],
-    draw=lambda rng, size: _tools(*rng.integers(1, 8, (2, size + 2))),
+    draw=lambda rng, size: _tools(*rng.integers(1, 8, (2, size + 2)) * [[0.25], [0.125]]),
     mistakes={
         "those are the beaten ones": ("not (", "("),
         "a tool is being compared with itself": ("no_worse & better", "no_worse"),
@@ -85,6 +88,7 @@ accuracy_by_person = Exercise(
     lesson="09",
     boundaries=[_photos([1, 0], "aa"), _photos([1, 1], "ab"), _photos([0, 0], "ab")],
     draw=_draw_photos,
+    returns=("the mean over the people", "the worst person's fraction"),
     mistakes={
         "that mean is over photos, in which a person with many counts for more": (
             "fractions.mean()",

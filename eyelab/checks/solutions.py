@@ -29,11 +29,19 @@ def load_solutions(lesson: str) -> dict[str, Any]:
 
 
 @cache
+def solution_tree(lesson: str, name: str) -> ast.FunctionDef:
+    """One solution as Python parses it, with the numbers of its lines in the file."""
+    functions = (
+        n for n in ast.parse(solutions_text(lesson)).body if isinstance(n, ast.FunctionDef)
+    )
+    (tree,) = (function for function in functions if function.name == name)
+    return tree
+
+
 def solution_source(lesson: str, name: str) -> str:
     """The text of one solution."""
-    text = solutions_text(lesson)
-    (node,) = (node for node in ast.parse(text).body if getattr(node, "name", None) == name)
-    return "\n".join(text.splitlines()[node.lineno - 1 : node.end_lineno])
+    tree = solution_tree(lesson, name)
+    return "\n".join(solutions_text(lesson).splitlines()[tree.lineno - 1 : tree.end_lineno])
 
 
 def edited_solution(lesson: str, name: str, right: str, wrong: str) -> Function:

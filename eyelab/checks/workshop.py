@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from eyelab.checks.exercise import Exercise
+from eyelab.checks.rehearsal import Step
 from eyelab.checks.solutions import Function, load_solutions
 
 
 class Workshop:
     """Checks each step of a method, and lends the solution of any step that is not right yet.
 
-    A borrowed step calls the student's own earlier steps, wherever those are right.
+    A step is checked on small cases, and then on the calls that the notebook makes of it, together
+    with the student's other steps. A borrowed step calls those of the student's that are right.
 
     Parameters
     ----------
-    steps : sequence of Exercise
+    steps : sequence of Step
         The steps in order, all of one lesson.
 
     Attributes
@@ -22,7 +23,7 @@ class Workshop:
         The names of the steps that the student has solved.
     """
 
-    def __init__(self, steps: Sequence[Exercise]) -> None:
+    def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = {step.name: step for step in steps}
         self.own: set[str] = set()
         self._in_use = load_solutions(steps[0].lesson)
@@ -47,7 +48,8 @@ class Workshop:
         self.own.discard(name)
         self._in_use[name] = self._solutions[name]
         if function is not self._solutions[name]:
-            verdict = self.steps[name].judge(function)
+            others = {other: self._in_use[other] for other in self.own}
+            verdict = self.steps[name].judge(function, others)
             verdict.report()
             if verdict.status == "passed":
                 self.own.add(name)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
 from eyelab.checks.hints import EDGES, SWAPPED
-from eyelab.checks.sdae.shared import FIXED_BOX, NEIGHBOURS, OVERLAP_MISTAKES, random_box
+from eyelab.checks.sdae.shared import BOX, FIXED_BOX, NEIGHBOURS, OVERLAP_MISTAKES, random_box
+from eyelab.checks.trials import Case
 
 
 def _mask(rng: np.random.Generator, size: int) -> Inputs:
@@ -28,6 +30,7 @@ mask_box = Exercise(
         for rows in ([[1]], [[1, 1, 1], [1, 1, 1]], [[0, 1], [1, 0]], [[1, 0, 1]], [[0], [1], [0]])
     ],
     draw=_mask,
+    returns=BOX,
     mistakes={
         SWAPPED: ("ys, xs =", "xs, ys ="),
         EDGES: (" + 1", ""),
@@ -53,6 +56,7 @@ box_iou = Exercise(
     lesson="05",
     boundaries=[{"a": FIXED_BOX, "b": box} for box in [FIXED_BOX, *NEIGHBOURS]],
     draw=_two_boxes,
+    returns="the IoU",
     mistakes={
         "the union counts the shared pixels only once": (" - shared", ""),
         EDGES: (
@@ -83,6 +87,7 @@ f1_from_counts = Exercise(
         for matched, predicted in [(0, 0), (0, 3), (1, 1), (2, 5)]
     ],
     draw=_counts,
+    returns="F1",
     mistakes={
         "eq. 6 is not the ordinary mean of P and R": (
             _F1,

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
 from eyelab.checks.sdae.shared import BATCH_MEAN, random_activations
+from eyelab.checks.trials import Case
 from eyelab.checks.verdict import confirm
 from eyelab.sdae.detector import LabelMapDetector
 
@@ -81,6 +83,7 @@ weighted_cross_entropy = Exercise(
         for target, weight in [(1.0, 1.0), (0.0, 4.0), (0.5, 0.0)]
     ],
     draw=_outputs_and_targets,
+    returns=("the loss", "the gradient"),
     mistakes={
         "the weight belongs on the eye's term": (_WEIGHTED, "targets, weight * (1 - targets)"),
         "the weight belongs on the eye's term only": (

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
 from eyelab.checks.hints import EDGES, SWAPPED
-from eyelab.checks.sdae.shared import FIXED_BOX, NEIGHBOURS, OVERLAP_MISTAKES, random_box
+from eyelab.checks.sdae.shared import BOX, FIXED_BOX, NEIGHBOURS, OVERLAP_MISTAKES, random_box
+from eyelab.checks.trials import Case
 
 
 def _box_in_frame(rng: np.random.Generator, size: int) -> Inputs:
@@ -27,6 +29,7 @@ mirror_box = Exercise(
         {"box": (0, 0, 1, 1), "width": 1},
     ],
     draw=_box_in_frame,
+    returns=BOX,
     mistakes={
         "x0 must stay the smaller edge: mirroring turns the right edge into the left one": (
             _MIRRORED,
@@ -70,8 +73,10 @@ count_positions = Exercise(
 
 
 def _box_and_patch(rng: np.random.Generator, size: int) -> Inputs:
+    """Patches up to the paper's size, so that r takes values from under 0.01 to 1."""
     x, y = rng.integers(size + 1, size=2).tolist()
-    return {"box": random_box(rng, size), "x": x, "y": y, "size": size + 1}
+    side = int(rng.choice([size + 1, 6 * size]))
+    return {"box": random_box(rng, size), "x": x, "y": y, "size": side}
 
 
 response_from_box = Exercise(
@@ -86,6 +91,7 @@ response_from_box = Exercise(
         {"box": box, "x": FIXED_BOX[0], "y": FIXED_BOX[1], "size": 4} for box in NEIGHBOURS
     ],
     draw=_box_and_patch,
+    returns="r",
     mistakes={
         "that is a count of pixels: eq. 1 divides it by the patch's area": (" / size**2", ""),
         "a lost factor: eq. 1 divides by the patch's area, not by its side": ("size**2", "size"),

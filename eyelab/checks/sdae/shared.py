@@ -8,6 +8,7 @@ from eyelab.arrays import Floats
 
 Box = tuple[int, int, int, int]
 
+BOX = ("x0", "y0", "x1", "y1")
 BATCH_MEAN = "a lost factor: the loss is a mean over the rows of the batch"
 
 _SHARED_AREA = "max(across, 0) * max(down, 0)"

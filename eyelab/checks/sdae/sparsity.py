@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from eyelab.checks.exercise import Case, Exercise, Inputs
+from eyelab.checks.attempts import Inputs
+from eyelab.checks.exercise import Exercise
 from eyelab.checks.sdae.shared import random_activations
+from eyelab.checks.trials import Case
 
 
 def _codes(rng: np.random.Generator, size: int) -> Inputs:
@@ -56,6 +58,7 @@ squared_sparsity = Exercise(
         {"activations": np.full((2, 2), value), "target": 0.25} for value in (0.0, 0.25, 1.0)
     ],
     draw=_codes_and_target,
+    returns=("S", "the gradient"),
     mistakes={
         "S is the sum over the units, not their mean": ("np.sum(", "np.mean("),
         "both results are divided by the number of units, but S is a sum, not a mean": (

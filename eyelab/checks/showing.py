@@ -1,0 +1,111 @@
+"""Values as the feedback prints them."""
+
+import sys
+import textwrap
+from itertools import zip_longest
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from eyelab.checks.differences import Each, Names, Part, are_close, kind_of, numbers
+
+LONGEST_SHOWN = 48  # values of one array
+MOST_ITEMS = 6  # of a list that gets a line for each
+WIDTH = 96  # characters
+
+
+def show(value: Any, names: Names = "") -> str:
+    """`value` as text, shortened if it is long. With `names`, each item gets a line."""
+    if isinstance(names, Each):
+        lines = [
+            f"{names.label(index)}: {inline(item, names.parts)}"
+            for index, item in enumerate(value[:MOST_ITEMS])
+        ]
+        return "\n".join(lines + ["..."] * (len(value) > MOST_ITEMS)) or "[]"
+    if isinstance(value, np.ndarray) and value.ndim > 1 and 0 < value.size <= LONGEST_SHOWN:
+        text = _array_text(value).replace("\n\n", "\n")
+        return text if text.count("\n") < 2 * MOST_ITEMS else inline(value)
+    return inline(value, names)
+
+
+def labelled(label: str, text: str) -> list[str]:
+    """The lines of `text` after `label`, kept under one another."""
+    wrapped = (
+        textwrap.wrap(line, WIDTH - len(label), subsequent_indent="  ")
+        for line in text.splitlines()
+    )
+    first, *rest = [line for lines in wrapped for line in lines] or [""]
+    return [label + first, *(" " * len(label) + line for line in rest)]
+
+
+def side_by_side(part: Part, tolerance: float) -> list[str]:
+    """The name of a wrong part, above what was expected and what came."""
+    if part.kind == "words":
+        return [
+            f"{part.name} is wrong:",
+            f"    expected {part.expected}",
+            f"    but got  {part.got}",
+        ]
+    heading = f"{part.name} is wrong:"
+    expected, got = part.expected, part.got
+    wanted, found = numbers(expected), numbers(got)
+    if wanted is not None and found is not None:
+        if isinstance(expected, list) and found.ndim and len(found) != len(wanted):
+            heading = f"{part.name} has {len(found)} items, and should have {len(wanted)}:"
+        elif wanted.shape != found.shape:
+            heading = f"{part.name} has the shape {found.shape}, and should have {wanted.shape}:"
+        elif wanted.size > 2:
+            wrong = np.argwhere(~are_close(found, wanted, tolerance))
+            place = f"{len(wrong)} of {wanted.size} places, first at {wrong[0].tolist()}"
+            heading = f"{part.name} is wrong in {place}:"
+            if wanted.size > LONGEST_SHOWN:
+                expected, got = wanted[*wrong[0]], found[*wrong[0]]
+        if np.ndim(expected) > 1 and wanted.size and found.size:  # in rows, even if they are lists
+            expected, got = np.asarray(expected), np.asarray(got)
+    left, right = ["expected", *show(expected).splitlines()], ["but got", *show(got).splitlines()]
+    width = max(map(len, left))
+    if width + max(map(len, right)) > WIDTH:
+        rows = labelled("expected ", show(expected)) + labelled("but got  ", show(got))
+    else:
+        rows = [f"{a:{width}}     {b}".rstrip() for a, b in zip_longest(left, right, fillvalue="")]
+    return [heading, *(f"    {row}" for row in rows)]
+
+
+def inline(value: Any, names: Names = "") -> str:
+    """`value` on one line."""
+    if isinstance(names, tuple):
+        return ", ".join(
+            f"{name} = {inline(part)}" if isinstance(name, str) else inline(part, name)
+            for name, part in zip(names, value, strict=True)
+        )
+    if isinstance(names, Each):
+        return "[" + "; ".join(show(value, names).splitlines()) + "]"
+    if isinstance(value, tuple | list) and len(value) <= LONGEST_SHOWN:
+        items = ", ".join(map(inline, value))
+        return f"({items})" if isinstance(value, tuple) else f"[{items}]"
+    if isinstance(value, np.ndarray) and value.shape == (0,):
+        return "[]"
+    if isinstance(value, np.ndarray | tuple | list) and not 0 < _count(value) <= LONGEST_SHOWN:
+        return kind_of(value)
+    if isinstance(value, np.ndarray | np.generic | float):
+        return " ".join(_array_text(np.asarray(value)).split()).replace("[ ", "[")
+    if isinstance(value, np.random.Generator):
+        return "a random generator"
+    if isinstance(value, FunctionType | type):
+        return f"the function {value.__name__}"
+    return textwrap.shorten(repr(value), 300)
+
+
+def _count(value: Any) -> int:
+    return value.size if isinstance(value, np.ndarray) else len(value)
+
+
+def _array_text(array: np.ndarray) -> str:
+    """The values with few digits, in columns."""
+    if array.dtype.kind not in "fiu":
+        return np.array2string(array, sys.maxsize, separator=", ")
+    texts = np.array([f"{value + 0:.6g}" for value in array.ravel().tolist()]).reshape(array.shape)
+    width = max(map(len, texts.flat)) if array.ndim > 1 else 0
+    aligned = np.char.rjust(texts, width)
+    return np.array2string(aligned, sys.maxsize, separator=", ", formatter={"numpystr": str})
