@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from eyelab.sdae.detector import LabelMapDetector
     from eyelab.video import EyeTracker, read_video
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["EyeLocator", "EyeTracker", "LabelMapDetector", "read_image", "read_video"]
 
 # Loaded on first use, since scikit-learn and numba take most of a second to import.

@@ -84,6 +84,16 @@ def test_the_checks_follow_a_corrected_constant(label):
     assert hints_in(corrected) == (hints_in(NEW) if label == "new-a1" else set())
 
 
+def test_the_challenges_tests_follow_its_given_cell():
+    source = source_notebook(assignments_of("course 0")[5])
+    (given,) = (each.id for each in source.cells if "\nchallenge = " in each.source)
+    source = edited(source, given, r"noise=\d+", "noise=3")
+    corrected = with_checks(source)
+    assert changed_cells(source, corrected) == ["a6-accuracy", "a6-speed"]
+    assert "noise=3," in hidden_tests(cell(corrected, "a6-speed"))
+    assert with_checks(corrected) == corrected
+
+
 @each_a1
 def test_the_same_answers_in_other_words_and_last_digits_change_no_case(label):
     source = edited(SOURCES[label], SOLUTION, r"weights.sum\(\)", "np.sum(weights) * (1 + 1e-5)")

@@ -120,6 +120,12 @@ def test_an_endless_loop_is_stopped_once_and_shown():
     assert len(calls) == 1 and sys.gettrace() is tracer
 
 
+def test_an_endless_loop_on_one_line_is_stopped_too():
+    names = {}
+    exec("def spin():\n    while True: pass", names)
+    assert attempt(names["spin"], {}, seconds=0.05).is_endless
+
+
 def test_waiting_for_the_processor_or_a_library_is_no_endless_loop():
     def slow(x):
         for _ in range(2):

@@ -239,7 +239,7 @@ def test_no_solution_hidden_test_or_wrong_answer_is_published(built):
     secrets = []
     for assignment in sources.read_assignments(ROOT):
         for question in assignment.questions.values():
-            secrets += [sources.SOLUTION.search(question.solution)[0], question.hidden]
+            secrets += [sources.SOLUTION.search(question.solution)[0], question.recipe]
         secrets += [part.text.partition("--- model answer")[2] for part in assignment.parts]
     secrets = [re.sub(r"### \w+ SOLUTION", "", secret) for secret in secrets if secret]
     assert len(secrets) > 40

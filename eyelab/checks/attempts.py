@@ -10,7 +10,9 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
-from types import FrameType
+from dis import get_instructions
+from functools import lru_cache
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -105,12 +107,24 @@ def _stopped_after(seconds: float) -> Iterator[None]:
                 raise EndlessLoop
         return on_line
 
+    def on_call(frame: FrameType, _event: str, _value: object) -> Any:
+        if not _is_students(frame):
+            return None
+        frame.f_trace_opcodes = _jumps_to_itself(frame.f_code)
+        return on_line
+
     previous = sys.gettrace()
-    sys.settrace(lambda frame, *_: on_line if _is_students(frame) else None)
+    sys.settrace(on_call)
     try:
         yield
     finally:
         sys.settrace(previous)
+
+
+@lru_cache(maxsize=64)
+def _jumps_to_itself(code: CodeType) -> bool:
+    """Whether `code` has `while True: pass` on one line, in which no new line ever begins."""
+    return any(i.opname == "JUMP_BACKWARD" and i.argval == i.offset for i in get_instructions(code))
 
 
 def _contains_itself(value: Any, outer: tuple[int, ...] = ()) -> bool:
@@ -125,7 +139,7 @@ def _differs(before: Any, after: Any) -> bool:
         is_alike = isinstance(after, type(before)) and len(before) == len(after)
         return not is_alike or any(map(_differs, before, after))
     if isinstance(before, Iterator):  # one that can be copied keeps its items
-        return _differs(getattr(before, "_items", ()), getattr(after, "_items", ()))
+        return _differs(getattr(before, "items", ()), getattr(after, "items", ()))
     if isinstance(before, np.ndarray):
         return not np.array_equal(before, after, equal_nan=before.dtype.kind == "f")
     return isinstance(before, int | float | np.number) and not np.array_equal(before, after, True)

@@ -109,8 +109,8 @@ class Votes(OnePass):
 
     @property
     def usage(self) -> dict[str, int]:
-        return {"the number of votes that it takes": self._taken}
+        return {"the number of votes that it takes": self.taken}
 
     def __repr__(self) -> str:
-        texts = ("None" if vote is None else f"array({show(vote)})" for vote in self._items)
+        texts = ("None" if vote is None else f"array({show(vote)})" for vote in self.items)
         return f"one at a time: {', '.join(texts) or 'nothing'}"

@@ -20,16 +20,16 @@ class OnePass(Iterator[Any]):
     """An input that can be looped over only once, as a fusion's votes can, and still be shown."""
 
     def __init__(self, items: Iterable[Any]) -> None:
-        self._items, self._taken = list(items), 0
+        self.items, self.taken = list(items), 0
 
     def __next__(self) -> Any:
-        if self._taken == len(self._items):
+        if self.taken == len(self.items):
             raise StopIteration
-        self._taken += 1
-        return self._items[self._taken - 1]
+        self.taken += 1
+        return self.items[self.taken - 1]
 
     def __repr__(self) -> str:
-        return f"iter({self._items})"
+        return f"iter({self.items})"
 
 
 def to_json(value: Any) -> str:

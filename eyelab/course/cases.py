@@ -9,6 +9,7 @@ import copy
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from eyelab.course.sources import Question
 RECIPE = re.compile(r"### BEGIN RECIPE.*### END RECIPE\n?", re.DOTALL)
 VISIBLE = re.compile(r'(?<=^check = load_exercises\(r""").*(?="""\))', re.MULTILINE)
 HIDDEN = re.compile(r'(?<=load_exercises\(r""").*(?="""\)\.(?P<name>\w+)\()')
+CHALLENGE = re.compile(r"Challenge\(.*\)(?=\.(?:mark|score)\()")
 MARKER = re.compile(r"### (?:BEGIN|END) (RECIPE|HIDDEN)")
 SIZES = sorted([1, 2, 3, 4, 5, 6] * 3)
 NOISE = TOLERANCE / 5  # answers this close are one answer, worked out on two processors
@@ -52,11 +54,19 @@ def with_checks(source: NotebookNode) -> NotebookNode:
                 visible[name], hidden = _renewed(name, cell.source, solution, names, old)
                 before, after = cell.source[: found.start()], cell.source[found.end() :]
                 cell.source = before + to_json({name: hidden}) + after
+            elif role.get("grade") and "challenge" in names:
+                cell.source = CHALLENGE.sub(partial(_same_challenge, names), cell.source)
             elif not role.get("grade") and "experiment" not in cell.metadata.get("tags", []):
                 _define(cell.source, names)
                 solution = cell if role.get("solution") else solution
     checks.source = VISIBLE.sub(lambda _: to_json(visible), checks.source)
     return notebook
+
+
+def _same_challenge(names: Names, written: re.Match[str]) -> str:
+    """The given cell's `challenge`, as code. A hidden test makes its own, lest it be replaced."""
+    given = names["challenge"]
+    return written[0] if eval(written[0], names) == given else repr(given)
 
 
 def _renewed(
