@@ -90,6 +90,8 @@ def test_a_cut_clip_keeps_its_rows_and_its_marked_copy(run):
         ("clip.mkv -o old.csv", "--overwrite"),
         ("clip.mkv --blinks old.csv", "--overwrite"),
         ("clip.mkv --annotate ./clip.mkv --overwrite", "is the clip itself"),
+        ("clip.mkv --annotate new/../clip.mkv", "is the clip itself"),
+        ("clip.mkv -o new/../old.csv", "--overwrite"),
         ("clip.mkv -o new.csv --blinks new.csv", "a file of their own"),
         ("clip.mkv -o new.mp4", "--annotate saves"),
         ("clip.mkv --annotate marked", "ends in .mp4"),

@@ -240,7 +240,9 @@ def _shared_options(parser: argparse.ArgumentParser, example: str, jobs: bool = 
 
 def _path(text: str) -> Path:
     # Windows' shells leave ~ to the program. Unlike Path's, this expanduser never raises.
-    return Path(os.path.expanduser(text))  # noqa: PTH111
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    # new/../a does not exist until `new` is made, so a check would not see that it is the file a.
+    return path.resolve() if os.pardir in path.parts and not path.exists() else path
 
 
 def _setting(text: str) -> tuple[str, Any]:
