@@ -213,7 +213,7 @@ class TestAMixedClass:
 
         assert str(first.max()) not in page and "HIDDEN" not in page
         assert "I would keep the paper" not in page
-        assert "hard-coded" in rows(marked)["108"]["notes"] and "hard-coded" not in page
+        assert "hard-cod" in rows(marked)["108"]["notes"] and "hard-cod" not in page
 
     def test_feedback_has_no_note_that_is_meant_for_the_instructor(self, marked):
         for student, note in (("101", "not marked: "), ("104", "to be looked at")):

@@ -8,15 +8,18 @@ import pytest
 from course_helpers import A1, ASSIGNMENTS, cell, hand_in, solved, with_body, zipped
 from nbformat import v4
 
+from eyelab.cli.course import _print_students
 from eyelab.course import CourseError, archives
 from eyelab.course.collecting import collect
+from eyelab.course.editions import editions_of
 from eyelab.course.folder import Course
 from eyelab.course.notebooks import release_notebook, source_notebook
 from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.receipts import read_receipt
 from eyelab.course.work import as_text
 
-RELEASE = release_notebook(source_notebook(A1))
+(EDITION,) = editions_of([source_notebook(A1)])
+RELEASE = EDITION.release
 WORK, WRONG = solved(), with_body("dome_map", "return 0")
 DRAFT = release_notebook(source_notebook(A1))
 cell(DRAFT, "dome_map-code").source = cell(WORK, "dome_map-code").source
@@ -135,7 +138,7 @@ def give(course, tmp_path_factory):
         hand_in(folder, {"all.zip": zipped(packed)} if as_zip else packed)
         for path in folder.rglob("*") if modified else []:
             os.utime(path, (modified, modified))
-        give.last = collect(course, A1.name, RELEASE, folder / "all.zip" if as_zip else folder)
+        give.last = collect(course, A1.name, EDITION, folder / "all.zip" if as_zip else folder)
         return {s: receipt(course, s).file for s in course.students(A1.name)}
 
     return give
@@ -194,7 +197,7 @@ class TestWhoseFile:
     @pytest.mark.parametrize(
         ("names", "students"),
         [
-            (["ada/a1.ipynb", "ada/a1-2.ipynb", "ada/v2/a1.ipynb"], ["ada"]),
+            (["ada/a1.ipynb", "ada/a1-2.ipynb", "ada/v2/a1.ipynb", "bo/a1"], ["ada", "bo"]),
             (["ada/eyes/a1.ipynb", "bo/eyes/a1.ipynb"], ["ada", "bo"]),
             (["ada/x/a1.ipynb", "ada/x/old/a1.ipynb", "bo/a.zip/a/a1.ipynb"], ["ada", "bo"]),
             (["ada/a1.ipynb", "ada.zip/a1.ipynb", "bo/a1.ipynb"], ["ada", "bo"]),
@@ -220,8 +223,8 @@ class TestWhoseFile:
             (["week3/a1.ipynb", "week3/ada/a1.ipynb", "week3/bo/a1.ipynb"], "whether week3"),
             (["mon/ada/a1.ipynb", "mon/bo/a1.ipynb", "tue/cy/a1.ipynb"], "whether mon"),
             (["mon/x/ada/a1.ipynb", "mon/x/bo/a1.ipynb", "tue/cy/a1.ipynb"], "whether mon"),
-            (["mon/ada.ipynb", "mon/bo.ipynb", "tue/cy.ipynb"], "whether mon"),
-            (["late/1.ipynb", "late/12.ipynb", "late/123.ipynb", "a/x", "b/x"], "whether late"),
+            (["ada/a1.ipynb", "ada/a1 (1).ipynb"], "whether ada is one student"),
+            (["ada_2026_10_01.ipynb", "bo_2026_10_02.ipynb"], "one student id"),
             (["submission_7001001/a1.ipynb"], "submission_metadata.yml"),
             (["submission_metadata.yml", "submission_1/a1.ipynb"], "does not list"),
             (["a b/x.ipynb", "a_b/x.ipynb"], "one student id"),
@@ -239,23 +242,32 @@ class TestWhoseFile:
             give({"mon/ada/a1.ipynb": WORK, "mon/bo/a1.ipynb": RELEASE, "tue/cy/a1.ipynb": WORK})
 
     @pytest.mark.parametrize(
-        "names",
+        ("names", "student"),
         [
-            ["Eyes_3_1001_ada.ipynb", "Eyes_3_1002_bo.ipynb"],
-            ["HW_1_2018150_a1.ipynb", "HW_1_2018151_a1.ipynb"],
-            ["ada_2026_10_01.ipynb", "bo_2026_10_02.ipynb"],
+            (["Eyes_3_1001_ada.ipynb", "Eyes_3_1002_bo.ipynb"], "3"),
+            (["HW_1_2018150_a1.ipynb", "HW_1_2018151_a1.ipynb"], "1"),
+            (["mon/ada.ipynb", "mon/bo.ipynb"], "mon"),
         ],
     )
-    def test_names_that_only_look_like_canvass_merge_nobody(self, names, give):
-        assert give(dict.fromkeys(names, WORK)) == {} and give.last.unowned == names
+    def test_files_side_by_side_are_one_students_and_both_are_printed(
+        self, names, student, give, course, capsys
+    ):
+        files = dict(zip(names, (WORK, WRONG), strict=True))
+        assert list(give(files | {"tue/cy.ipynb": WORK})) == [student, "tue"]
+        _print_students(give.last)
+        printed = capsys.readouterr().out
+        assert all(name in printed for name in names) and "not marked: " in printed
+        assert list(receipt(course, student).doubts) == ["a1-dome_map-code"]
 
-    def test_known_students_settle_what_a_folder_is(self, give):
-        wrapped = {f"week3/{name}/a1.ipynb": WORK for name in ("ada", "bo")}
-        drafts = {"ada/a1.ipynb": DRAFT, "bo/a1.ipynb": DRAFT}
+    def test_a_students_photos_are_no_canvas_download(self, give):
+        photos = {"ada/img_2026_1001_a.jpg": b"JFIF", "ada/scan_1_2_b.jpg": b"JFIF"}
+        assert give({"ada/a1.ipynb": WORK, **photos}) == {"ada": "ada/a1.ipynb"}
+
+    def test_a_known_students_folder_is_never_taken_for_the_class(self, give):
+        give({"ada/a1.ipynb": DRAFT, "bo/a1.ipynb": DRAFT}, modified=1)
         with pytest.raises(CourseError, match="If it holds students, give that folder itself"):
-            give(wrapped)
-        give(drafts, modified=1)
-        assert list(give(wrapped).values()) == list(wrapped)
+            give({f"week3/{name}/a1.ipynb": WORK for name in ("ada", "bo")})
+        assert give({"ada/final.ipynb": WORK, "ada/old.ipynb": DRAFT})["ada"] == "ada/final.ipynb"
         assert give({"bo/eyes/a1.ipynb": WORK})["bo"] == "bo/eyes/a1.ipynb"
         with pytest.raises(CourseError, match="whether ada"):
             give({f"ada/v{number}/a1.ipynb": WORK for number in (1, 2, 3)})
@@ -264,8 +276,8 @@ class TestWhoseFile:
 
     def test_every_other_file_is_named(self, give, course):
         others = {"ada/data.csv": b"1,2", "ada/cut.zip": b"PK", "notes.txt": b"x"}
-        give({"ada/a1.ipynb": WORK, "HW_1_2018150_a1.ipynb": WORK, **others})
-        assert give.last.unowned == ["HW_1_2018150_a1.ipynb", "notes.txt"]
+        give({"ada/a1.ipynb": WORK, "HW_1.ipynb": WORK, **others})
+        assert give.last.unowned == ["HW_1.ipynb", "notes.txt"]
         notes = "; ".join(receipt(course, "ada").notes)
         assert "data.csv is corrupt" in notes and "cut.zip is an archive that cannot be" in notes
 
@@ -273,7 +285,7 @@ class TestWhoseFile:
     def test_a_link_to_the_solutions_is_not_followed(self, course, tmp_path):
         hand_in(tmp_path, {"solution.ipynb": WORK, "export/ada/notes.txt": b"x"})
         (tmp_path / "export/ada/a1.ipynb").symlink_to(tmp_path / "solution.ipynb")
-        collect(course, A1.name, RELEASE, tmp_path / "export")
+        collect(course, A1.name, EDITION, tmp_path / "export")
         assert course.notebook("submitted", A1.name, "ada").read_bytes() == b""
         assert "is a link" in " ".join(receipt(course, "ada").notes)
 
@@ -293,7 +305,7 @@ class TestWhoseFile:
             archive.writestr("Zo??_7_assignsubmission_file/a1.ipynb", json.dumps(WORK))
         content = (tmp_path / "all.zip").read_bytes().replace(b"Zo??", "Zoë".encode())
         (tmp_path / "all.zip").write_bytes(content)
-        assert collect(course, A1.name, RELEASE, tmp_path / "all.zip").receipts[0].name == "Zoë"
+        assert collect(course, A1.name, EDITION, tmp_path / "all.zip").receipts[0].name == "Zoë"
 
     def test_another_weeks_folder_is_refused(self, give, course):
         with pytest.raises(CourseError, match="most notebooks"):
@@ -325,9 +337,8 @@ class TestWhichFile:
     def test_saved_ticks_tell_two_full_files_apart(self, give):
         ticked = solved()
         cell(ticked, "dome_map").outputs = [v4.new_output("stream", text="✓ dome_map")]
-        assert give({"ada/a1.ipynb": WRONG, "ada/a1 (1).ipynb": ticked})["ada"].endswith(
-            "(1).ipynb"
-        )
+        files = {"ada/a1.ipynb": WRONG, "ada/a1 (1).ipynb": ticked, "bo/a1.ipynb": WORK}
+        assert give(files)["ada"] == "ada/a1 (1).ipynb"
 
     def test_a_doubt_stands_until_one_file_is_given_alone(self, give, course):
         both = {"b_1_20_a1 (1).ipynb": WORK, "b_1_21_a1.ipynb": WRONG}
@@ -347,6 +358,13 @@ class TestWhichFile:
         for files in [first, *later]:
             assert give(files) == {"1": "a_1_20_a1.ipynb"}
         assert "a_1_30_a.pdf is a PDF" in receipt(course, "1").notes[-1]
+
+    def test_a_later_file_with_work_only_in_new_cells_is_a_doubt(self, give, course):
+        astray = release_notebook(source_notebook(A1))
+        astray.cells.append(v4.new_code_cell("def dome_map(boxes, shape): ..."))
+        give({"a_1_20_a1.ipynb": WRONG})
+        assert give({"a_1_21_a1.ipynb": astray}) == {"1": "a_1_20_a1.ipynb"}
+        assert list(receipt(course, "1").doubts.values()) == ["a_1_21_a1.ipynb"]
 
     def test_the_first_moodle_export_does_not_undo_a_resubmission(self, give, course):
         first, second = (f"Ada_7_assignsubmission_file/{name}.ipynb" for name in "ab")

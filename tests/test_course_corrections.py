@@ -185,7 +185,7 @@ def test_a_change_of_wording_alters_no_mark_and_blames_nobody(any_course, run):
     course, before = any_course, marks(any_course)
     reword(course)
     said = run("correct", course)
-    assert "a1-rubric: new text" in said and "0 run now" in said and "new code" not in said
+    assert "a1-rubric: changed" in said and said.count(": changed") == 2 and "0 run now" in said
     assert marks(course) == before and "only skin" in str(released(course))
     for command in ((), ("--force",)):
         run("grade", course, *command)
@@ -201,7 +201,7 @@ def test_a_corrected_constant_is_checked_and_old_work_keeps_its_marks(any_course
     old = answered(course)
     correct_a_constant(course)
     said = run("correct", course)
-    assert "a1-checks: new code" in said and "moved" not in said
+    assert "a1-checks: changed" in said and "moved" not in said
     for student, row in marks(course).items():
         assert row | {"notes": ""} == before[student]
         assert row["notes"].startswith("a1-place_chances: marked as it was set before")
@@ -255,7 +255,7 @@ def test_a_fixed_hidden_test_lists_the_part_marks_that_it_touches(new_course, ru
     run("grade", course)
     assert listed(course) == dict.fromkeys(["full", "part", "unseen"], "a1-dome_map")
     assert "ticks it, yet it fails a hidden case" in rows(course)["part"]["notes"]
-    assert "hard-coded" not in feedback(course, "part") and rows(course)["part"]["total"] == "24"
+    assert "hard-cod" not in feedback(course, "part") and rows(course)["part"]["total"] == "24"
 
     give(course, "part", {"dome_map": 2})
     give(course, "full", {"dome_map": 5})
@@ -271,12 +271,12 @@ def test_a_fixed_hidden_test_lists_the_part_marks_that_it_touches(new_course, ru
     assert listed(course) == {} and rows(course)["part"]["total"] == "26"
 
 
-def test_a_stricter_hidden_test_takes_no_mark_away_and_lists_those_who_fail_it(course, run):
+def test_a_stricter_hidden_test_takes_no_mark_away_and_only_leaves_a_note(course, run):
     add_to_hidden_test(course, "merge_tapered", "assert np.any(dome_map([[0, 0, 3, 3]], (3, 3)))")
     run("correct", course)
-    assert listed(course) == {"107": "a1-merge_tapered"}
-    assert rows(course)["107"]["a1-merge_tapered"] == "5"
-    assert "today's give 0" in rows(course)["107"]["notes"]
+    assert listed(course) == {} and rows(course)["107"]["a1-merge_tapered"] == "5"
+    assert "a1-merge_tapered: marked as it was set before" in rows(course)["107"]["notes"]
+    assert rows(course)["101"]["notes"] == ""
 
 
 @pytest.mark.parametrize("version", [2, None], ids=["0.3.0", "new"])
@@ -287,7 +287,7 @@ def test_new_points_list_just_the_hand_marks_on_that_question(version, course, r
         cell(source, "written").metadata.nbgrader.points = 4
         cell(source, "merge_tapered").metadata.nbgrader.points = 7
     said = run("correct", course)
-    assert "a1-written: 4 points, and not 6" in said and "a1-merge_tapered: from 5 to 7" in said
+    assert "a1-written: now out of 4" in said and "a1-merge_tapered: from 5 to 7" in said
     assert listed(course) == {"101": "a1-written", "107": "a1-written"}
     assert "your mark is 5.5 of 4" in rows(course)["107"]["notes"]
     assert (rows(course)["ab12"]["total"], rows(course)["ab12"]["out_of"]) == ("26", "30")
@@ -344,7 +344,7 @@ def test_renamed_cells_and_functions_keep_their_marks_and_comments(course, run):
         cell(source, "dome_map").metadata.nbgrader.grade_id = "a1-dome"
         cell(source, "dome_map-code").metadata.nbgrader.grade_id = "a1-dome-code"
         change(source, "merge_tapered", "merge_patches")
-    assert "a1-essay: renamed from a1-written" in run("correct", course)
+    assert "a1-essay: changed" in run("correct", course)
     assert [row["total"] for row in rows(course).values()] == [r["total"] for r in before.values()]
     assert listed(course) == {} and rows(course)["107"]["a1-dome"] == "2"
     assert rows(course)["101"]["comments"] == "a1-essay: Say *why*."
@@ -421,7 +421,7 @@ def test_a_failed_step_changes_nothing_and_grading_goes_on(cause, course, run):
     assert course.marks(A1.name).read_bytes() == before[course.marks(A1.name)]
 
 
-@pytest.mark.parametrize("stopped", ["rehearse", "write_file", "_show_new_text"])
+@pytest.mark.parametrize("stopped", ["rehearse", "write_file", "show_questions"])
 def test_an_interrupted_step_keeps_the_table_and_can_be_finished(stopped, course, run, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt

@@ -21,14 +21,15 @@ from course_helpers import (
 )
 from nbformat import v4
 
+from eyelab.course.editions import editions_of
 from eyelab.course.grading import grade
 from eyelab.course.marking import mark
-from eyelab.course.notebooks import release_notebook, source_notebook
+from eyelab.course.notebooks import source_notebook
 from eyelab.course.rendering import render
 from eyelab.course.running import Outcome
 
-SOURCE = source_notebook(A1)
-RELEASE = release_notebook(SOURCE)
+EDITIONS = editions_of([source_notebook(A1)])
+RELEASE = EDITIONS[0].release
 RIGHT = A1.questions["dome_map"].solution
 (FIGURE,) = cell(solved(), "figures").outputs
 PROSE = "The dome is better, since it tells the network where the middle of the eye is."
@@ -84,7 +85,7 @@ def test_a_zero_is_final_only_without_work_that_might_earn_the_mark(case, tmp_pa
     notebook = copy.deepcopy(RELEASE)
     change(notebook)
     path = hand_in(tmp_path, {"a1.ipynb": notebook}) / "a1.ipynb"
-    shown, report = mark(path, SOURCE, RELEASE, {}, lambda steps: [Outcome(error="x")] * len(steps))
+    shown, report = mark(path, EDITIONS, {}, lambda steps: [Outcome(error="x")] * len(steps))
     assert [name.removeprefix("a1-") for name in report.doubts] == expected
     assert ("a1-written" in report.doubts) == (report.scores["a1-written"] is None)
     # The marker must be able to see what the doubt is about.

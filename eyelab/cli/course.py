@@ -104,6 +104,8 @@ def _print_students(collection: "Collection") -> None:
     print(f"Files: {collection.files}. Students: {len(receipts)}, who are taken to be:")
     for receipt in receipts:
         print(_printable(f"  {receipt.who}, by {receipt.system}: {receipt.file}"))
+        for note in receipt.notes:
+            print(_printable(f"    {note}"))
     if system_files:
         print(_printable(f"The system's own files: {len(system_files)}, such as {system_files[0]}"))
     print(f"Files that name no student: {len(collection.unowned)}", flush=True)

@@ -6,16 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from nbformat import NotebookNode
-
 from eyelab.course import CourseError
 from eyelab.course.archives import File, list_export
+from eyelab.course.editions import Edition
 from eyelab.course.folder import STEPS, Course, write_file
 from eyelab.course.owners import HandIn, find_owners
 from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.receipts import Receipt, Worth, read_receipt, write_receipt
 from eyelab.course.systems import LISTS, is_a_receipt
-from eyelab.course.work import Work, work_in
+from eyelab.course.work import Foreign, Work, work_in
 
 MAX_NAMED = 5  # of one student's other files; a zipped folder may hold hundreds
 
@@ -31,6 +30,10 @@ class Content:
     digest: str = ""
 
 
+NOTHING = Content(Worth.UNREADABLE, "")
+Read = dict[File, Content]
+
+
 class Collection(NamedTuple):
     """What became of an export's files."""
 
@@ -40,41 +43,39 @@ class Collection(NamedTuple):
     system_files: list[str]  # the system's own files
 
 
-def collect(course: Course, assignment: str, release: NotebookNode, export: Path) -> Collection:
+def collect(course: Course, assignment: str, edition: Edition, export: Path) -> Collection:
     """Copy each student's notebook from `export`, a folder or an archive, into the course."""
     root, given = course.root.resolve(), export.resolve()
     own = [root / step for step in STEPS] + [course.bundle.resolve()]
     if root.is_relative_to(given) or any(map(given.is_relative_to, own)):
         raise CourseError(f"{export} holds the course's own files: name the submissions alone")
     with tempfile.TemporaryDirectory() as scratch:
-        read = {file: _inspect(file, release) for file in list_export(export, Path(scratch))}
-        worths = {file: content.worth for file, content in read.items()}
-        hand_ins = find_owners(worths, course.students())
+        read = {file: _inspect(file, edition) for file in list_export(export, Path(scratch))}
+        notebooks = {file for file in read if read[file].worth >= Worth.BLANK}
+        hand_ins = find_owners(list(read), notebooks, course.students())
         _check_class(list(hand_ins.values()), read, assignment, export)
-        receipts = [_store(course, assignment, release, *each, read) for each in hand_ins.items()]
+        receipts = [_store(course, assignment, edition, *each, read) for each in hand_ins.items()]
     loose = sorted(set(read).difference(*hand_ins.values()))
     system_files = [f for f in loose if f.parts[-1] in LISTS] + list(filter(is_a_receipt, read))
     unowned = [read[f].described if f.problem else f.name for f in loose if f not in system_files]
     return Collection(len(read), receipts, unowned, [file.name for file in system_files])
 
 
-def _inspect(file: File, release: NotebookNode) -> Content:
-    """Read `file`, and judge whether it is a notebook of `release` with answers in it."""
+def _inspect(file: File, edition: Edition) -> Content:
+    """Read `file`, and judge whether it is a notebook of the assignment with answers in it."""
     try:
         if file.problem:
             raise Unreadable(file.problem)
-        work = work_in(read_cells(file.path), release)
+        work = work_in(read_cells(file.path), edition)
+    except Foreign as error:
+        return Content(Worth.FOREIGN, f"{file.name} {error}")
     except Unreadable as error:
         return Content(Worth.UNREADABLE, f"{file.name} {error}", ".ipynb" in file.name.lower())
-    if work is None:
-        return Content(Worth.FOREIGN, f"{file.name} is a notebook, but not this assignment")
     digest = hashlib.sha256(file.path.read_bytes()).hexdigest()[:16]
     return Content(Worth.BEGUN if work.answers else Worth.BLANK, file.name, True, work, digest)
 
 
-def _check_class(
-    hand_ins: list[HandIn], read: dict[File, Content], assignment: str, export: Path
-) -> None:
+def _check_class(hand_ins: list[HandIn], read: Read, assignment: str, export: Path) -> None:
     """Raise rather than replace a class's work by another week's, or turn photos into students."""
     worths = [max(read[file].worth for file in hand_in) for hand_in in hand_ins]
     if worths.count(Worth.FOREIGN) > len(worths) / 2:
@@ -86,57 +87,61 @@ def _check_class(
 
 
 def _store(
-    course: Course,
-    assignment: str,
-    release: NotebookNode,
-    student: str,
-    hand_in: HandIn,
-    read: dict[File, Content],
+    course: Course, assignment: str, edition: Edition, student: str, hand_in: HandIn, read: Read
 ) -> Receipt:
     """Keep the student's best file of `hand_in`, unless the course has a later one."""
     target = course.notebook("submitted", assignment, student)
-    old = read_receipt(course, assignment, student) if target.exists() else None
-    receipt, file = _choose(student, hand_in, read, old.superseded if old else [])
-    chosen, is_newer = read[file], True
-    if old:
-        stored = _inspect(File((old.file,), target, old.modified), release)
-        receipt, is_newer = _compare(receipt, chosen, old, stored)
-        if is_newer and stored.work.is_begun and stored.digest != chosen.digest:
+    old = read_receipt(course, assignment, student)
+    stored = _inspect(File((old.file,), target, 0), edition) if target.exists() else NOTHING
+    replaced = {path.stem for path in target.parent.glob("earlier/*")} - {stored.digest}
+    receipt, file = _choose(student, hand_in, read, replaced)
+    chosen = read[file]
+    if stored is NOTHING or _is_later(receipt, chosen, old, stored, replaced):
+        if chosen.digest == stored.digest:
+            receipt.notes += [note for note in old.notes if note.startswith("replaces ")]
+        elif stored.work.is_begun:
             kept = f"earlier/{stored.digest}.ipynb"
             write_file(target.parent / kept, target.read_bytes())
             receipt.notes.append(f"replaces {old.file}, which is kept as {kept}")
-    if is_newer:
+        if receipt.system == "folders" and old.name:  # a folder does not change who a student is
+            receipt = replace(receipt, name=old.name, system=old.system, email=old.email)
         write_file(target, file.path.read_bytes() if chosen.worth >= Worth.BLANK else b"")
+    else:  # the stored notebook stays, and is in doubt unless the other is surely out of date
+        note = f"not marked, as older or less complete: {chosen.described}"
+        is_the_same = chosen.digest and chosen.digest == stored.digest
+        if note not in old.notes and not is_the_same:
+            old.notes.append(note)
+        is_outdated = receipt.worth == old.worth and _are_dated(receipt, old)
+        if not is_outdated and chosen.digest not in replaced:
+            old.doubts |= dict.fromkeys(chosen.work.not_in(stored.work), file.name)
+        receipt = old
     write_receipt(course, assignment, receipt)
     return receipt
 
 
-def _choose(
-    student: str, hand_in: HandIn, read: dict[File, Content], superseded: list[str]
-) -> tuple[Receipt, File]:
+def _choose(student: str, hand_in: HandIn, read: Read, replaced: set[str]) -> tuple[Receipt, File]:
     """Choose the fullest notebook of the last attempt, and note where another's answers differ."""
     # Canvas exports the last attempt alone, and numbers its files in the order of upload.
     attempt = {file: 0 if o.system == "Canvas" else o.upload for file, o in hand_in.items()}
 
     def rank(file: File) -> tuple[float, ...]:
         content, work = read[file], read[file].work
-        standing = content.worth, attempt[file], content.digest not in superseded
+        standing = content.worth, attempt[file], content.digest not in replaced
         fullness = len(work.answers), work.passed, bool(work.figures), work.is_begun
         return *standing, *fullness, content.is_a_notebook, hand_in[file].upload, file.modified
 
     best, *others = sorted(hand_in, key=rank, reverse=True)
     owner, chosen = hand_in[best], read[best]
-    # The instructor's own folder does not change who a student is.
+    # If they have both, a system's file says more about a student than a folder does.
     who = next((each for each in hand_in.values() if not each.folder), owner)
     upload = max(hand_in[file].upload for file in hand_in if read[file].worth == chosen.worth)
     name = who.name.encode("utf-8", "replace").decode()
     receipt = Receipt(student, name, best.name, who.system, who.email, owner.late)
     receipt.upload = upload if owner.upload else 0
     receipt.modified, receipt.worth = best.modified, chosen.worth
-    for other in (file for file in others if read[file].digest not in (*superseded, chosen.digest)):
-        if 0 < attempt[other] < attempt[best]:
-            receipt.superseded.append(read[other].digest)
-        elif differing := read[other].work.not_in(chosen.work):
+    for other in others:
+        is_outdated = 0 < attempt[other] < attempt[best] or read[other].digest in replaced
+        if not is_outdated and (differing := read[other].work.not_in(chosen.work)):
             receipt.rivals.append(read[other].digest)
             receipt.doubts |= dict.fromkeys(differing, other.name)
     named = [read[file].described for file in others if not is_a_receipt(file)]
@@ -147,32 +152,21 @@ def _choose(
     return receipt, best
 
 
-def _compare(new: Receipt, chosen: Content, old: Receipt, stored: Content) -> tuple[Receipt, bool]:
-    """The receipt to keep, and whether `chosen` replaces the `stored` notebook."""
-    is_dated = new.system == old.system and 0 != new.upload != old.upload != 0
-    is_sure = True
+def _is_later(new: Receipt, chosen: Content, old: Receipt, stored: Content, gone: set[str]) -> bool:
+    """Whether `chosen` replaces the `stored` notebook. The digests in `gone` were replaced once."""
     if new.worth != old.worth or new.worth < Worth.BLANK:
-        is_newer, is_sure = new.worth >= old.worth, False
-    elif chosen.digest in old.rivals:  # it was given again without the other, to settle a doubt
-        is_newer = True
-    elif is_dated:
-        is_newer = new.upload > old.upload
-    elif chosen.digest in old.superseded or chosen.work.is_less_than(stored.work):
-        is_newer = False
-    else:  # only the files' own times can tell, and copying changes those
-        is_newer, is_sure = chosen.digest == stored.digest or new.modified >= old.modified, False
+        return new.worth >= old.worth
+    if chosen.digest in old.rivals:  # it was given again without the other, to settle a doubt
+        return True
+    if _are_dated(new, old):
+        return new.upload > old.upload
+    is_only_a_part = stored.work.not_in(chosen.work) and not chosen.work.not_in(stored.work)
+    if chosen.digest in gone or is_only_a_part:
+        return False
+    # Only the files' own times are left, and copying changes those.
+    return chosen.digest == stored.digest or new.modified >= old.modified
 
-    if is_newer:
-        seen = {*old.superseded, *old.rivals, stored.digest, *new.superseded}
-        new.superseded = sorted(seen - {"", chosen.digest, *new.rivals})
-        if chosen.digest == stored.digest:
-            new.notes += [note for note in old.notes if note.startswith("replaces ")]
-        if new.system == "folders":
-            new = replace(new, name=old.name or new.name, system=old.system, email=old.email)
-        return new, True
-    note = f"not marked, as older or less complete: {chosen.described}"
-    if note not in old.notes and not chosen.digest == stored.digest != "":
-        old.notes.append(note)
-    if not is_sure:
-        old.doubts |= dict.fromkeys(chosen.work.not_in(stored.work), new.file)
-    return old, False
+
+def _are_dated(new: Receipt, old: Receipt) -> bool:
+    """Whether a system says which of two hand-ins is the later."""
+    return new.system == old.system and all((new.upload, old.upload)) and new.upload != old.upload

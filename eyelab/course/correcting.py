@@ -7,10 +7,10 @@ from nbgrader.nbgraderformat import MetadataValidator, ValidationError
 from eyelab.course import CourseError
 from eyelab.course.bundle import bundle_with, entry_name
 from eyelab.course.cases import with_checks
-from eyelab.course.editions import content, is_same, points_of, read_source
+from eyelab.course.editions import cells_by_name, content, is_same, points_of, read_source
 from eyelab.course.folder import Course, write_file
-from eyelab.course.ledger import Ledger, open_ledger
-from eyelab.course.marking import own_score, rehearse
+from eyelab.course.ledger import open_ledger
+from eyelab.course.marking import own_score, rehearse, show_questions
 from eyelab.course.notebooks import cell_name, is_answer, release_notebook, write_notebook
 from eyelab.course.upgrading import WITHOUT_SOLUTIONS
 
@@ -22,7 +22,7 @@ def correct(course: Course, assignment: str) -> list[str]:
     finishes whatever an interruption left undone.
     """
     with open_ledger(course, assignment) as ledger:
-        name, earlier = ledger.assignment, ledger.source
+        name, earlier = ledger.assignment, ledger.latest.source
     source_path, release_path = (course.notebook(step, name) for step in ("source", "release"))
     edited = read_source(source_path)
     try:
@@ -48,8 +48,11 @@ def correct(course: Course, assignment: str) -> list[str]:
     for path, copy in copies.items():
         write_file(path, copy)
     with open_ledger(course, name) as ledger:
-        _show_new_text(ledger)
-    removed = [f"{line} is now only in {course.removed(name)}" for line in ledger.removed]
+        removed = [f"{line} is now only in {course.removed(name)}" for line in ledger.removed]
+    for path in course.root.glob(f"autograded/*/{name}/*.ipynb"):  # new wording needs no new run
+        notebook = nbformat.read(path, as_version=4)
+        show_questions(notebook, source)
+        write_notebook(path, notebook)
     return _changes(earlier, source) + removed
 
 
@@ -65,40 +68,25 @@ def has_edits(course: Course, assignment: str) -> bool:
 def _check_solution(source: NotebookNode, earlier: NotebookNode) -> None:
     """Raise if the model solution fails, or if a test's own score ignores its new points."""
     outcomes = rehearse(source, confined=False, whole=True)  # it is the instructor's own code
-    now, then = content(source), content(earlier)
+    now, then, old_points = cells_by_name(source), cells_by_name(earlier), points_of(earlier)
     for name, points in points_of(source).items():
-        is_same_code = name in outcomes and name in then and now[name].text == then[name].text
-        if is_same_code and points != then[name].points and own_score(outcomes[name]) is not None:
+        has_own_score = name in outcomes and own_score(outcomes[name]) is not None
+        has_new_points = old_points.get(name, points) != points
+        if has_own_score and has_new_points and then[name].source == now[name].source:
             raise CourseError(f"{name} works out its score on its last line: scale that too")
 
 
 def _changes(earlier: NotebookNode, source: NotebookNode) -> list[str]:
     """A line for each cell that differs."""
-    then, now = content(earlier), content(source)
-    names_by_id = {cell.id: cell_name(cell) for cell in earlier.cells}
-    lines = []
+    then, lines = {cell.id: cell for cell in earlier.cells}, []
+    old_points, points = points_of(earlier), points_of(source)
     for cell in source.cells:
-        name = cell_name(cell)
-        old_name = name if name in then else names_by_id.get(cell.id, "")
-        if not (old := then.pop(old_name, None)):
-            lines.append(f"{name}: added")
-            continue
-        if old_name != name:
-            lines.append(f"{name}: renamed from {old_name}")
-        if old.points != now[name].points:
-            lines.append(f"{name}: {now[name].points or 0:g} points, and not {old.points or 0:g}")
+        name, old = cell_name(cell), then.pop(cell.id, None)
         is_known = not (is_answer(cell) and WITHOUT_SOLUTIONS in earlier.metadata)
-        if is_known and old.text != now[name].text:
-            lines.append(f"{name}: new {'code' if cell.cell_type == 'code' else 'text'}")
-    return lines + [f"{name}: removed" for name in then]
-
-
-def _show_new_text(ledger: Ledger) -> None:
-    """Put today's questions and mark scheme in the formgrader's notebooks, with no new run."""
-    given = [c for c in ledger.source.cells if c.cell_type == "markdown" and not is_answer(c)]
-    texts = {cell_name(cell): cell.source for cell in given}
-    for path in ledger.course.root.glob(f"autograded/*/{ledger.assignment}/*.ipynb"):
-        notebook = nbformat.read(path, as_version=4)
-        for cell in notebook.cells:
-            cell.source = texts.get(cell_name(cell), cell.source)
-        write_notebook(path, notebook)
+        if not old:
+            lines.append(f"{name}: added")
+        elif old_points.get(cell_name(old)) != points.get(name):
+            lines.append(f"{name}: now out of {points.get(name, 0):g}")
+        elif is_known and content(old) != content(cell):
+            lines.append(f"{name}: changed")
+    return lines + [f"{cell_name(cell)}: removed" for cell in then.values()]

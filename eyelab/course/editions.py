@@ -5,16 +5,14 @@ Marking reads these and never `source/`, so an edit there counts only once it is
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import nbformat
 from nbformat import NotebookNode
 
 from eyelab.course import CourseError
-from eyelab.course.folder import Course
 from eyelab.course.notebooks import cell_name, in_experiment, is_answer, is_graded, release_notebook
-from eyelab.course.reading import Cell
-from eyelab.course.work import VERSIONS, words
+from eyelab.course.reading import Cell, words
 
 GIVEN = {"grade": False, "solution": False, "locked": True, "task": False, "schema_version": 3}
 
@@ -24,30 +22,23 @@ class Edition(NamedTuple):
 
     source: NotebookNode
     release: NotebookNode
+    names: dict[str, str]  # today's name for each name that a cell has had
+    texts: dict[str, list[str]]  # what students were given in each cell, in any edition
 
 
-class Content(NamedTuple):
-    """All that matters of a cell. Opening, running and saving its notebook changes none of it."""
-
-    text: str
-    points: float | None
-    role: tuple[str, bool, bool]
-
-
-def read_editions(course: Course, assignment: str) -> list[Edition]:
-    """The editions of `assignment`, oldest first."""
-    sources = [read_source(path) for path in course.editions(assignment)]
+def editions_of(sources: Sequence[NotebookNode]) -> list[Edition]:
+    """An edition for each of an assignment's `sources`, which are oldest first."""
+    cells = [cell for source in sources for cell in source.cells]
     # A cell that was renamed still has the id that Jupyter gave it.
-    by_id = {cell.id: cell_name(cell) for source in sources for cell in source.cells}
-    today = {cell_name(cell): by_id[cell.id] for source in sources for cell in source.cells}
-    versions: dict[str, Any] = {"names": today, "texts": {name: [] for name in today.values()}}
-    for cell in (cell for source in sources for cell in source.cells):
-        cell.metadata.nbgrader.grade_id = today[cell_name(cell)]
-    editions = [Edition(source, release_notebook(source)) for source in sources]
-    for cell in (cell for edition in editions for cell in edition.release.cells):
-        versions["texts"][cell_name(cell)].append(cell.source)
+    by_id = {cell.id: cell_name(cell) for cell in cells}
+    names = {cell_name(cell): by_id[cell.id] for cell in cells}
+    for cell in cells:
+        cell.metadata.nbgrader.grade_id = names[cell_name(cell)]
+    texts: dict[str, list[str]] = {}
+    editions = [Edition(source, release_notebook(source), names, texts) for source in sources]
     for edition in editions:
-        edition.release.metadata[VERSIONS] = versions
+        for cell in edition.release.cells:
+            texts.setdefault(cell_name(cell), []).append(cell.source)
     return editions
 
 
@@ -66,24 +57,24 @@ def read_source(path: Path) -> NotebookNode:
     return notebook
 
 
+def cells_by_name(notebook: NotebookNode) -> dict[str, NotebookNode]:
+    return {cell_name(cell): cell for cell in notebook.cells}
+
+
 def points_of(notebook: NotebookNode) -> dict[str, float]:
     """The points of each question."""
     return {cell_name(c): c.metadata.nbgrader.points for c in notebook.cells if is_graded(c)}
 
 
-def content(notebook: NotebookNode) -> dict[str, Content]:
-    """The content of each cell, by its name."""
-    points, found = points_of(notebook), {}
-    for cell in notebook.cells:
-        role = cell.cell_type, is_answer(cell), in_experiment(cell)
-        found[cell_name(cell)] = Content(cell.source.strip(), points.get(cell_name(cell)), role)
-    return found
+def content(cell: NotebookNode) -> tuple[object, ...]:
+    """All that matters of a cell. Opening, running and saving its notebook changes none of it."""
+    points = is_graded(cell) and cell.metadata.nbgrader.points
+    role = cell.cell_type, is_answer(cell), in_experiment(cell)
+    return cell_name(cell), cell.source.strip(), points, role
 
 
 def is_same(first: NotebookNode, second: NotebookNode) -> bool:
-    """Whether two notebooks have the same content in the same order."""
-    first_names, second_names = (list(map(cell_name, each.cells)) for each in (first, second))
-    return first_names == second_names and content(first) == content(second)
+    return list(map(content, first.cells)) == list(map(content, second.cells))
 
 
 def held_editions(cells: Sequence[Cell], editions: Sequence[Edition]) -> list[Edition]:

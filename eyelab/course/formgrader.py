@@ -13,7 +13,6 @@ from eyelab.course import CourseError
 from eyelab.course.correcting import correct
 from eyelab.course.folder import COURSE_ID, Course
 from eyelab.course.ledger import REPORT, open_ledger
-from eyelab.course.notebooks import STUB
 
 # A browser drops the comma from 4,5 in a box for numbers, and nbgrader cuts 45 down to full marks.
 SCORE_BOXES = r"""<script>
@@ -37,7 +36,6 @@ def configure(config: Config, root: Path) -> None:
     """Apply our settings. A course's nbgrader_config.py calls this."""
     config.CourseDirectory.root, config.CourseDirectory.course_id = str(root), COURSE_ID
     config.CourseDirectory.ignore.append(REPORT)  # or it is copied to the students' feedback
-    config.ClearSolutions.code_stub = {"python": STUB}
     config.ClearMarkScheme.enforce_metadata = False
     config.Autograde.exporter_class = RefuseToAutograde
     config.GenerateAssignment.exporter_class = CorrectInstead

@@ -14,7 +14,7 @@ from eyelab.course import CourseError
 from eyelab.course.collecting import Collection, collect
 from eyelab.course.folder import Course
 from eyelab.course.ledger import Ledger, open_ledger
-from eyelab.course.marking import mark_on_editions, rehearse
+from eyelab.course.marking import mark, rehearse
 from eyelab.course.publishing import Result
 from eyelab.course.receipts import read_receipt
 from eyelab.course.running import run_steps
@@ -52,7 +52,7 @@ def grade(
         if export:
             if confined:  # before anything is changed
                 check_sandbox(course.root, export)
-            collection = collect(course, name, ledger.release, export)
+            collection = collect(course, name, ledger.latest, export)
             on_collected(collection)
             unowned = collection.unowned
         students = course.students(name)
@@ -81,7 +81,7 @@ def _mark_all(
 ) -> dict[str, BaseException]:
     """Mark the students in `due`. Returns what went wrong."""
     course, assignment, cancel, errors = ledger.course, ledger.assignment, Event(), {}
-    rehearse(ledger.source, confined)
+    rehearse(ledger.latest.source, confined)
     run = partial(run_steps, limits=ledger.limits(), cancel=cancel, confined=confined)
     # Threads are enough, since each only watches a kernel. This one alone writes the marks.
     pool = ThreadPoolExecutor(jobs or joblib.cpu_count(only_physical_cores=True))
@@ -90,7 +90,7 @@ def _mark_all(
         for student in due:
             path = course.notebook("submitted", assignment, student)
             doubts = read_receipt(course, assignment, student).doubts
-            task = pool.submit(mark_on_editions, path, ledger.editions, doubts, run)
+            task = pool.submit(mark, path, ledger.editions, doubts, run)
             tasks[task] = student, ledger.fingerprint(student)
         for task in tqdm(as_completed(tasks), assignment, len(due), unit="notebook"):
             student, fingerprint = tasks.pop(task)  # so that its notebook is not held to the end

@@ -12,10 +12,10 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader.api import Grade, Gradebook, GradeCell, SubmittedNotebook
 
-from eyelab.course.editions import content, points_of, read_editions
+from eyelab.course.editions import Edition, content, editions_of, points_of, read_source
 from eyelab.course.folder import Course, write_file
 from eyelab.course.marking import Report, rescaled
-from eyelab.course.notebooks import cell_name, hidden_tests, is_answer, write_notebook
+from eyelab.course.notebooks import hidden_tests, is_answer, write_notebook
 from eyelab.course.publishing import Result, feedback_page, marks_table
 from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.receipts import read_receipt
@@ -46,13 +46,13 @@ class Ledger:
         if is_old := not course.editions(assignment):
             for number, source in enumerate(recover_editions(course, assignment, gradebook), 1):
                 write_notebook(course.edition(assignment, number), source)
-        self.editions = read_editions(course, assignment)
-        self.source, self.release = self.editions[-1]
-        self.points = points_of(self.source)
+        self.editions = editions_of([read_source(path) for path in course.editions(assignment)])
+        self.latest = self.editions[-1]
+        self.points = points_of(self.latest.source)
         for student in course.students(assignment) if is_old else []:
             self._adopt_report(student)
         notebook = gradebook.find_notebook(assignment, assignment)
-        self.removed = follow_cells(gradebook, notebook, self.release)
+        self.removed = follow_cells(gradebook, notebook, self.latest)
         if self.removed:
             with course.removed(assignment).open("a", encoding="utf-8") as file:
                 print(*self.removed, sep="\n", file=file)
@@ -74,13 +74,8 @@ class Ledger:
 
     def fingerprint(self, student: str) -> str:
         """A hash of all that decides a student's automatic marks. The wording is no part of it."""
-        limits, schemes = self.limits(), []
-        for source, release in self.editions:
-            cells = [cell for cell in release.cells if cell.cell_type == "code" or is_answer(cell)]
-            hidden = list(filter(None, map(hidden_tests, source.cells)))
-            schemes.append([content(NotebookNode(cells=cells)), hidden])
-        distinct = [scheme for scheme, _ in groupby(schemes)]
-        deciding = [distinct, limits.seconds, limits.megabytes, self._hash_work(student)]
+        schemes = [scheme for scheme, _ in groupby(map(_scheme, self.editions))]
+        deciding = [schemes, asdict(self.limits()), self._hash_work(student)]
         return hashlib.sha256(json.dumps(deciding).encode()).hexdigest()
 
     def is_due(self, student: str) -> bool:
@@ -134,7 +129,7 @@ class Ledger:
             marks,
             to_mark=[name for name in self.points if grades[name].needs_manual_grade],
             notes=receipt.notes + report.notes + doubts,
-            comments={n: comments[n] for n in map(cell_name, self.source.cells) if comments.get(n)},
+            comments={name: comments[name] for name in self.latest.texts if comments.get(name)},
         )
 
     def publish(self, student: str) -> Result:
@@ -173,10 +168,10 @@ class Ledger:
     def _adopt_report(self, student: str) -> None:
         """Give today's hashes to a report from before there were editions, if it still holds."""
         course, assignment, report = self.course, self.assignment, self.report(student)
-        path, work = course.notebook("submitted", assignment, student), None
+        path, work = course.notebook("submitted", assignment, student), Work()
         with suppress(Unreadable):
-            work = work_in(read_cells(path), self.release)
-        answers = {name: cell.source for name, cell in (work or Work()).answers.items()}
+            work = work_in(read_cells(path), self.latest)
+        answers = {name: cell.source for name, cell in work.answers.items()}
         if not report.fingerprint or answers != {n: t for n, t in report.answers.items() if t}:
             return
         allowed = repr((self.limits().seconds, self.limits().megabytes)).encode()
@@ -184,7 +179,7 @@ class Ledger:
         hashed = course.notebook("source", assignment).read_bytes() + allowed + path.read_bytes()
         is_on_source = hashlib.sha256(hashed + doubts).hexdigest() == report.fingerprint
         # If source/ was edited and not released, the marks that hold are from before the edit.
-        is_edited = WITHOUT_SOLUTIONS in self.source.metadata
+        is_edited = WITHOUT_SOLUTIONS in self.latest.source.metadata
         if len(self.editions) == 1 and is_on_source != is_edited:
             report.fingerprint = self.fingerprint(student)
         self._save(student, replace(report, work=self._hash_work(student)))
@@ -204,24 +199,29 @@ class Ledger:
         return self.course.notebook("autograded", self.assignment, student).with_name(REPORT)
 
 
+def _scheme(edition: Edition) -> list[object]:
+    """The parts of `edition` that automatic marks depend on."""
+    cells = [cell for cell in edition.release.cells if cell.cell_type == "code" or is_answer(cell)]
+    return [*map(content, cells), *filter(None, map(hidden_tests, edition.source.cells))]
+
+
 def _update(grade: Grade, earlier: Report, report: Report, is_dated: bool) -> None:
     """Give `grade` its new score, and say whether a person must look at it, or look again."""
-    name, doubts, by_hand = grade.name, report.doubts, grade.manual_score
-    before, grade.auto_score = grade.auto_score or 0, report.scores[name]
-    now, has_lost = grade.auto_score or 0, (by_hand or 0) < grade.max_score
-    is_new_file, has_moved = earlier.work != report.work, abs(now - before) > ROUNDING
-    evidence = [each.evidence(name, has_lost) for each in (earlier, report)]
-    is_new_work = is_new_file and evidence[0] != evidence[1]
-    is_in_doubt = name in doubts or by_hand is not None or now < grade.max_score
+    name, by_hand, doubts = grade.name, grade.manual_score, report.doubts
+    before, now = grade.auto_score or 0, report.scores[name] or 0
+    has_moved = abs(now - before) > ROUNDING
+    is_new_work = report.has_new_work(name, earlier, has_lost=(by_hand or 0) < grade.max_score)
+    grade.auto_score = report.scores[name]
 
-    if is_overtaken := has_moved and by_hand not in (None, now):
-        doubts[name] = f"you gave {by_hand:g}, and the test's mark went from {before:g} to {now:g}"
-    elif has_moved and now < before and not (is_new_work and is_dated):
-        doubts[name] = f"the run that this one replaced earned {before:g}"
-    elif name in earlier.doubts and is_in_doubt and not (is_new_work or has_moved):
-        doubts[name] = earlier.doubts[name]
-        return  # nothing is new: what was listed stays listed, and what was resolved stays so
-    if by_hand is None:
+    if name in earlier.doubts and not (is_new_work or has_moved):
+        doubts[name] = earlier.doubts[name]  # it stays listed, or it stays resolved
+    elif by_hand is None:
+        # Only a resubmission that is surely the later may lower a mark unseen.
+        if has_moved and now < before and not (is_new_work and is_dated):
+            doubts[name] = f"the run that this one replaced earned {before:g}"
         grade.needs_manual_grade = grade.auto_score is None or name in doubts
-    elif is_new_work or is_overtaken or (is_new_file and name in doubts and has_lost):
+    elif has_moved and by_hand != now:
+        doubts[name] = f"you gave {by_hand:g}, and the test's mark went from {before:g} to {now:g}"
+        grade.needs_manual_grade = True
+    elif is_new_work:
         grade.needs_manual_grade = True

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
 from eyelab.course import CourseError
-from eyelab.course.editions import Edition, held_editions, points_of
+from eyelab.course.editions import Edition, cells_by_name, held_editions, points_of
 from eyelab.course.misplaced import misplaced_work
 from eyelab.course.notebooks import (
     cell_name,
@@ -27,8 +28,10 @@ from eyelab.course.work import ELSEWHERE, Work, as_text, rebuild, work_in
 
 MAX_NOTE = 200  # characters of an exception's message, in the table of marks
 REHEARSAL = Limits(seconds=600)  # time enough to compile the kernels on a slow machine
+TICKED_YET_WRONG = "its check ticks it, yet it fails a hidden case: hard-coding, or a rare slip"
 
-Runner = Callable[[list[Step]], list[Outcome]]
+Marked = tuple[NotebookNode, "Report"]  # the notebook is for the formgrader to show
+Runner = Callable[[Sequence[Step]], list[Outcome]]
 
 
 @dataclass
@@ -46,7 +49,13 @@ class Report:
     extras: list[str] = field(default_factory=list)  # what was written outside the answers' cells
     doubts: dict[str, str] = field(default_factory=dict)  # why a person must look at a question
 
-    def evidence(self, name: str, has_lost: bool) -> list[object]:
+    def has_new_work(self, name: str, earlier: "Report", has_lost: bool) -> bool:
+        """Whether a hand-in since the `earlier` report bears on the question `name`."""
+        is_new_doubt = has_lost and name in self.doubts and name not in earlier.doubts
+        has_changed = self._evidence(name, has_lost) != earlier._evidence(name, has_lost)
+        return self.work != earlier.work and (has_changed or is_new_doubt)
+
+    def _evidence(self, name: str, has_lost: bool) -> list[object]:
         """All of the work that the mark for the question `name` may rest on."""
         functions = [text for cell, text in self.answers.items() if cell not in self.scores]
         # Figures that lost marks may have lost them through the functions that draw them.
@@ -76,169 +85,125 @@ def rehearse(source: NotebookNode, confined: bool, whole: bool = False) -> dict[
     return {step.name: outcome for step, outcome in zip(steps, outcomes, strict=True)}
 
 
-def mark_on_editions(
-    path: Path, editions: Sequence[Edition], other_files: Mapping[str, str], run: Runner
-) -> tuple[NotebookNode, Report]:
-    """Like `mark`, with each test's better score: on the student's copy, or on the latest."""
-    outcomes: dict[tuple[str, ...], list[Outcome]] = {}
-
-    def run_once(steps: list[Step]) -> list[Outcome]:
-        code = tuple(step.code for step in steps)
-        if code not in outcomes:  # editions that differ only in their wording share a run
-            outcomes[code] = run(steps)
-        return outcomes[code]
-
-    latest, held = editions[-1], []
-    with suppress(Unreadable):  # `mark` reports it
-        held = held_editions(read_cells(path), editions)
-    marked = [mark(path, *edition, other_files, run_once) for edition in (*held, latest)]
-    (_, own), (notebook, report) = marked[0], marked[-1]
-    if not report.answers:  # no notebook could be run
-        return notebook, report
-    points = points_of(latest.source)
-    report.notes, report.extras = own.notes, own.extras
-    report.doubts = {name: why for name, why in own.doubts.items() if name in points}
-    for cell in filter(is_graded, notebook.cells):
-        _take_best(cell, marked, report)
-        if (name := cell_name(cell)) not in own.scores:
-            report.doubts[name] = "the student's copy does not have this question"
-    return notebook, report
-
-
-def _take_best(
-    question: NotebookNode, marked: list[tuple[NotebookNode, Report]], report: Report
-) -> None:
-    """Give `question` its best score of those `marked`, in today's points, with that run's output.
-
-    `report` is the one on the latest edition. Among equal scores, the student's own copy counts.
-    """
-    name, points = cell_name(question), question.metadata.nbgrader.points
-    runs = []
-    for notebook, each in marked:
-        for cell in filter(is_graded, notebook.cells):
-            if cell_name(cell) == name and is_test(cell) == is_test(question):
-                score = rescaled(each.scores[name], cell.metadata.nbgrader.points, points)
-                runs.append((score, cell, each))
-    score, cell, best = max(runs, key=lambda run: (run[0], run[2].is_ticked(name)))
-    if "outputs" in question:
-        question.outputs = cell.get("outputs", [])
-    if not is_test(question):
-        report.scores[name] = best.scores[name]
-        if name in best.figures:
-            report.figures[name] = best.figures[name]
-        return
-
-    latest = runs[-1][0]
-    if score == points:
-        report.doubts.pop(name, None)
-    elif best.is_ticked(name):
-        why = "its check ticks it, yet it fails a hidden case: it is hard-coded, or has a rare slip"
-        report.doubts.setdefault(name, why)
-    if score > latest:
-        report.notes.append(f"{name}: marked as it was set before its correction, which earns more")
-        if score == points and best.checks[name] == report.checks[name]:
-            why = f"it keeps {score:g} from the earlier hidden tests, and today's give {latest:g}"
-            report.doubts[name] = why
-    report.scores[name], report.checks[name] = score, best.checks[name]
-
-
 def mark(
-    path: Path,
-    source: NotebookNode,
-    release: NotebookNode,
-    other_files: Mapping[str, str],
-    run: Runner,
-) -> tuple[NotebookNode, Report]:
-    """The notebook for the formgrader to show, and the report on it.
+    path: Path, editions: Sequence[Edition], other_files: Mapping[str, str], run: Runner
+) -> Marked:
+    """Mark on the student's own copy and on the latest edition, and keep each test's better score.
 
     `other_files` names, for an answer's cell, a file of the student's with another answer.
     """
-    points = points_of(release)
-    report = Report(scores=dict.fromkeys(points, 0.0))
+    latest, points = editions[-1], points_of(editions[-1].source)
     try:
-        if (work := work_in(read_cells(path), release)) is None:
-            raise Unreadable("is a notebook, but not this assignment")
+        cells = read_cells(path)
+        tried = [*held_editions(cells, editions), latest]
+        works = [work_in(cells, edition) for edition in tried]
     except Unreadable as error:
+        report = Report(scores=dict.fromkeys(points, 0.0))
         # A file that collecting found unusable is stored empty, and its receipt says why.
         report.notes = [f"{path.name} {error}"] if path.stat().st_size else []
         report.doubts = dict.fromkeys(points, "no notebook could be run")
-        return rebuild(Work(), release), report
+        return rebuild(Work(), latest.release), report
 
-    notebook = rebuild(work, release)
-    report.notes, report.extras = work.repairs, [cell.source for cell in work.extras]
-    _note_answers(work, release, report)
-    originals = {cell_name(cell): cell for cell in source.cells if cell_name(cell)}
-    _run(notebook, originals, report, run)
-
+    run = cache(run)  # editions that differ only in their wording share a run
+    runs = [_run(work, edition, points, run) for work, edition in zip(works, tried, strict=True)]
+    (_, own), (notebook, report) = runs[0], runs[-1]
+    report.notes, report.extras = own.notes, [cell.source for cell in works[0].extras]
+    for question in filter(is_graded, notebook.cells):
+        _take_best(question, runs, report)
+    _note_answers(works[-1], notebook, report)
+    _note_doubts(works[0], tried[0].release, notebook, other_files, report)
     for cell in notebook.cells:
-        name = cell_name(cell)
-        if is_answer(cell) and is_graded(cell):
-            report.scores[name] = None if report.answers[name] else 0.0
-            if cell.cell_type == "code":
-                report.figures[name] = [o.data["image/png"] for o in cell.outputs if "data" in o]
         if cell.cell_type == "markdown":
-            # The source's text has the mark scheme in it, just above the answer.
-            is_given = name and not is_answer(cell)
-            cell.source = originals[name].source if is_given else as_text(cell.source)
-    _note_doubts(work, release, other_files, report)
+            cell.source = as_text(cell.source)
+    show_questions(notebook, latest.source)
     return notebook, report
 
 
-def rescaled(score: float | None, out_of: float, points: float) -> float:
+def show_questions(notebook: NotebookNode, source: NotebookNode) -> None:
+    """Give `notebook` the text of `source`, which has the mark scheme just above the answer."""
+    given = [cell for cell in source.cells if cell.cell_type == "markdown" and not is_answer(cell)]
+    texts = {cell_name(cell): cell.source for cell in given}
+    for cell in notebook.cells:
+        cell.source = texts.get(cell_name(cell), cell.source)
+
+
+def rescaled(score: float, out_of: float, points: float) -> float:
     """A `score` that was `out_of` some points, in today's `points`."""
-    return round((score or 0) * points / (out_of or 1), 2)
+    return round(score * points / (out_of or 1), 2)
 
 
-def _note_answers(work: Work, release: NotebookNode, report: Report) -> None:
-    """Copy each answer's text into `report`, and note which question it belongs to."""
+def _take_best(question: NotebookNode, runs: list[Marked], latest: Report) -> None:
+    """Put the best run of `question` in place of the `latest`. Of equals, the first counts."""
+    name = cell_name(question)
+    having_it = [(notebook, report) for notebook, report in runs if name in report.scores]
+    notebook, best = max(having_it, key=lambda run: (run[1].scores[name], run[1].is_ticked(name)))
+    if best.scores[name] != latest.scores[name]:
+        latest.notes.append(f"{name}: marked as it was set before its correction, which earns more")
+    latest.scores[name], latest.checks[name] = best.scores[name], best.checks.get(name, "")
+    if question.cell_type == "code":
+        question.outputs = cells_by_name(notebook)[name].get("outputs", [])
+
+
+def _note_answers(work: Work, notebook: NotebookNode, report: Report) -> None:
+    """Copy each answer into `report`, and note which question it belongs to."""
     above: list[str] = []
-    for cell in release.cells:
+    for cell in notebook.cells:
         name = cell_name(cell)
         if is_answer(cell):
-            report.answers[name] = work.answers[name].source if name in work.answers else ""
+            report.answers[name] = cell.source if name in work.answers else ""
             above.append(name)
         if is_graded(cell):
             report.questions[name], above = above, []
+        if is_answer(cell) and is_graded(cell):
+            report.scores[name] = None if name in work.answers else 0.0
+            if cell.cell_type == "code":
+                report.figures[name] = [o.data["image/png"] for o in cell.outputs if "data" in o]
 
 
 def _note_doubts(
-    work: Work, release: NotebookNode, other_files: Mapping[str, str], report: Report
+    work: Work,
+    own_copy: NotebookNode,
+    notebook: NotebookNode,
+    other_files: Mapping[str, str],
+    report: Report,
 ) -> None:
-    """Flag each question that lost marks for the instructor, if other work might earn them."""
+    """Flag for the instructor each question that lost marks which the student may deserve."""
     answers: list[str] = []
-    for cell in filter(is_graded, release.cells):
-        name = cell_name(cell)
+    for question in filter(is_graded, notebook.cells):
+        name = cell_name(question)
         answers = report.questions[name] or answers  # two tests may share one answer
-        if report.scores[name] == cell.metadata.nbgrader.points:
+        files = [other_files[answer] for answer in (*answers, ELSEWHERE) if answer in other_files]
+        if report.scores[name] == question.metadata.nbgrader.points:
             continue
-        if files := [
-            other_files[answer] for answer in (*answers, ELSEWHERE) if answer in other_files
-        ]:
+        if name not in points_of(own_copy):
+            report.doubts[name] = "the student's copy does not have this question"
+        elif files:
             report.doubts[name] = f"{files[0]} has other work, and may be the file that was meant"
-        elif report.scores[name] is not None:
-            check = report.checks.get(name, "")
-            if reason := misplaced_work(cell, answers, work, release, check):
-                report.doubts[name] = reason
-        if name in report.doubts and is_answer(cell):
+        elif report.scores[name] is None:  # a person marks it anyway
+            continue
+        elif reason := misplaced_work(question, answers, work, own_copy, report.checks[name]):
+            report.doubts[name] = reason
+        elif report.is_ticked(name):
+            report.doubts[name] = TICKED_YET_WRONG
+        if name in report.doubts and is_answer(question):
             report.scores[name] = None
 
 
-def _run(
-    notebook: NotebookNode, originals: dict[str, NotebookNode], report: Report, run: Runner
-) -> None:
-    """Run all that the student can see, and only then the hidden tests.
+def _run(work: Work, edition: Edition, points: Mapping[str, float], run: Runner) -> Marked:
+    """Run all that the student can see, and only then the hidden tests. Score in today's `points`.
 
     So nothing that is printed for the student can have come from a hidden input.
     """
+    notebook, originals = rebuild(work, edition.release), cells_by_name(edition.source)
+    report = Report(notes=work.repairs, scores=dict.fromkeys(points_of(notebook), 0.0))
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     # The student's own figures are marked. They are drawn anew only if they were not saved.
-    begun = [cell for cell in cells if report.answers.get(cell_name(cell))]
-    if all(cell.outputs for cell in begun if in_experiment(cell)):
+    if all(c.outputs for c in cells if in_experiment(c) and cell_name(c) in work.answers):
         cells = [cell for cell in cells if not in_experiment(cell)]
     tests = list(filter(is_test, cells))
     visible = [_visible_step(cell, notebook.cells.index(cell)) for cell in cells]
     hidden = [_hidden_step(originals[cell_name(cell)]) for cell in tests]
-    outcomes = run(visible + hidden)
+    outcomes = run((*visible, *hidden))
 
     for cell, step, outcome in zip(cells, visible, outcomes, strict=False):
         saved = [] if outcome.figures else cell.outputs  # figures that could not be drawn again
@@ -250,12 +215,13 @@ def _run(
         elif outcome.error and cell_name(cell):
             report.notes.append(f"{step.name}: {outcome.error.splitlines()[0][:MAX_NOTE]}")
     for cell, outcome in zip(tests, outcomes[len(visible) :], strict=True):
-        name = cell_name(cell)
+        name, out_of = cell_name(cell), cell.metadata.nbgrader.points
         cell.outputs += _outputs(outcome, "\nWith the hidden cases:\n")
-        report.scores[name] = _score(outcome, cell.metadata.nbgrader.points)
+        report.scores[name] = rescaled(_score(outcome, out_of), out_of, points.get(name, 0))
         if outcome.stopped:
             report.notes.append(f"{name}: {outcome.stopped}")
     report.notes = list(dict.fromkeys(report.notes))
+    return notebook, report
 
 
 def _visible_step(cell: NotebookNode, index: int) -> Step:

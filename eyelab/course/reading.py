@@ -65,3 +65,8 @@ def clean_png(encoded: Any) -> str:
     except (ValueError, TypeError):
         return ""
     return base64.b64encode(content).decode() if content.startswith(PNG) else ""
+
+
+def words(text: str) -> tuple[str, ...]:
+    """`text` for comparing, whatever its spacing."""
+    return tuple(text.split())

@@ -32,7 +32,6 @@ class Receipt:
     # Another of the student's files may be the one that they meant. These say how it differs.
     rivals: list[str] = field(default_factory=list)  # the digests of such files
     doubts: dict[str, str] = field(default_factory=dict)  # an answer's cell, and the other file
-    superseded: list[str] = field(default_factory=list)  # digests of files that are out of date
 
     @property
     def who(self) -> str:
@@ -49,6 +48,7 @@ def read_receipt(course: Course, assignment: str, student: str) -> Receipt:
     if "system" not in fields:  # format version 1 knew these two systems, and did not name them
         moodle = f"_{student}_assignsubmission_" in fields["file"]
         fields["system"] = "Canvas" if fields["upload"] else "Moodle" if moodle else "folders"
+    fields.pop("superseded", None)  # format version 2 listed what is in earlier/
     return Receipt(**fields | {"student": student})
 
 

@@ -1,21 +1,19 @@
 """Making the gradebook's rows follow an edition. nbgrader refuses to, once there is work."""
 
-from nbformat import NotebookNode
 from nbgrader.api import Comment, Grade, Gradebook, GradeCell, Notebook, SolutionCell
 
-from eyelab.course.editions import points_of
+from eyelab.course.editions import Edition, points_of
 from eyelab.course.notebooks import cell_name, is_answer
-from eyelab.course.work import VERSIONS
 
 
-def follow_cells(gradebook: Gradebook, notebook: Notebook, release: NotebookNode) -> list[str]:
+def follow_cells(gradebook: Gradebook, notebook: Notebook, edition: Edition) -> list[str]:
     """Rename, remove and add rows, without committing. Returns the hand work that is lost."""
-    db, lost, points = gradebook.db, [], points_of(release)
-    questions = {cell_name(c): c.cell_type for c in release.cells if cell_name(c) in points}
-    answers = dict.fromkeys(cell_name(cell) for cell in release.cells if is_answer(cell))
+    db, lost, points = gradebook.db, [], points_of(edition.release)
+    questions = {cell_name(c): c.cell_type for c in edition.release.cells if cell_name(c) in points}
+    answers = dict.fromkeys(cell_name(cell) for cell in edition.release.cells if is_answer(cell))
     for rows, missing in ((notebook.grade_cells, questions), (notebook.solution_cells, answers)):
         for row in rows:
-            row.name = release.metadata[VERSIONS]["names"].get(row.name, row.name)
+            row.name = edition.names.get(row.name, row.name)
             if row.name in missing:
                 del missing[row.name]
                 continue
@@ -24,9 +22,8 @@ def follow_cells(gradebook: Gradebook, notebook: Notebook, release: NotebookNode
                 db.delete(entry)
             db.delete(row)
     for name, kind in questions.items():
-        db.add(
-            row := GradeCell(name=name, notebook=notebook, max_score=points[name], cell_type=kind)
-        )
+        row = GradeCell(name=name, notebook=notebook, max_score=points[name], cell_type=kind)
+        db.add(row)
         db.add_all(Grade(cell=row, notebook=each) for each in notebook.submissions)
     for name in answers:
         db.add(row := SolutionCell(name=name, notebook=notebook))

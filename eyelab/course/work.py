@@ -7,11 +7,15 @@ from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode, v4
 
+from eyelab.course.editions import Edition, cells_by_name
 from eyelab.course.notebooks import cell_name, figure_output, is_answer, is_graded
-from eyelab.course.reading import Cell
+from eyelab.course.reading import Cell, Unreadable, words
 
 ELSEWHERE = ""  # stands for all the cells that are no answer's
-VERSIONS = "versions"  # in a release's metadata: its cells' names and texts in every edition
+
+
+class Foreign(Unreadable):
+    """The file is a notebook, but has no cell of the assignment."""
 
 
 @dataclass(frozen=True)
@@ -52,31 +56,22 @@ class Work:
         has_more = any(words(cell.source) not in their_text for cell in self.extras if cell.source)
         return names + [ELSEWHERE] * has_more
 
-    def is_less_than(self, other: "Work") -> bool:
-        """Whether `other` has all of this work, and more."""
-        return bool(other.not_in(self)) and not self.not_in(other)
 
-
-def work_in(cells: list[Cell], release: NotebookNode) -> Work | None:
-    """The work in `cells`, or None if they are not of the assignment `release` at all.
-
-    Text that was given in any edition is not the student's.
-    """
-    given = {cell_name(cell): cell for cell in release.cells}
-    versions = release.metadata.get(VERSIONS, {})
-    texts = versions.get("texts") or {name: [cell.source] for name, cell in given.items()}
+def work_in(cells: list[Cell], edition: Edition) -> Work:
+    """The work in `cells`, as a copy of `edition`. Text that any edition gave is not work."""
+    given, texts = cells_by_name(edition.release), edition.texts
     released = {words(text) for each in texts.values() for text in each}
     found: dict[str, list[Cell]] = {}  # a pasted copy of a cell keeps its name
     added: dict[str, list[Cell]] = {}
     previous = ""
     for cell in cells:
-        if (name := versions.get("names", {}).get(cell.name, cell.name)) in given:
+        if (name := edition.names.get(cell.name, cell.name)) in given:
             previous = name
             found.setdefault(name, []).append(replace(cell, name=name))
         elif (cell.source.strip() or cell.figures) and words(cell.source) not in released:
             added.setdefault(previous, []).append(cell)
     if not found:
-        return None
+        raise Foreign("is a notebook, but not this assignment")
 
     answers, typed = {}, {}
     for name, original in given.items():
@@ -104,7 +99,6 @@ def work_in(cells: list[Cell], release: NotebookNode) -> Work | None:
 def rebuild(work: Work, release: NotebookNode) -> NotebookNode:
     """`release` with all of `work` in it, for running and for the marker to read."""
     notebook = copy.deepcopy(release)
-    notebook.metadata.pop(VERSIONS, None)
     cells = [shown for cell in work.added.get("", []) for shown in _show(cell)]
     for cell in notebook.cells:
         name = cell_name(cell)
@@ -151,8 +145,3 @@ def _new_lines(cell: Cell, originals: list[str]) -> Cell:
     old = {words(line) for original in originals for line in original.splitlines()}
     lines = [line for line in cell.source.splitlines() if words(line) not in old]
     return replace(cell, source="\n".join(lines))
-
-
-def words(text: str) -> tuple[str, ...]:
-    """`text` for comparing, whatever its spacing."""
-    return tuple(text.split())
