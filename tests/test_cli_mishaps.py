@@ -151,6 +151,6 @@ exit(main(["lessons", "mine"]))
 
 def test_a_way_through_a_folder_that_is_yet_to_be_made_overwrites_nothing(capsys):
     Path("labels.csv").write_text("mine", encoding="utf-8")
-    assert main(["locate", "photos", "-o", "new/../labels.csv"]) == 2
+    assert main(["locate", "photos", "-o", "new/../labels.csv"]) == 1
     assert "labels.csv exists" in capsys.readouterr().err
     assert Path("labels.csv").read_text(encoding="utf-8") == "mine" and not Path("new").exists()
