@@ -1,5 +1,6 @@
 import sys
 import time
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -49,23 +50,26 @@ def test_any_right_answer_passes(function, capsys):
     ("function", "hint"),
     [
         (lambda x: x**2, "that is the square"),
-        (lambda x: 2 * x.T, "rows and columns are swapped"),
-        (lambda x: x, "it is 0.5 times what it should be"),
-        (lambda x: 2 * x / len(x), "it is 1 / `x.shape[0]` times"),
+        (lambda x: 2 * x.T, "rows and columns of the result are swapped"),
+        (lambda x: x, "is 0.5 times what it should be"),
+        (lambda x: 2 * x / len(x), "is 1 / `x.shape[0]` times"),
         (lambda x: -2 * x, "the sign of the result is reversed"),
-        (lambda x: 2 * x + 1, "it is 1 too large"),
+        (lambda x: 2 * x + 1, "is 1 too large"),
         (lambda x: np.flip(2 * x), "in reverse order"),
-        (lambda x: 2 * x.ravel(), "has the shape (6,), and should have (2, 3)"),
-        (lambda x: np.roll(2 * x, 1), "right values, in the wrong positions"),
+        (lambda x: 2 * x.ravel(), "is (6,), and should be (2, 3)"),
+        (lambda x: np.roll(2 * x, 1), "right, but in the wrong positions"),
         (lambda x: x / 0, "division by 0"),
-        (lambda x: str(x), "the result is wrong"),
-        (lambda x: [x[0], x], "the result is wrong"),
+        (lambda x: str(x), "Wrong: the result"),
+        (lambda x: [x[0], x], "Wrong: the result"),
         (lambda x: 2 * x if len(x) == 2 else None, "None"),
         (lambda x: x.fill(0), "changes its input `x`"),
         (lambda x: print(x.shape), "It printed: (2, 3)"),
         (lambda x: None if x.any() else 1, "always returns None"),
-        (lambda x: 2 * GRID, "reads `GRID` from the notebook"),
+        (lambda x: 2 * GRID, "Besides its parameters, it reads `GRID`"),
         (lambda x: np.ones((2, 3)), "never uses its parameter `x`"),
+        (lambda x: 0 < x < 1, "(a < x) & (x < b)"),
+        (lambda x: sys.exit(len(x)), "SystemExit"),
+        (lambda x: np.ma.array(x[0, :0]), "shape of the result is (0,)"),
         (lambda x: x[9], "IndexError"),
         (in_place, "changes its input `x`"),
     ],
@@ -81,14 +85,14 @@ def test_wrong_answers_get_their_input_and_what_is_wrong(function, hint, recwarn
 def test_lost_fractions_are_named_only_where_they_are_lost():
     half = Exercise("half", [Case({"x": GRID + 0.5}, (GRID + 0.5) / 2)])
     assert "array of integers" in half.judge(lambda x: (x / 2).astype(int) + 1).message
-    assert "lost its fractions" in half.judge(lambda x: x // 2).message
+    assert "are cut off" in half.judge(lambda x: x // 2).message
     assert "fractions" not in half.judge(lambda x: x / x).message
 
 
 def test_expected_and_got_stand_side_by_side():
     lines = double.judge(lambda x: np.minimum(2 * x, 50)).message.splitlines()
     assert lines[3:] == [
-        "  the result is wrong in 1 of 6 places, first at [1, 2]:",
+        "  Wrong: the result, in 1 of 6 places, first at [1, 2]",
         "      expected           but got",
         "      [[ 2,  4,  8],     [[ 2,  4,  8],",
         "       [16, 32, 64]]      [16, 32, 50]]",
@@ -126,14 +130,36 @@ def test_an_endless_loop_on_one_line_is_stopped_too():
     assert attempt(names["spin"], {}, seconds=0.05).is_endless
 
 
-def test_waiting_for_the_processor_or_a_library_is_no_endless_loop():
-    def slow(x):
-        for _ in range(2):
-            time.sleep(0.3)
-            sum(number for number in range(300))
-        return 2 * x
+def test_an_endless_loop_is_not_hidden_by_a_bare_except():
+    def swallows():
+        try:
+            while True:
+                continue
+        except:  # noqa: E722
+            return None
 
-    assert attempt(slow, {"x": 1}, seconds=0.1).answer == 2
+    assert attempt(swallows, {}, seconds=0.05).is_endless
+
+
+def test_waiting_or_one_slow_call_of_a_library_is_no_endless_loop(monkeypatch):
+    monkeypatch.setattr("eyelab.checks.attempts.LONGEST_LOOK", 0.01)
+
+    def slow():
+        for _ in range(3):
+            time.sleep(0.05)
+            sum(range(5 * 10**6))
+            sum(number for number in range(300))
+        return 2
+
+    assert attempt(slow, {}, seconds=0.05).answer == 2
+
+
+def test_an_unwritten_function_still_shows_what_it_prints():
+    assert double.judge(lambda x: print(x.shape) or ...).message.endswith("It printed: (2, 3)")
+
+
+def test_an_exact_fraction_is_a_number():
+    assert Exercise("third", [Case({}, 1 / 3)]).passes(lambda: Fraction(1, 3))
 
 
 def test_a_list_that_contains_itself_is_not_followed():
@@ -160,17 +186,15 @@ def test_each_part_of_an_answer_is_compared_under_its_name():
 
     assert feedback([9.0, ((1, np.array([3, 6])), [2, (4, 5)])]).startswith("✓")
     message = feedback((9, [(1, [3, 6]), (2, [-4, -5])]))
-    assert (
-        "db of layer 2 is wrong" in message and "Right here: L, layer 1, dW of layer 2." in message
-    )
-    assert "the number of layers is wrong" in feedback((9, [(1, [3, 6])]))
+    assert "Wrong: db of layer 2" in message and "Right here: L, layer 1, dW of layer 2." in message
+    assert "Wrong: the number of layers" in feedback((9, [(1, [3, 6])]))
     assert "expected (L, a list of layers, each (dW, db))" in feedback(9)
-    assert "layer 1 is wrong:\n      expected (dW, db)" in feedback((9, [1, 2]))
+    assert "Wrong: layer 1\n      expected (dW, db)" in feedback((9, [1, 2]))
 
 
 def test_a_part_without_a_name_gets_its_number():
     both = Exercise("both", [Case({"x": 3}, (9, [3, 6]))])
-    assert "result 2 is wrong" in both.judge(lambda x: (x * x, [1, 2])).message
+    assert "Wrong: result 2" in both.judge(lambda x: (x * x, [1, 2])).message
 
 
 def test_empty_is_right_only_where_nothing_is_expected():

@@ -149,7 +149,7 @@ WRONG = [
         lambda b, x, y, n: overlap_with_and(b, square(x, y, n)) / n**2,
         "just one direction",
     ),
-    ("mean_noise", lambda x, p, rng: RIGHT["mean_noise"][0](x, 1 - p, rng), "not kept"),
+    ("mean_noise", lambda x, p, rng: RIGHT["mean_noise"][0](x, 1 - p, rng), "and 100% kept"),
     ("mean_noise", lambda x, p, rng: np.where(rng.random(x.shape) < p, x.mean(), x), "its own"),
     ("mean_noise", lambda x, p, rng: replace(x, rng.random(x.shape) < p, axis=0), "their column"),
     ("mean_noise", lambda x, p, rng: x * (rng.random(x.shape) >= p), "masking"),

@@ -87,12 +87,15 @@ def test_the_script_makes_every_kind_of_call_of_the_notebook_at_its_size(lesson,
     run_all_cells(lesson, real.watch)
     steps = load_solutions(lesson)
     steps.update({step.name: rehearsed.watch(steps[step.name]) for step in STEPS[lesson]})
-    list(STEPS[lesson][0].script(SimpleNamespace(**steps)))
+    list(
+        STEPS[lesson][0].script(
+            SimpleNamespace(**steps), {"05b": "train", "08b": "adaboost"}[lesson]
+        )
+    )
     assert len(real.kinds) == 12
     missing = {name: kinds - rehearsed.kinds[name] for name, kinds in real.kinds.items()}
     assert not {name: kinds for name, kinds in missing.items() if kinds}
-    larger = {at for at, size in real.sizes.items() if size > 1.5 * rehearsed.sizes[at]}
-    assert larger <= {("adaboost", 3)}, "only the rounds of boosting are fewer"
+    assert not {at for at, size in real.sizes.items() if size > 1.5 * rehearsed.sizes[at]}
 
 
 def in_lists(value):
@@ -112,4 +115,4 @@ def test_every_cell_runs_with_whatever_odd_types_are_ticked(lesson, convert):
     def odd(solution):
         return functools.wraps(solution)(lambda *inputs: convert(solution(*inputs)))
 
-    assert 3 <= len(run_all_cells(lesson, odd)["workshop"].own) <= 12
+    assert len(run_all_cells(lesson, odd)["workshop"].own) >= 3

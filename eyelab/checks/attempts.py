@@ -5,7 +5,6 @@ import io
 import linecache
 import sys
 import time
-import traceback
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
@@ -61,7 +60,7 @@ def attempt(function: Function, inputs: Inputs, seconds: float = SECONDS) -> Att
             answer = function(*copies.values())
         if _contains_itself(answer):  # NumPy would fill the memory in reading it
             raise ValueError("it returns a list that contains itself")
-    except (Exception, EndlessLoop) as problem:
+    except (Exception, EndlessLoop, SystemExit) as problem:
         answer, error = None, problem
     spent = time.thread_time() - started
     changed = next((name for name in inputs if _differs(inputs[name], copies[name])), "")
@@ -71,14 +70,7 @@ def attempt(function: Function, inputs: Inputs, seconds: float = SECONDS) -> Att
     return Attempt(answer, error, changed, usage, printed.getvalue(), spent)
 
 
-def own_frames(error: BaseException) -> list[tuple[FrameType, int]]:
-    """The student's calls that led to `error`, from the outermost, each with its line's number."""
-    frames = [each for each in traceback.walk_tb(error.__traceback__) if _is_students(each[0])]
-    # A borrowed solution has other globals than the notebook.
-    return [(frame, line) for frame, line in frames if frame.f_globals is frames[0][0].f_globals]
-
-
-def _is_students(frame: FrameType) -> bool:
+def is_students(frame: FrameType) -> bool:
     """Whether `frame` runs code of a notebook or a script, and not of a library."""
     names = frame.f_globals
     return not names.get("__package__") and names.get("__name__") not in sys.stdlib_module_names
@@ -90,25 +82,25 @@ def _stopped_after(seconds: float) -> Iterator[None]:
 
     Python calls a trace function before each line. Unlike a signal, that works on every system.
     """
-    lines, spent, looked = 0, 0.0, time.thread_time()
+    lines, spent, looked, stop = 0, 0.0, time.thread_time(), EndlessLoop()
 
     def on_line(frame: FrameType, _event: str, _value: object) -> Any:
         nonlocal lines, spent, looked
         lines += 1
         if lines % LINES_PER_LOOK == 0:
             if spent > seconds:
-                raise EndlessLoop
+                raise stop
             now = time.thread_time()
             spent, looked = spent + min(now - looked, LONGEST_LOOK), now
         # Until the next look, wait for a `while`, since that is the line to show.
         if spent > seconds:
             line = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
             if line.lstrip().startswith("while "):
-                raise EndlessLoop
+                raise stop
         return on_line
 
     def on_call(frame: FrameType, _event: str, _value: object) -> Any:
-        if not _is_students(frame):
+        if not is_students(frame):
             return None
         frame.f_trace_opcodes = _jumps_to_itself(frame.f_code)
         return on_line
@@ -119,6 +111,8 @@ def _stopped_after(seconds: float) -> Iterator[None]:
         yield
     finally:
         sys.settrace(previous)
+    if stop.__traceback__:  # a bare `except` caught it
+        raise stop
 
 
 @lru_cache(maxsize=64)

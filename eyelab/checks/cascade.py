@@ -288,8 +288,10 @@ cluster_mean = Exercise(
 
 
 def _draw_votes(rng: Generator, size: int) -> Inputs:
-    counts = rng.choice([0, 0, 1, 2, 3, 5, 8], size + 1).tolist()
-    locations = map(tuple, (rng.integers(20, size=(size + 1, 2)) + 0.5).tolist())
+    counts = rng.choice([0, 0, 1, 2, 3, 5, 8], size + 2).tolist()
+    locations = map(
+        tuple, rng.choice(rng.integers(20, size=(size + 1, 2)) + 0.5, size + 2).tolist()
+    )  # some are equal
     return {"votes": [(at if n else None, n) for at, n in zip(locations, counts, strict=True)]}
 
 
@@ -340,7 +342,7 @@ limit_for = Exercise(
     ],
     # Sixteenths are exact in a float, so every right way of rounding agrees.
     draw=lambda rng, size: _errors(
-        (rng.integers(1, 40, size + 3) / 100).tolist(), int(rng.integers(1, 17)) / 16
+        (rng.integers(1, 2 * size + 4, size + 3) / 100).tolist(), int(rng.integers(1, 17)) / 16
     ),
     mistakes={
         "off by one: eq. 7 counts an error that equals the limit": (

@@ -1,4 +1,7 @@
-"""The calls that the notebook of workshop 8b makes of its steps, each a few times."""
+"""The calls that the notebook of workshop 8b makes of its steps, each a few times.
+
+A line whose value is dropped uses a result as the notebook does, and fails where that would.
+"""
 
 from collections.abc import Iterator
 from functools import cache
@@ -16,10 +19,10 @@ from eyelab.data import load_faces
 SIZE = 16
 EYE_COUNT, NON_EYE_COUNT = 40_000, 100_000
 EYE_SAMPLE, NON_EYE_SAMPLE, CANDIDATES = 1000, 400, 120
-ROUNDS = 3  # the notebook has 30
+ROUNDS = 3
 
 
-def script(steps: SimpleNamespace) -> Iterator[Scene]:
+def script(steps: SimpleNamespace, judged: str) -> Iterator[Scene]:
     eye_windows, non_eye_windows, batches = _material()
 
     yield Scene("prepares its windows", repeats=20)
@@ -47,6 +50,11 @@ def script(steps: SimpleNamespace) -> Iterator[Scene]:
     responses = steps.haar_responses(samples, batches[0])
     column, threshold = steps.best_stump(responses[:, :CANDIDATES], labels, weights)
     weights[(responses.T[column] > threshold) != (labels == 1)].sum()
+
+    if judged in ("adaboost", "boosted_scores", "make_stage"):
+        yield Scene("boosts for 30 rounds", repeats=50)
+        stumps = steps.adaboost(samples, labels, weights, np.tile(batches, (30 // ROUNDS, 1, 1, 1)))
+        steps.make_stage(stumps, samples[labels == 1], samples[labels == -1], 0.12, 0.0)
 
     yield Scene("trains its cascades", repeats=100)
     cascades = steps.bootstrap_positives(positives, negatives, train_cascade, EYE_SAMPLE, 1)

@@ -120,7 +120,10 @@ integral_images = _step(
     ],
     draw=_draw_windows,
     returns="the stack of integral images",
-    working={"each window's sigma": "sigma.ravel()"},
+    working={
+        "each window's sigma": "sigma.ravel()",
+        "each window's divisor": "np.maximum(sigma, 1).ravel()",
+    },
     mistakes={
         "each window has a sigma of its own": ("axis=(1, 2), ", ""),
         "divide by sigma, not by the variance": ("windows.std", "windows.var"),
@@ -240,6 +243,7 @@ best_stump = _step(
     working={
         "the sorted y times w, a row for each feature": "(labels * weights)[order].T",
         "the thresholds' errors, a row for each feature": "errors.T",
+        "each feature's greatest distance from 0.5": "np.abs(errors - 0.5).max(axis=0)",
     },
     mistakes={
         "it always takes the least error. Start the running sum at the weight of the non-eyes, "
@@ -416,7 +420,10 @@ accepts = _step(
         "integrals": _draw_integrals(rng, 2 * size + 2, 0, size),
     },
     returns="the result",
-    working={"this stage's scores": "boosted_scores(stumps, integrals)", "alive": "alive"},
+    working={
+        "the scores that this stage would give all windows": "boosted_scores(stumps, integrals)",
+        "the windows that are still alive": "alive",
+    },
     mistakes={
         "a window that one stage rejects never comes back": (
             "alive.any():\n            alive[alive] = boosted_scores(stumps, integrals[alive])",
@@ -546,7 +553,7 @@ vote = _step(
 
 
 def _draw_votes(rng: Generator, size: int) -> Inputs:
-    points = rng.integers(80, size=(size + 2, 2)) / 4
+    points = rng.choice(rng.integers(80, size=(size + 1, 2)) / 4, size + 3)  # some are equal
     return {"votes": Votes(point if rng.random() < 0.6 else None for point in points)}
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -113,7 +115,8 @@ def numbers(value: Any) -> Floats | None:
         array = np.asarray(value)
     except ValueError:  # rows of different lengths
         return None
-    return array.astype(float) if array.dtype.kind in "biuf" else None
+    is_exact = array.dtype == object and all(isinstance(x, Fraction | Decimal) for x in array.flat)
+    return array.astype(float) if array.dtype.kind in "biuf" or is_exact else None
 
 
 def form_of(names: Names) -> str:

@@ -9,9 +9,10 @@ import numpy as np
 
 from eyelab.checks.attempts import Attempt, Inputs, attempt
 from eyelab.checks.differences import Names, agree
-from eyelab.checks.hints import hints, unused_parameters
+from eyelab.checks.hints import hints, outside_variables, unused_parameters
+from eyelab.checks.showing import LONGEST_SHOWN
 from eyelab.checks.solutions import Function, edited_solution, load_solutions
-from eyelab.checks.trials import Case, Shown, Trial
+from eyelab.checks.trials import Case, Shown, Trial, printed_lines
 from eyelab.checks.verdict import Verdict
 from eyelab.checks.working import show_working
 
@@ -106,7 +107,8 @@ class Exercise:
         trials = list(self._trials(function))
         if _is_unwritten(function, [trial.tried for trial in trials], self.cases[0].inputs):
             advice = "Make it return an answer, and rerun."
-            return Verdict("not yet", f"… {self.name}: not yet. {advice}")
+            printed = [f"  {line}" for line in printed_lines(trials[0].tried)]
+            return Verdict("not yet", "\n".join([f"… {self.name}: not yet. {advice}", *printed]))
         failed = [trial for trial in trials if not trial.is_right]
         if not failed:
             if misuse := self._misuse_of_rng(function):
@@ -130,6 +132,8 @@ class Exercise:
         if self.working and shown.wrong and hint not in self.mistakes:
             working = show_working(self.lesson, self.solution, shown.case.inputs, self.working)
             lines += [f"  {line}" for line in working]
+        if names := outside_variables(function):
+            lines.append(f"  Besides its parameters, it reads `{'`, `'.join(names)}`.")
         return [*lines, f"  Hint: {hint}."] if hint else lines
 
     def _trials(self, function: Function) -> Iterator[Trial]:
@@ -175,4 +179,7 @@ def _is_unwritten(function: Function, attempts: list[Attempt], inputs: Inputs) -
 
 
 def _size(value: Any) -> int:
-    return sum(map(_size, value)) if isinstance(value, list | tuple) else getattr(value, "size", 1)
+    """How much there is to read. An empty array shows nothing, so it counts as a large one."""
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value))
+    return getattr(value, "size", 1) or LONGEST_SHOWN

@@ -26,8 +26,11 @@ def hints(
 ) -> Iterator[str]:
     """All that can be said of `function`, the most telling first. `shown` is a failure."""
     yield from _known_mistakes(exercise, function, trials)
-    for name in _outside_variables(function):
-        yield f"it reads `{name}` from the notebook. See whether that value fits this case"
+    if "truth value of an array" in str(shown.tried.error):
+        yield (
+            "`if`, `and`, `or` and `a < x < b` need single values. For arrays, write "
+            "`(a < x) & (x < b)`, `np.where`, `len(x) == 0` or `x is None`"
+        )
     if shown.tried.error or not shown.wrong:
         return
     if all(trial.tried.answer is None for trial in trials):
@@ -86,14 +89,15 @@ def _known_mistakes(exercise: "Exercise", function: Function, trials: list[Trial
             yield hint
 
 
-def _outside_variables(function: Function) -> list[str]:
+def outside_variables(function: Function) -> list[str]:
     """The notebook's sizes and data that `function` reads. Floats are usually constants."""
     names = getattr(function, "__globals__", {})
     codes = [function.__code__] if names else []
     for code in codes:  # and the functions and comprehensions inside it
         codes += [inner for inner in code.co_consts if isinstance(inner, type(code))]
     read = (i.argval for c in codes for i in dis.get_instructions(c) if i.opname == "LOAD_GLOBAL")
-    return [name for name in read if isinstance(names.get(name), int | tuple | list | np.ndarray)]
+    data = int | tuple | list | np.ndarray
+    return [name for name in dict.fromkeys(read) if isinstance(names.get(name), data)]
 
 
 def _has_one_array_twice(answer: Any) -> bool:

@@ -1,4 +1,7 @@
-"""The calls that the notebook of workshop 5b makes of its steps, each a few times."""
+"""The calls that the notebook of workshop 5b makes of its steps, each a few times.
+
+A line whose value is dropped uses a result as the notebook does, and fails where that would.
+"""
 
 from collections.abc import Iterator
 from functools import cache
@@ -9,14 +12,14 @@ import numpy as np
 
 from eyelab.arrays import Floats, Image
 from eyelab.checks.rehearsal import Scene
-from eyelab.checks.stand_ins import Layers
+from eyelab.checks.stand_ins import BatchLoss, Layers
 from eyelab.data import load_faces, make_strips
 
 SIZE, SIDE, UNITS_1, UNITS_2 = (32, 18), 16, 288, 128
 FRAME_COUNT, BATCH = 33_800, 100
 
 
-def script(steps: SimpleNamespace) -> Iterator[Scene]:
+def script(steps: SimpleNamespace, judged: str) -> Iterator[Scene]:
     rng = np.random.default_rng(0)
 
     def new_layer(inputs: int, outputs: int) -> tuple[Floats, Floats]:
@@ -70,6 +73,10 @@ def script(steps: SimpleNamespace) -> Iterator[Scene]:
     network = learn(stacked, lambda layers: steps.label_loss(layers, inputs, labels))
     network = learn(network, lambda layers: steps.label_loss(layers, inputs, labels))
 
+    if judged == "train":
+        yield Scene("trains for 6,000 steps")
+        steps.train([new_layer(1, 1)], BatchLoss(), [0.0001] * 6000, 0.9, 0.0001)
+
     def paint(patches: Image) -> Floats:
         z = steps.forward(network, _as_inputs(patches))[-1]
         return ((1 + np.tanh(z / 2)) / 2).reshape(-1, SIDE, SIDE)
@@ -86,8 +93,10 @@ def script(steps: SimpleNamespace) -> Iterator[Scene]:
 
     yield Scene("searches a photo", repeats=300)
     photo = rng.integers(256, size=(120, 160), dtype=np.uint8)
-    detect(photo[:32, :32], np.float32, 1, False)  # 256 patches cover its middle
     detect(photo, paint, 5, np.pad(few_maps[2] > 0.5, ((90, 12), (120, 8))))
+
+    yield Scene("is set to a stride of 1")
+    detect(photo[:32, :32], paint, 1, False)  # 256 patches cover its middle
 
 
 @cache

@@ -82,7 +82,10 @@ label_map = _step(
     ],
     draw=_draw_boxes,
     returns="the map",
-    working={"the columns' middles": "x[0]", "the rows' middles": "y[:, 0]", "the map": "labels"},
+    working={
+        "the columns whose middle is in the box": "np.flatnonzero((x0 <= x[0]) & (x[0] < x1))",
+        "the rows": "np.flatnonzero((y0 <= y[:, 0]) & (y[:, 0] < y1))",
+    },
     mistakes={
         SWAPPED: ("width, height = size", "height, width = size"),
         "it is a pixel's middle, x + 0.5, that must be inside the box": (" + 0.5", ""),
@@ -135,6 +138,13 @@ clean_labels = _step(
     boundaries=[
         {"labels": _floats([[1, 0], [0, 0]], [[0, 0], [0, 0]]), "min_response": limit}
         for limit in (0.25, 0)
+    ]
+    # At the notebook's size, 5 pixels are just below its limit, and 6 are above it.
+    + [
+        {
+            "labels": np.float32(np.arange(256).reshape(16, 16) < [[[5]], [[6]]]),
+            "min_response": 0.02,
+        }
     ],
     draw=_draw_labels,
     returns="the stack of labels",
@@ -201,7 +211,7 @@ backward = _step(
     boundaries=[_backward_through_small(_floats([-2, 0]))],  # the two gradients cancel
     draw=_draw_backward,
     returns=GRADIENTS,
-    working={"g": "gradient", "the next delta": "delta"},
+    working={"the layer n": "n", "g": "gradient", "the next delta": "delta"},
     mistakes={
         "the first layer's gradients come first": ("gradients[::-1]", "gradients"),
         "no gradient passes a ReLU that is off": (" * (values[n] > 0)", ""),
@@ -394,6 +404,7 @@ label_loss = _step(
     working={
         "z": "z",
         "log(1 + e^z), by the safe form": "softplus",
+        "l, the sigmoid of z": "outputs",
         "delta": "(outputs - labels) / len(inputs)",
     },
     mistakes={

@@ -29,9 +29,13 @@ def pattern_hints(
     for miss in _misses(wrong[:1]):
         is_integer = isinstance(shown[0].got, np.ndarray) and shown[0].got.dtype.kind in "iu"
         if is_integer and (miss.wanted % 1 > 0).any():
-            yield f"{name} is an array of integers, which cannot hold fractions"
+            yield f"an array of integers holds {name}, and it cannot hold fractions"
+        if np.isfinite(miss.wanted).all() and not np.isfinite(miss.got).all():
+            yield "NaN and inf come from a division by 0, log 0, an overflow or an empty mean"
     if misses := _misses(wrong):
-        yield from _patterns(name, misses, tolerance)
+        yield from (
+            f"in the cases that fail, {hint}" for hint in _patterns(name, misses, tolerance)
+        )
     if misses := _misses([(part, {}) for part in shown]):
         yield from _in_one_case(misses, tolerance)
 
@@ -40,14 +44,15 @@ def limit_hint(outcomes: Sequence[tuple[Inputs, bool]]) -> Iterator[str]:
     """Names the quantity of the inputs, if only one, whose least value parts right from wrong."""
     quantities = [_quantities(inputs) for inputs, _ in outcomes]
     is_right = np.array([is_right for _, is_right in outcomes])
+    if min(is_right.sum(), (~is_right).sum()) < ENOUGH:
+        return
     found = []
-    for name in quantities[0] if min(is_right.sum(), (~is_right).sum()) >= ENOUGH else ():
+    for name in quantities[0]:
         values = np.array([each.get(name, np.nan) for each in quantities])
         if np.array_equal(values == values.min(), is_right):
-            found.append(
-                f"of these cases, it is right in just those in which {name} is {values.min():g}"
-            )
-    yield from found * (len(found) == 1)
+            found.append(f"{name} is {values.min():g}")
+    if len(found) == 1:
+        yield f"of these cases, it is right in just those in which {found[0]}"
 
 
 def _in_one_case(misses: list[Miss], tolerance: float) -> Iterator[str]:
@@ -84,14 +89,12 @@ def _patterns(name: str, misses: list[Miss], tolerance: float) -> Iterator[str]:
         return all(agree(of_got(got), of_wanted(wanted), tolerance) for got, wanted, _ in misses)
 
     if all(miss.got.ndim == 2 for miss in misses) and always(np.transpose):
-        yield f"{name} is transposed: its rows and columns are swapped"
+        yield f"the rows and columns of {name} are swapped"
     if any(miss.got.shape != miss.wanted.shape for miss in misses):
         return
     got, wanted = _all_values(misses)
-    if not np.isfinite(wanted).all():
+    if not np.isfinite([got, wanted]).all():
         return
-    if not np.isfinite(misses[0].got).all():  # the case that is shown
-        yield "NaN and inf come from a division by 0, log 0, an overflow, or the mean of nothing"
     if always(np.negative):
         yield f"the sign of {name} is reversed"
     if len(np.unique(wanted)) < ENOUGH:
@@ -99,17 +102,17 @@ def _patterns(name: str, misses: list[Miss], tolerance: float) -> Iterator[str]:
     if got.size > len(misses) and always(np.flip):
         yield f"the values of {name} are in reverse order"
     if got.size > len(misses) and not got.any():
-        yield f"wherever {name} is wrong, it is all zeros"
+        yield f"every value of {name} is 0"
     if always(np.asarray, np.trunc) and (wanted % 1 != 0).mean() > 0.5:
-        yield f"{name} has lost its fractions, as by `int`, `//` or an array of integers"
+        yield f"the fractions of {name} are cut off, as by `int`, `//` or an array of integers"
     if got.size > ENOUGH * len(misses) and always(_sorted, _sorted):
-        yield f"{name} has the right values, in the wrong positions"
+        yield f"the values of {name} are right, but in the wrong positions"
     if factor := _common_factor(misses, tolerance):
-        yield f"a lost factor: wherever {name} is wrong, it is {factor} times what it should be"
+        yield f"each value of {name} is {factor} times what it should be"
     if offset := np.median(got - wanted):
         too = "large" if offset > 0 else "small"
         if always(lambda values: values - offset):
-            yield f"wherever {name} is wrong, it is {abs(offset):.4g} too {too}"
+            yield f"each value of {name} is {abs(offset):.4g} too {too}"
 
 
 def _sorted(values: Floats) -> Floats:

@@ -26,9 +26,7 @@ def is_likely(counts: Ints, chances: Floats) -> bool:
 
 def uneven_hits(hit: Bools, chance: float) -> Iterator[str]:
     """The ways in which the table `hit` is not a separate draw with `chance` for each value."""
-    wrong_amount = f"{hit.mean():.0%} of the values replaced"
-    if abs(hit.mean() - (1 - chance)) < 0.03:
-        wrong_amount += ": `level` is the chance of being replaced, not kept"
+    wrong_amount = f"{hit.mean():.0%} of the values replaced, and {1 - hit.mean():.0%} kept"
     if chance in (0, 1):
         if hit.mean() != chance:
             yield wrong_amount

@@ -17,9 +17,10 @@ import numpy as np
 
 from eyelab.checks.attempts import attempt
 from eyelab.checks.differences import Requirement, agree, compare, kind_of, numbers
+from eyelab.checks.errors import describe_error
 from eyelab.checks.exercise import Exercise
 from eyelab.checks.solutions import Function, load_solutions
-from eyelab.checks.trials import Case, Trial, describe_error
+from eyelab.checks.trials import Case, Trial
 from eyelab.checks.verdict import Verdict
 
 COMPARED_CALLS = 3  # in each scene; the others only run
@@ -36,7 +37,9 @@ class Scene(NamedTuple):
     repeats: float = 1  # how many times as much of it the notebook does
 
 
-Script = Callable[[SimpleNamespace], Iterator[Scene]]  # it is given all the steps, by name
+Script = Callable[
+    [SimpleNamespace, str], Iterator[Scene]
+]  # of all steps, and the judged one's name
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Step(Exercise):
     Where the notebook's calls have several right answers, `requirement(*inputs)` describes them.
     """
 
-    script: Script = lambda _: iter(())
+    script: Script = lambda *_: iter(())
     requirement: Callable[..., Requirement] | None = None
 
     def passes(self, function: Function) -> bool:
@@ -57,11 +60,13 @@ class Step(Exercise):
         verdict = super().judge(function)
         if verdict.status != "passed":
             return verdict
-        if problem := _Rehearsal(self, function).run(others or {}):
-            return Verdict("wrong", f"✗ {self.name}: right in the small cases, but {problem}")
-        return Verdict(
-            "passed", verdict.message.removesuffix(".") + ", and in the notebook's calls."
-        )
+        # The student's other steps call this one directly, so only the first run sees every call.
+        if problem := _Rehearsal(self, function).run({}):
+            return Verdict("wrong", f"✗ {self.name}: right in the small cases, but not {problem}")
+        if others and (problem := _Rehearsal(self, function).run(others)):
+            heading = f"✗ {self.name}: right alone, but not with what your other steps return,"
+            return Verdict("wrong", f"{heading} {problem}")
+        return Verdict("passed", f"{verdict.message[:-1]}, and in the notebook's calls.")
 
 
 class _Failed(Exception):
@@ -77,7 +82,7 @@ class _Rehearsal:
     scene: Scene = field(default_factory=lambda: Scene("starts"))
     calls: int = 0  # in this scene
     seconds: float = 0.0  # that they took
-    trials: list[Trial] = field(default_factory=list)
+    last: Trial | None = None
 
     def run(self, others: Mapping[str, Function]) -> str:
         """What went wrong, or "" if nothing did."""
@@ -85,7 +90,7 @@ class _Rehearsal:
         steps.update(others, **{self.step.name: self._call})
 
         def play() -> None:
-            for scene in self.step.script(SimpleNamespace(**steps)):
+            for scene in self.step.script(SimpleNamespace(**steps), self.step.name):
                 self.scene, self.calls, self.seconds = scene, 0, 0.0
 
         played = attempt(play, {}, seconds=6 * SECONDS)
@@ -95,8 +100,8 @@ class _Rehearsal:
             lines = list(played.error.args)
         else:
             lines = ["Other code cannot use what it returns.", *self._other_types()]
-            lines = [f"  {line}" for line in lines + describe_error(played)]
-        return "\n".join([f"not when the notebook {self.scene.doing}:", *lines])
+            lines = [f"  {line}" for line in lines + describe_error(played.error)]
+        return "\n".join([f"when the notebook {self.scene.doing}:", *lines])
 
     def _call(self, *arguments: Any) -> Any:
         """Stands for the step in the script."""
@@ -117,12 +122,11 @@ class _Rehearsal:
             tried = run()  # the first call may have imported or compiled something
         trial = Trial(case, tried, step.returns, _is_near)
         if not trial.is_right:
-            overflows = (
-                "  Hint: look for what changes with size. A type such as int16 may overflow."
-            )
-            is_values = any(part.kind == "values" for part in trial.wrong)
-            raise _Failed(*trial.describe(step.shown, step.tolerance), *[overflows] * is_values)
-        self.trials = [trial]
+            lines = trial.describe(step.shown, step.tolerance)
+            if any(part.kind == "values" for part in trial.wrong):
+                lines.append("  Hint: look for what changes with size. A small type may overflow.")
+            raise _Failed(*lines)
+        self.last = trial
         self._count(tried.seconds)
         return tried.answer
 
@@ -133,18 +137,19 @@ class _Rehearsal:
         if self._is_too_long(seconds):
             raise _Failed(
                 f"  It is so slow that this would take over {LONGEST_WAIT / 60:.0f} minutes.",
-                "  Look for a loop that NumPy can do at once, or a copy of a large input.",
+                "  Look for a loop that NumPy can do at once, a large copy, or a figure.",
             )
         self.seconds += seconds
 
     def _other_types(self) -> list[str]:
         """Names the first part of the last answer that has another type than the solution's."""
-        for trial in self.trials:
-            model = attempt(self.step.solution, trial.case.inputs).answer
-            for part in compare(trial.tried.answer, model, self.step.returns, _has_type_of):
-                if not part.is_right:
-                    got, expected = kind_of(part.got), kind_of(part.expected)
-                    return [f"Here {part.name} is {got}, and should be {expected}."]
+        if self.last is None:
+            return []
+        model = attempt(self.step.solution, self.last.case.inputs).answer
+        for part in compare(self.last.tried.answer, model, self.step.returns, _has_type_of):
+            if not part.is_right:
+                got, expected = kind_of(part.got), kind_of(part.expected)
+                return [f"For {part.name}, it needs {expected}, and gets {got}."]
         return []
 
 
@@ -159,5 +164,8 @@ def _is_near(answer: Any, expected: Any) -> bool:
 def _has_type_of(answer: Any, expected: Any) -> bool:
     if isinstance(expected, np.ndarray) and type(answer) is not np.ndarray:
         return False
-    is_integer = [np.issubdtype(np.asarray(each).dtype, np.integer) for each in (answer, expected)]
-    return is_integer[0] or not is_integer[1]
+    return _is_integer(answer) or not _is_integer(expected)
+
+
+def _is_integer(value: Any) -> bool:
+    return np.asarray(value).dtype.kind in "iu"

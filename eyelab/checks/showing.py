@@ -24,7 +24,7 @@ def show(value: Any, names: Names = "") -> str:
         ]
         return "\n".join(lines + ["..."] * (len(value) > MOST_ITEMS)) or "[]"
     if isinstance(value, np.ndarray) and value.ndim > 1 and 0 < value.size <= LONGEST_SHOWN:
-        text = _array_text(value).replace("\n\n", "\n")
+        text = _array_text(np.asarray(value)).replace("\n\n", "\n")
         return text if text.count("\n") < 2 * MOST_ITEMS else inline(value)
     return inline(value, names)
 
@@ -43,22 +43,21 @@ def side_by_side(part: Part, tolerance: float) -> list[str]:
     """The name of a wrong part, above what was expected and what came."""
     if part.kind == "words":
         return [
-            f"{part.name} is wrong:",
+            f"Wrong: {part.name}",
             f"    expected {part.expected}",
             f"    but got  {part.got}",
         ]
-    heading = f"{part.name} is wrong:"
+    what = part.name
     expected, got = part.expected, part.got
     wanted, found = numbers(expected), numbers(got)
     if wanted is not None and found is not None:
         if isinstance(expected, list) and found.ndim and len(found) != len(wanted):
-            heading = f"{part.name} has {len(found)} items, and should have {len(wanted)}:"
+            what = f"the length of {what} is {len(found)}, and should be {len(wanted)}"
         elif wanted.shape != found.shape:
-            heading = f"{part.name} has the shape {found.shape}, and should have {wanted.shape}:"
+            what = f"the shape of {what} is {found.shape}, and should be {wanted.shape}"
         elif wanted.size > 2:
             wrong = np.argwhere(~are_close(found, wanted, tolerance))
-            place = f"{len(wrong)} of {wanted.size} places, first at {wrong[0].tolist()}"
-            heading = f"{part.name} is wrong in {place}:"
+            what += f", in {len(wrong)} of {wanted.size} places, first at {wrong[0].tolist()}"
             if wanted.size > LONGEST_SHOWN:
                 expected, got = wanted[*wrong[0]], found[*wrong[0]]
         if np.ndim(expected) > 1 and wanted.size and found.size:  # in rows, even if they are lists
@@ -69,7 +68,7 @@ def side_by_side(part: Part, tolerance: float) -> list[str]:
         rows = labelled("expected ", show(expected)) + labelled("but got  ", show(got))
     else:
         rows = [f"{a:{width}}     {b}".rstrip() for a, b in zip_longest(left, right, fillvalue="")]
-    return [heading, *(f"    {row}" for row in rows)]
+    return [f"Wrong: {what}", *(f"    {row}" for row in rows)]
 
 
 def inline(value: Any, names: Names = "") -> str:

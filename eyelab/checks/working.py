@@ -16,7 +16,7 @@ from eyelab.checks.attempts import Inputs, attempt
 from eyelab.checks.showing import LONGEST_SHOWN, inline, labelled
 from eyelab.checks.solutions import Function, solution_tree
 
-MOST_LINES = 10
+MOST_LINES = 12
 
 Values = dict[str, str]  # each quantity as text, by its name
 
@@ -29,6 +29,7 @@ def show_working(
     lines: list[str] = []
     for number, values in enumerate(rounds, start=1):
         if len(lines) + len(values) > MOST_LINES:
+            lines.append("    ...")
             break
         for index, (name, text) in enumerate(values.items()):
             title = f"round {number}:" if index == 0 else ""

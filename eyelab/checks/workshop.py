@@ -49,7 +49,11 @@ class Workshop:
         self._in_use[name] = self._solutions[name]
         if function is not self._solutions[name]:
             others = {other: self._in_use[other] for other in self.own}
-            verdict = self.steps[name].judge(function, others)
+            try:
+                verdict = self.steps[name].judge(function, others)
+            except KeyboardInterrupt:  # the cell's assignment will not happen, so it is done here
+                function.__globals__[name] = self._solutions[name]
+                raise KeyboardInterrupt(f"{name} was not checked, so it is borrowed") from None
             verdict.report()
             if verdict.status == "passed":
                 self.own.add(name)

@@ -43,8 +43,8 @@ def _mean_noise_case(x: Floats, level: float, seed: int) -> Case:
 
 def _rows(rng: np.random.Generator, rows: int, columns: int) -> Floats:
     """Rows with different means, and no value near its row's, so that every replacement shows."""
-    offsets = rng.uniform(1, 9, (rows, columns // 2))
-    return rng.permuted(np.hstack([offsets, -offsets]), axis=1) + rng.uniform(10, 50, (rows, 1))
+    is_high = rng.permuted(np.arange(columns) < np.full((rows, 1), columns // 4), axis=1)
+    return rng.uniform(0, 2, (rows, columns)) + 12 * is_high + rng.uniform(10, 50, (rows, 1))
 
 
 def _random_rows(rng: np.random.Generator, size: int) -> Case:
