@@ -115,6 +115,7 @@ EXPORTS = {
         {"s 1/.ipynb_checkpoints/hw-checkpoint.ipynb": WRONG, "7/a1.ipynb": DRAFT},
     ),
 }
+CLASSMATES = {"bo/a1.ipynb": WORK, "cy/a1.ipynb": WORK}
 NAMES = ["My", "a07", "final", "class", "hw1", "2026-10-01", "李明", "राम", "रीम", "a1", "s_1_2_x"]
 
 
@@ -166,7 +167,8 @@ class TestWhoseFile:
 
     def test_a_canvas_class_may_have_one_student_with_work(self, give):
         files = {"a_1_20_mine.ipynb": WORK, "a_1_21_old.ipynb": DRAFT, "b_2_22_a1.pdf": b"%PDF"}
-        assert give(files) == {"1": "a_1_20_mine.ipynb", "2": "b_2_22_a1.pdf"}
+        found = give(files | {"c_3_23_a1.pdf": b"%PDF"})
+        assert found == {"1": "a_1_20_mine.ipynb", "2": "b_2_22_a1.pdf", "3": "c_3_23_a1.pdf"}
 
     def test_an_id_that_the_course_spells_without_its_signs_is_kept(self, give):
         give({"Zoe_/old.ipynb": DRAFT}, modified=1)
@@ -197,10 +199,12 @@ class TestWhoseFile:
     @pytest.mark.parametrize(
         ("names", "students"),
         [
-            (["ada/a1.ipynb", "ada/a1-2.ipynb", "ada/v2/a1.ipynb", "bo/a1"], ["ada", "bo"]),
+            (["a/a1.ipynb", "a/a1-2.ipynb", "a/v2/a1.ipynb", "b/a1", "c/a1"], ["a", "b", "c"]),
             (["ada/eyes/a1.ipynb", "bo/eyes/a1.ipynb"], ["ada", "bo"]),
-            (["ada/x/a1.ipynb", "ada/x/old/a1.ipynb", "bo/a.zip/a/a1.ipynb"], ["ada", "bo"]),
-            (["ada/a1.ipynb", "ada.zip/a1.ipynb", "bo/a1.ipynb"], ["ada", "bo"]),
+            (["a/x/a1.ipynb", "a/x/old/a1.ipynb", "b/a.zip/a/a1.ipynb", "c/a1"], ["a", "b", "c"]),
+            (["a/a1.ipynb", "a.zip/a1.ipynb", "b/a1.ipynb", "c/a1.ipynb"], ["a", "b", "c"]),
+            (["a_1_20_draft", "a_1_21_final", "b_2_22_a1", "c_3_23_a1"], ["1", "2", "3"]),
+            (["A_7_assignsubmission_file/draft", "A_7_assignsubmission_file/final"], ["7"]),
             (["a/draft.ipynb", "a/final.ipynb", "b/a1.ipynb", "c/a1.ipynb"], ["a", "b", "c"]),
             (["ada/byron_1_20_a1.ipynb", "bo/turing_2_21_a1.ipynb"], ["ada", "bo"]),
             (["a/x_20261001_9_y", "a/x_20261002_9_y", "b/a1", "c/a1"], ["a", "b", "c"]),
@@ -219,7 +223,11 @@ class TestWhoseFile:
             (["week3/ada/a1.ipynb"], "whether week3 is one student"),
             (["ada/draft/a1.ipynb", "ada/final/a1.ipynb"], "whether ada is one student"),
             (["week3/byronada_1815_90210_a1.ipynb"], "whether week3 is one student"),
-            (["week3/ada.ipynb", "week3/bo_a1.ipynb"], "it has ada.ipynb, bo_a1.ipynb"),
+            (["week3/ada.ipynb", "week3/bo_a1.ipynb"], "it has week3/ada.ipynb, week3/bo_a1.ipynb"),
+            (["mon/ada.ipynb", "mon/bo.ipynb", "tue/cy.ipynb"], "whether mon"),
+            (["mon/ada", "mon/bo", "mon/cy", "tue/di", "tue/ed"], "whether mon"),
+            (["Eyes_3_1001_ada.ipynb", "Eyes_3_1002_bo.ipynb"], "whether 3"),
+            (["HW_1_2018150_a1.ipynb", "HW_1_2018151_a1.ipynb", "tue/cy.ipynb"], "whether 1"),
             (["week3/a1.ipynb", "week3/ada/a1.ipynb", "week3/bo/a1.ipynb"], "whether week3"),
             (["mon/ada/a1.ipynb", "mon/bo/a1.ipynb", "tue/cy/a1.ipynb"], "whether mon"),
             (["mon/x/ada/a1.ipynb", "mon/x/bo/a1.ipynb", "tue/cy/a1.ipynb"], "whether mon"),
@@ -249,15 +257,24 @@ class TestWhoseFile:
             (["mon/ada.ipynb", "mon/bo.ipynb"], "mon"),
         ],
     )
-    def test_files_side_by_side_are_one_students_and_both_are_printed(
+    def test_files_side_by_side_in_a_class_are_one_students_and_both_are_printed(
         self, names, student, give, course, capsys
     ):
         files = dict(zip(names, (WORK, WRONG), strict=True))
-        assert list(give(files | {"tue/cy.ipynb": WORK})) == [student, "tue"]
+        assert list(give(files | {"x/a1.ipynb": WORK, "y/a1.ipynb": WORK})) == [student, "x", "y"]
         _print_students(give.last)
         printed = capsys.readouterr().out
         assert all(name in printed for name in names) and "not marked: " in printed
         assert list(receipt(course, student).doubts) == ["a1-dome_map-code"]
+
+    @pytest.mark.parametrize("first", ["Ada B_7_assignsubmission_file/a1", "boc_7_20_a1.ipynb"])
+    def test_an_id_is_not_given_to_another_person_later(self, first, give, course):
+        give({first: WORK})
+        names = ["Al_6_assignsubmission_file/a1", "Bo C_7_assignsubmission_file/a1"]
+        with pytest.raises(CourseError, match="collected earlier, would have one student id, 7"):
+            give(dict.fromkeys(names, WRONG))
+        assert course.students() == ["7"] and receipt(course, "7").file == first
+        assert give({"7/a1.ipynb": WRONG}) == {"7": "7/a1.ipynb"}, "a folder says that it is theirs"
 
     def test_a_students_photos_are_no_canvas_download(self, give):
         photos = {"ada/img_2026_1001_a.jpg": b"JFIF", "ada/scan_1_2_b.jpg": b"JFIF"}
@@ -265,7 +282,7 @@ class TestWhoseFile:
 
     def test_a_known_students_folder_is_never_taken_for_the_class(self, give):
         give({"ada/a1.ipynb": DRAFT, "bo/a1.ipynb": DRAFT}, modified=1)
-        with pytest.raises(CourseError, match="If it holds students, give that folder itself"):
+        with pytest.raises(CourseError, match="a folder that has a sub-folder for each"):
             give({f"week3/{name}/a1.ipynb": WORK for name in ("ada", "bo")})
         assert give({"ada/final.ipynb": WORK, "ada/old.ipynb": DRAFT})["ada"] == "ada/final.ipynb"
         assert give({"bo/eyes/a1.ipynb": WORK})["bo"] == "bo/eyes/a1.ipynb"
@@ -325,38 +342,37 @@ class TestWhichFile:
     def test_the_finished_file_is_marked_whatever_its_name(self, other, is_finished, give, course):
         names = ["ada/a1.ipynb", f"ada/{other}.ipynb"]
         finished, draft = names[::-1] if is_finished else names
-        classmates = {"bo/a1.ipynb": WORK, "cy/a1.ipynb": WORK}
-        assert give({draft: DRAFT, finished: WORK, **classmates})["ada"] == finished
+        assert give({draft: DRAFT, finished: WORK, **CLASSMATES})["ada"] == finished
         assert receipt(course, "ada").notes == [f"not marked: {draft}"]
         assert not receipt(course, "ada").doubts
 
     def test_a_draft_that_was_uploaded_last_to_canvas_is_not_marked(self, give):
         files = {"b_1_20_a1.ipynb": WORK, "b_1_21_a1-Copy1.ipynb": DRAFT}
-        assert give(files) == {"1": "b_1_20_a1.ipynb"}
+        assert give(files | CLASSMATES)["1"] == "b_1_20_a1.ipynb"
 
     def test_saved_ticks_tell_two_full_files_apart(self, give):
         ticked = solved()
         cell(ticked, "dome_map").outputs = [v4.new_output("stream", text="✓ dome_map")]
-        files = {"ada/a1.ipynb": WRONG, "ada/a1 (1).ipynb": ticked, "bo/a1.ipynb": WORK}
+        files = {"ada/a1.ipynb": WRONG, "ada/a1 (1).ipynb": ticked, **CLASSMATES}
         assert give(files)["ada"] == "ada/a1 (1).ipynb"
 
     def test_a_doubt_stands_until_one_file_is_given_alone(self, give, course):
-        both = {"b_1_20_a1 (1).ipynb": WORK, "b_1_21_a1.ipynb": WRONG}
+        both = {"b_1_20_a1 (1).ipynb": WORK, "b_1_21_a1.ipynb": WRONG, **CLASSMATES}
         for _ in range(2):
-            assert give(both) == {"1": "b_1_21_a1.ipynb"}
+            assert give(both)["1"] == "b_1_21_a1.ipynb"
             assert receipt(course, "1").doubts == {"a1-dome_map-code": "b_1_20_a1 (1).ipynb"}
         give({"b_1_20_a1 (1).ipynb": WORK})
-        assert give(both) == {"1": "b_1_20_a1 (1).ipynb"} and not receipt(course, "1").doubts
+        assert give(both)["1"] == "b_1_20_a1 (1).ipynb" and not receipt(course, "1").doubts
 
     def test_an_older_a_broken_or_a_blank_file_never_displaces_work(self, give, course):
-        first = {"a_1_20_a1.ipynb": WORK, "a_1_21_a1.ipynb": RELEASE}
+        first = {"a_1_20_a1.ipynb": WORK, "a_1_21_a1.ipynb": RELEASE, **CLASSMATES}
         later = [
             {"a_1_10_old.ipynb": WRONG},
             {"a_1_25_a1.ipynb": RELEASE},
             {"a_1_30_a.pdf": b"%PDF"},
         ]
         for files in [first, *later]:
-            assert give(files) == {"1": "a_1_20_a1.ipynb"}
+            assert give(files)["1"] == "a_1_20_a1.ipynb"
         assert "a_1_30_a.pdf is a PDF" in receipt(course, "1").notes[-1]
 
     def test_a_later_file_with_work_only_in_new_cells_is_a_doubt(self, give, course):

@@ -5,8 +5,10 @@ Kernels are slow to start, so most tests run the notebooks' cells in this proces
 
 import ast
 import copy
+import hashlib
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -31,11 +33,12 @@ from course_helpers import (
 )
 from nbformat import v4
 
-from eyelab.course import grading, marking
+from eyelab.course import folder, grading, marking
+from eyelab.course.editions import GIVEN
 from eyelab.course.exporting import export
 from eyelab.course.folder import Course
 from eyelab.course.notebooks import END_HIDDEN, is_answer
-from eyelab.course.running import Outcome
+from eyelab.course.running import Limits, Outcome
 
 IN_BUNDLE = f"eyelab-course/notebooks/assignments/{A1.name}.ipynb"
 WEIGHTS = "weights = (rates + "  # in the solution of place_chances
@@ -299,7 +302,22 @@ def test_new_points_list_just_the_hand_marks_on_that_question(version, course, r
     with editing(course) as source:
         cell(source, "written").metadata.nbgrader.points = 8
     run("correct", course)
-    assert "you gave 3 of 4, and it is now out of 8" in rows(course)["101"]["notes"]
+    assert "its points went from 4 to 8" in rows(course)["101"]["notes"]
+
+
+def set_points(course, **points):
+    with editing(course) as source:
+        for name, number in points.items():
+            cell(source, name).metadata.nbgrader.points = number
+
+
+def test_points_that_go_down_and_up_again_leave_a_true_note(course, run):
+    for points in (5, 6):
+        set_points(course, written=points)
+        run("correct", course)
+    run("grade", course, "--force")
+    note = "a1-written: to be looked at, as its points went from 5 to 6"
+    assert (rows(course)["101"]["notes"], rows(course)["101"]["a1-written"]) == (note, "4.5")
 
 
 @pytest.mark.parametrize("mark", [-1, 6.5])
@@ -311,12 +329,19 @@ def test_an_impossible_hand_mark_is_not_exported(mark, course):
 def test_a_test_that_works_out_its_score_must_be_changed_with_its_points(course, run):
     add_to_hidden_test(course, "boxes_in_patch", "5 * 1.0")
     run("correct", course)
-    with editing(course) as source:
-        cell(source, "boxes_in_patch").metadata.nbgrader.points = 8
+    set_points(course, boxes_in_patch=8)
     assert "works out its score" in run("correct", course, status=2)
+    with editing(course) as source:
+        change(source, "5 * 1.0", "unrelated = 1\n5 * 1.0  # out of 8")
+        cell(source, "boxes_in_patch").metadata.nbgrader.grade_id = "a1-boxes"
+    assert "works out its score" in run("correct", course, status=2)
+    with editing(course) as source:
+        change(source, "5 * 1.0", "8 * 1.0")
+    run("correct", course)
+    assert rows(course)["101"]["a1-boxes"] == "8"
 
 
-def test_added_cells_lose_nothing_and_a_new_question_is_listed(any_course, run):
+def test_added_cells_lose_nothing(any_course, run):
     course, before = any_course, marks(any_course)
     with editing(course) as source:
         source.cells.insert(3, v4.new_markdown_cell("A hint."))
@@ -325,6 +350,9 @@ def test_added_cells_lose_nothing_and_a_new_question_is_listed(any_course, run):
     run("grade", course, "--force")
     assert marks(course) == before
 
+
+def test_a_new_question_is_listed_for_those_whose_copy_lacks_it(any_course, run, tmp_path):
+    course = any_course
     with editing(course) as source:
         source.cells.append(copy.deepcopy(cell(source, "written")))
         source.cells[-1].id = source.cells[-1].metadata.nbgrader.grade_id = "a1-more"
@@ -333,8 +361,9 @@ def test_added_cells_lose_nothing_and_a_new_question_is_listed(any_course, run):
     assert (row["total"], row["out_of"], row["to_mark"]) == ("27.5", "36", "a1-more")
     assert row["notes"].endswith("as the student's copy does not have this question")
     give(course, "101", {"more": 6}, {"more": "Good."})
-    run("grade", course)
+    run("grade", course, hand_in(tmp_path / "late", {"new/a1.ipynb": answered(course)}))
     assert (rows(course)["101"]["total"], rows(course)["101"]["notes"]) == ("33.5", "")
+    assert "a1-more" in listed(course)["new"] and "a1-more" not in rows(course)["new"]["notes"]
 
 
 def test_renamed_cells_and_functions_keep_their_marks_and_comments(course, run):
@@ -351,16 +380,107 @@ def test_renamed_cells_and_functions_keep_their_marks_and_comments(course, run):
     assert "My own words." in feedback(course, "101") and "deleted" not in str(rows(course))
 
 
-def test_the_hand_marks_on_a_removed_question_are_told_and_kept(course, run):
+def rename(course, **names):
     with editing(course) as source:
-        for name in ("written", "rubric", "merge_tapered", "merge_tapered-code"):
+        for old, new in names.items():
+            cell(source, old).metadata.nbgrader.grade_id = new
+
+
+def test_an_id_that_another_cell_once_had_is_refused(course, run):
+    rename(course, dome_map="q5", written="q6")
+    run("correct", course)
+    rename(course, dome_map="q6", written="q7")
+    before = files_in(course)
+    assert "once had the id" in run("correct", course, status=2) and files_in(course) == before
+    rename(course, dome_map="a1-dome_map", written="q7")
+    run("correct", course)
+    assert (rows(course)["107"]["a1-dome_map"], rows(course)["107"]["q7"]) == ("2", "5.5")
+
+
+def test_a_source_without_jupyters_ids_is_released(course, run):
+    rename(course, written="q6")
+    run("correct", course)
+    with editing(course) as source:
+        source.nbformat_minor = 4
+        source.cells.insert(3, v4.new_markdown_cell("A hint."))
+        for each in source.cells:
+            del each["id"]
+    assert run("correct", course).count(": added") == 1
+    nbformat.validate(released(course))
+    with editing(course) as source:
+        source.nbformat_minor = 5
+        for number, each in enumerate(source.cells):
+            each.id = each.metadata.get("nbgrader", {}).get("grade_id", f"cell-{number}")
+            if each.id == "q6":
+                each.metadata.nbgrader.grade_id = "q7"
+    run("correct", course)
+    assert "not released" not in run("grade", course, "--force")
+    assert (rows(course)["101"]["q7"], rows(course)["101"]["notes"]) == ("4.5", "")
+
+
+def test_a_second_correction_takes_nothing_from_the_first(course, run, tmp_path):
+    told = answered(course)
+    correct_a_constant(course)
+    run("correct", course)
+    cell(told, "place_chances-code").source = cell(answered(course), "place_chances-code").source
+    run("grade", course, hand_in(tmp_path / "late", {"told/a1.ipynb": told}))
+    with editing(course) as source:
+        change(source, f"{WEIGHTS}0.5", f"{WEIGHTS}0.25")
+    assert "moved" not in run("correct", course)
+    assert automatic_marks(course, "told")["place_chances"] == 5
+
+
+def remove(course, *names):
+    with editing(course) as source:
+        for name in names:
             source.cells.remove(cell(source, name))
-    said = run("correct", course)
-    kept = course.removed(A1.name).read_text(encoding="utf-8")
-    for line in ("101, a1-written: your mark 4.5", "101, a1-written: your comment 'Say *why*.'"):
-        assert line in said and line in kept
+
+
+def test_only_a_question_without_hand_work_can_be_removed(course, run):
+    give(course, "107", {}, {"merge_tapered-code": "Neat."})
+    run("grade", course)
+    remove(course, "merge_tapered", "merge_tapered-code")
+    before = files_in(course)
+    assert "0 points instead" in run("correct", course, status=2) and files_in(course) == before
+    give(course, "107", {}, {"merge_tapered-code": ""})
+    assert "a1-merge_tapered: removed" in run("correct", course)
     row = rows(course)["101"]
-    assert (row["total"], row["out_of"], row["notes"]) == ("18", "19", "") and not listed(course)
+    assert (row["total"], row["out_of"], row["notes"]) == ("22.5", "25", "") and not listed(course)
+
+
+def test_a_question_of_0_points_counts_for_nothing_and_keeps_its_hand_marks(course, run):
+    before = [row["total"] for row in rows(course).values()]
+    give(course, "107", {"written": None})
+    set_points(course, written=0, dome_map=0)
+    run("correct", course)
+    found = [(row["total"], row["out_of"], row["notes"]) for row in rows(course).values()]
+    assert found == [("18", "19", ""), ("18", "19", ""), ("19", "19", "")] and not listed(course)
+    assert "Left out" not in run("export", course)
+    set_points(course, written=6, dome_map=5)
+    run("correct", course)
+    give(course, "107", {"written": 5.5})
+    run("grade", course)
+    assert [row["total"] for row in rows(course).values()] == before
+
+
+def test_a_mark_scheme_in_a_cell_of_its_own_stays_in_the_formgrader(course, run):
+    with editing(course) as source:
+        rubric = cell(source, "rubric")
+        rubric.source, begin, rest = rubric.source.partition("*BEGIN MARK SCHEME*")
+        source.cells.insert(source.cells.index(rubric) + 1, v4.new_markdown_cell(begin + rest))
+    assert "eyelab course correct" not in run("correct", course)
+    shown = nbformat.read(course.notebook("autograded", A1.name, "101"), 4)
+    assert shown.cells[shown.cells.index(cell(shown, "written")) - 1].source == begin + rest
+
+
+def test_a_folder_in_doubt_is_left_out_and_the_class_is_marked(course, run, tmp_path):
+    names = ["ada/draft/a1.ipynb", "ada/final/a1.ipynb", "bo/a1.ipynb", "cy/a1.ipynb"]
+    said = run(
+        "grade", course, hand_in(tmp_path / "late", dict.fromkeys(names, solved())), status=1
+    )
+    assert "Left out: cannot tell whether ada is one student" in said and "names no" not in said
+    assert list(rows(course)) == ["101", "107", "ab12", "bo", "cy"]
+    assert "<p>bo, from bo/a1.ipynb" in feedback(course, "bo")
 
 
 def test_an_old_stub_is_no_answer_and_only_what_was_typed_is_shown(course, run, tmp_path):
@@ -398,7 +518,15 @@ def plain_solution(source):
     source.cells.append(v4.new_code_cell("### BEGIN SOLUTION\nx = 1\n### END SOLUTION"))
 
 
+def add_a_task(source):
+    role = {"grade": False, "solution": False, "task": True, "points": 2, "grade_id": "style"}
+    source.cells.append(v4.new_markdown_cell("Tidy code"))
+    source.cells[-1].metadata.nbgrader = nbformat.from_dict(GIVEN | role)
+
+
 FAILURES = {
+    "style is a task": add_a_task,
+    "removing a1-written would erase": lambda source: source.cells.remove(cell(source, "written")),
     "SyntaxError": lambda source: change(source, WEIGHTS, "weights = ((rates + "),
     "NameError": lambda source: change(source, WEIGHTS, "weights = (rate + "),
     "fails here, in a1-dome_map": lambda source: change(source, END_HIDDEN, f"1 / 0\n{END_HIDDEN}"),
@@ -421,7 +549,7 @@ def test_a_failed_step_changes_nothing_and_grading_goes_on(cause, course, run):
     assert course.marks(A1.name).read_bytes() == before[course.marks(A1.name)]
 
 
-@pytest.mark.parametrize("stopped", ["rehearse", "write_file", "show_questions"])
+@pytest.mark.parametrize("stopped", ["rehearse", "write_files", "show_questions"])
 def test_an_interrupted_step_keeps_the_table_and_can_be_finished(stopped, course, run, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
@@ -432,13 +560,38 @@ def test_an_interrupted_step_keeps_the_table_and_can_be_finished(stopped, course
         patch.setattr(f"eyelab.course.correcting.{stopped}", interrupt)
         run("correct", course, status=130)
     nbformat.validate(released(course))
-    is_released = stopped != "rehearse"
+    is_released = stopped == "show_questions"
     assert ("not run yet" in run("export", course, status=int(is_released))) == is_released
     assert [row["total"] for row in rows(course).values()] == before
     assert ("out of date" in rows(course)["101"]["to_mark"]) == is_released
     run("correct", course)
     assert "+ 0.5 +" in str(released(course)) and len(course.editions(A1.name)) == 2
     assert [row["total"] for row in rows(course).values()] == before and not listed(course)
+
+
+def test_a_copy_that_cannot_be_written_stops_the_step_whole(course, run, monkeypatch):
+    def create_unless_released(path):  # permissions would not stop a test that runs as root
+        if path == release:
+            raise PermissionError(13, "Permission denied", ".a.partial")
+        return create(path)
+
+    release, create = course.notebook("release", A1.name), folder.create
+    correct_a_constant(course)
+    before = files_in(course)
+    monkeypatch.setattr(folder, "create", create_unless_released)
+    assert f"cannot write {release}: Permission denied" in run("correct", course, status=2)
+    assert files_in(course) == before
+
+
+def test_a_released_copy_that_is_behind_is_noticed(course, run):
+    release = course.notebook("release", A1.name)
+    old = release.read_bytes()
+    course.bundle.unlink()
+    reword(course)
+    assert "students.zip" not in run("correct", course)
+    release.write_bytes(old)
+    assert "is not the latest edition" in run("grade", course)
+    assert "is not the latest edition" not in run("correct", course)
 
 
 def test_a_mark_that_drops_in_a_new_run_of_the_same_work_is_listed(course, run, monkeypatch):
@@ -487,6 +640,59 @@ def test_what_nbgrader_did_before_the_upgrade_is_mended(release, run, tmp_path):
     assert marks(course) == before
     run("correct", course)
     assert marks(course) == before and "only skin" in str(released(course))
+
+
+def as_marked_by_0_3_0(course, student, **fields):
+    """Make a student's report the one that 0.3.0 would write for today's source."""
+    path = course.notebook("autograded", A1.name, student).with_name("report.json")
+    source, work = (
+        course.notebook("source", A1.name),
+        course.notebook("submitted", A1.name, student),
+    )
+    hashed = source.read_bytes() + repr((Limits().seconds, Limits().megabytes)).encode()
+    fields["fingerprint"] = hashlib.sha256(hashed + work.read_bytes()).hexdigest()
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | fields), encoding="utf-8")
+
+
+def test_a_hidden_test_that_0_3_0_marked_by_is_kept(run, tmp_path):
+    course = released_course(tmp_path / "eyes", 2)
+    before = marks(course)
+    with course.gradebook() as gradebook:
+        saved = gradebook.find_source_cell("a1-dome_map", A1.name, A1.name)
+        saved.source = saved.source.replace(END_HIDDEN, f"assert not dome_map\n{END_HIDDEN}")
+        gradebook.db.commit()
+    assert "0 run now" in run("grade", course)
+    assert "not released" not in run("grade", course, "--force") and marks(course) == before
+    assert os.name == "nt" or (course.root / "editions").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("is_code_changed", [False, True])
+def test_marks_from_before_0_3_0_regenerated_hold_if_only_words_changed(
+    is_code_changed, run, tmp_path
+):
+    course = released_course(tmp_path / "eyes", 2)
+    for step in ("source", "release"):
+        reword(course, step)
+        with editing(course, step) as notebook:
+            cell(notebook, "dome_map").source += "\nimport math" * is_code_changed
+    run("export", course, status=int(is_code_changed or "ab12" in listed(course)))
+    assert ("101" in listed(course)) == is_code_changed
+
+
+def test_what_0_3_0_reopened_has_a_reason_and_no_false_doubt(run, tmp_path):
+    course = released_course(tmp_path / "eyes", 2)
+    reword(course)
+    reword(course, "release")
+    as_marked_by_0_3_0(course, "101", doubts={"a1-written": "there is text outside its cell"})
+    with course.gradebook() as gradebook:
+        gradebook.find_grade("a1-written", A1.name, A1.name, "101").needs_manual_grade = True
+        gradebook.db.commit()
+    run("grade", course)
+    row = rows(course)["101"]
+    assert "outside" not in row["notes"] and "Resolve keeps your mark" in row["notes"]
+    give(course, "101", {"written": 4.5})
+    run("grade", course, "--force")
+    assert "101" not in listed(course) and rows(course)["101"]["total"] == "27.5"
 
 
 def test_nbgraders_generate_takes_the_same_step_with_real_kernels(tmp_path):

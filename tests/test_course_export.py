@@ -230,7 +230,18 @@ def test_the_same_mark_in_another_spelling_is_not_reported(course):
     assert not [remark for remark in done.remarks if "Byron" in remark]
 
 
-@pytest.mark.parametrize("title", ["Midterm exam", "Quiz 1", "Grade", "Assignment 1.2", "A10"])
+@pytest.mark.parametrize("title", ["A1", "Assignment 1: Label maps", "label_maps (a01)"])
+def test_a_column_is_known_by_the_assignments_number_and_title(title, course):
+    header = f"Student,ID,Section,A1 resubmission (11),{title} (12)"
+    assert filled(course, f"{header}\nPoints Possible,,,30,30\nAda,101,A,,\n")[1] == {
+        (2, 4): "27.5"
+    }
+
+
+OTHER_TITLES = ["Midterm exam", "Quiz 1", "Grade", "Assignment 1.2", "A10", "Q&A1"]
+
+
+@pytest.mark.parametrize("title", [*OTHER_TITLES, "Reading assignment 1", "A1 resubmission"])
 def test_a_lone_column_that_does_not_name_the_assignment_needs_the_flag(title, course):
     sheet = f"Student,ID,Section,{title} (12)\nPoints Possible,,,30\nAda,101,A,\n"
     with pytest.raises(CourseError, match="say with --column"):

@@ -81,21 +81,20 @@ def _correct(arguments: argparse.Namespace) -> int:
     name = course.find_assignment(arguments.assignment)
     for line in correct(course, name) or ["No cell has changed."]:
         print(_printable(line))
-    print(f"Released: {course.notebook('release', name)}, which is also in students.zip")
+    also = ", which is also in students.zip" if course.bundle.exists() else ""
+    print(f"Released: {course.notebook('release', name)}{also}")
     return _grade(arguments) if course.students(name) else 0
 
 
 def _warn_of_edits(arguments: argparse.Namespace) -> None:
-    """Say so if the source has edits that the marks take no account of."""
-    from eyelab.course.correcting import has_edits
+    """Say so if the source has edits, or if a correction was left unfinished."""
+    from eyelab.course.correcting import unreleased
     from eyelab.course.folder import Course
 
     course = Course(arguments.course)
-    if has_edits(course, name := course.find_assignment(arguments.assignment)):
-        say(
-            f"Your edits to {course.notebook('source', name)} are not released, so the marks "
-            f'ignore them. To release them: eyelab course correct "{course.root}" {name}'
-        )
+    name = course.find_assignment(arguments.assignment)
+    if difference := unreleased(course, name):
+        say(f'{difference}. Run: eyelab course correct "{course.root}" {name}')
 
 
 def _print_students(collection: "Collection") -> None:

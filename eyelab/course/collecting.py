@@ -10,7 +10,7 @@ from eyelab.course import CourseError
 from eyelab.course.archives import File, list_export
 from eyelab.course.editions import Edition
 from eyelab.course.folder import STEPS, Course, write_file
-from eyelab.course.owners import HandIn, find_owners
+from eyelab.course.owners import HandIn, check_id, find_owners, in_doubt
 from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.receipts import Receipt, Worth, read_receipt, write_receipt
 from eyelab.course.systems import LISTS, is_a_receipt
@@ -41,6 +41,7 @@ class Collection(NamedTuple):
     receipts: list[Receipt]  # of its students, as the course now has them
     unowned: list[str]  # the files that name no student
     system_files: list[str]  # the system's own files
+    questions: list[str]  # one for each folder that was left out, as it may hold several students
 
 
 def collect(course: Course, assignment: str, edition: Edition, export: Path) -> Collection:
@@ -53,12 +54,17 @@ def collect(course: Course, assignment: str, edition: Edition, export: Path) -> 
         read = {file: _inspect(file, edition) for file in list_export(export, Path(scratch))}
         notebooks = {file for file in read if read[file].worth >= Worth.BLANK}
         hand_ins = find_owners(list(read), notebooks, course.students())
+        for student, hand_in in hand_ins.items():
+            check_id(hand_in, read_receipt(course, assignment, student))
+        questions = in_doubt(hand_ins, notebooks, course.students())
         _check_class(list(hand_ins.values()), read, assignment, export)
-        receipts = [_store(course, assignment, edition, *each, read) for each in hand_ins.items()]
+        sure = [each for each in hand_ins.items() if each[0] not in questions]
+        receipts = [_store(course, assignment, edition, *each, read) for each in sure]
     loose = sorted(set(read).difference(*hand_ins.values()))
     system_files = [f for f in loose if f.parts[-1] in LISTS] + list(filter(is_a_receipt, read))
     unowned = [read[f].described if f.problem else f.name for f in loose if f not in system_files]
-    return Collection(len(read), receipts, unowned, [file.name for file in system_files])
+    system_names = [file.name for file in system_files]
+    return Collection(len(read), receipts, unowned, system_names, list(questions.values()))
 
 
 def _inspect(file: File, edition: Edition) -> Content:

@@ -3,7 +3,9 @@
 Marking reads these and never `source/`, so an edit there counts only once it is released.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,13 +30,12 @@ class Edition(NamedTuple):
 
 def editions_of(sources: Sequence[NotebookNode]) -> list[Edition]:
     """An edition for each of an assignment's `sources`, which are oldest first."""
-    cells = [cell for source in sources for cell in source.cells]
-    # A cell that was renamed still has the id that Jupyter gave it.
-    by_id = {cell.id: cell_name(cell) for cell in cells}
-    names = {cell_name(cell): by_id[cell.id] for cell in cells}
-    for cell in cells:
-        cell.metadata.nbgrader.grade_id = names[cell_name(cell)]
-    texts: dict[str, list[str]] = {}
+    sources, names, texts = deepcopy(sources), _todays_names(sources), dict[str, list[str]]()
+    for source in sources:
+        for cell in source.cells:
+            cell.metadata.nbgrader.grade_id = names[cell_name(cell)]
+        if shared := [n for n, count in Counter(map(cell_name, source.cells)).items() if count > 1]:
+            raise CourseError(f"another cell once had the id {shared[0]}: choose a new one")
     editions = [Edition(source, release_notebook(source), names, texts) for source in sources]
     for edition in editions:
         for cell in edition.release.cells:
@@ -42,12 +43,25 @@ def editions_of(sources: Sequence[NotebookNode]) -> list[Edition]:
     return editions
 
 
+def _todays_names(sources: Sequence[NotebookNode]) -> dict[str, str]:
+    """Today's name for every name. Cells are the same if they share a name, or Jupyter's id."""
+    names: dict[str, str] = {}
+    by_id: dict[str, str] = {}
+    for cell in (cell for source in sources for cell in source.cells):
+        name = cell_name(cell)
+        outdated = names.get(name), names.get(by_id.get(cell.id, name))
+        names |= {old: name for old in names if names[old] in outdated}
+        names[name] = by_id[cell.id] = name
+    return names
+
+
 def read_source(path: Path) -> NotebookNode:
     """The notebook at `path` without its outputs and empty cells. A plain cell becomes given."""
     try:
         notebook = nbformat.read(path, as_version=4)
-        notebook.cells = [cell for cell in notebook.cells if cell.source.strip() or is_answer(cell)]
-        for cell in notebook.cells:
+        notebook.cells, notebook.nbformat_minor = _without_empty_cells(notebook), 5
+        for number, cell in enumerate(notebook.cells):
+            cell.setdefault("id", cell_name(cell) or f"cell-{number}")  # format 4.4 has no ids
             if not cell_name(cell):
                 cell.metadata.nbgrader = nbformat.from_dict(GIVEN | {"grade_id": cell.id})
             if cell.cell_type == "code":
@@ -74,16 +88,27 @@ def content(cell: NotebookNode) -> tuple[object, ...]:
 
 
 def is_same(first: NotebookNode, second: NotebookNode) -> bool:
-    return list(map(content, first.cells)) == list(map(content, second.cells))
+    these, those = _without_empty_cells(first), _without_empty_cells(second)
+    return list(map(content, these)) == list(map(content, those))
 
 
-def held_editions(cells: Sequence[Cell], editions: Sequence[Edition]) -> list[Edition]:
-    """The editions that a student's `cells` may come from, the likeliest first.
+def _without_empty_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [c for c in notebook.cells if c.source.strip() or is_answer(c) or is_graded(c)]
+
+
+def editions_to_try(cells: Sequence[Cell], editions: Sequence[Edition]) -> list[Edition]:
+    """The likeliest source of a student's `cells`, then all from the earliest possible one on.
 
     One is ruled out if another has all of its cells that the student has, and more of theirs.
     """
-    theirs = {words(cell.source) for cell in cells}
-    given = [{words(cell.source) for cell in edition.release.cells} for edition in editions]
-    shared = [texts & theirs for texts in given]
+    theirs = _traits({(editions[-1].names.get(c.name, c.name), c.source) for c in cells})
+    given = [_traits({(cell_name(c), c.source) for c in each.release.cells}) for each in editions]
+    shared = [traits & theirs for traits in given]
     held = [n for n, own in enumerate(shared) if not any(own < other for other in shared)]
-    return [editions[n] for n in sorted(held, key=lambda n: (len(given[n] - theirs), -n))]
+    likeliest = min(held, key=lambda n: (len(given[n] - theirs), -n))
+    return [editions[likeliest], *editions[min(held) :]]
+
+
+def _traits(cells: set[tuple[str, str]]) -> set[object]:
+    """Each cell's name with its text, and its name alone, which is all that an answer keeps."""
+    return {trait for name, text in cells for trait in (name, (name, words(text)))}

@@ -74,7 +74,7 @@ def export(
 
 
 def _choose_column(sheet: Sheet, assignment: str, wanted: str | None, out_of: float) -> Column:
-    """The column that is `wanted`, or else the one whose title names the assignment."""
+    """The column that is `wanted`, or else the one whose title is just the assignment's name."""
     if not (columns := sheet.columns):
         raise CourseError(f"the sheet has no column for marks: make one in {sheet.system}")
     if wanted:
@@ -84,8 +84,8 @@ def _choose_column(sheet: Sheet, assignment: str, wanted: str | None, out_of: fl
         fitting = [c for c in columns if c.points == out_of] or columns
     else:
         number, _, title = assignment[1:].replace("_", " ").partition(" ")
-        ours = rf"(?i)\b(?:(?:a|assignment ?#?)0?{number}|{title})\b(?![.,]\d)"
-        fitting = [c for c in columns if re.search(ours, c.title.replace("_", " "))]
+        ours = rf"(?i)(?:\W*(?:(?:a|assignment ?#?)0?{number}|{title})\b)+\W*"
+        fitting = [c for c in columns if re.fullmatch(ours, c.title.replace("_", " "))]
     if len(fitting) != 1:
         choices = ", ".join(repr(column.heading) for column in fitting or columns)
         raise CourseError(f"say with --column which column is for {assignment}: {choices}")

@@ -1,8 +1,8 @@
 """A course's folder, in nbgrader's layout."""
 
 import codecs
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,10 +58,6 @@ class Course:
         paths = self.edition(assignment, 1).parent.glob("*.ipynb")
         return sorted((p for p in paths if p.stem.isdecimal()), key=lambda path: int(path.stem))
 
-    def removed(self, assignment: str) -> Path:
-        """The list of the hand marks and comments whose cells were removed."""
-        return self.edition(assignment, 1).with_name("removed.txt")
-
     def feedback(self, assignment: str, student: str) -> Path:
         return self.notebook("feedback", assignment, student).with_suffix(".html")
 
@@ -100,5 +96,14 @@ class Course:
 
 def write_file(path: Path, content: str | bytes) -> None:
     """Replace `path` in one step, making its folders if need be. Text is written as UTF-8."""
-    with create(path) as file:
-        file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+    write_files({path: content.encode("utf-8", "replace") if isinstance(content, str) else content})
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Replace the files in turn, but only once all have been written under temporary names."""
+    with ExitStack() as stack:
+        for path in reversed(list(contents)):
+            try:
+                stack.enter_context(create(path)).write(contents[path])
+            except OSError as error:
+                raise OSError(f"cannot write {path}: {error.strerror or error}") from error

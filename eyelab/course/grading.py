@@ -48,15 +48,17 @@ def grade(
     changed, or with `force`. `new_limits` are fields of `Limits`, and hold from now on.
     """
     with open_ledger(course, assignment) as ledger:
-        name, unowned = ledger.assignment, []
+        name, failures = ledger.assignment, []
         if export:
             if confined:  # before anything is changed
                 check_sandbox(course.root, export)
             collection = collect(course, name, ledger.latest, export)
             on_collected(collection)
-            unowned = collection.unowned
+            failures += [f"Left out: {question}" for question in collection.questions]
+            advice = "names no student: put it in a folder named by id"
+            failures += [f"{file} {advice}" for file in collection.unowned]
         students = course.students(name)
-        if not students and not unowned:
+        if not students and not failures:
             raise CourseError(f"{name} has no submissions yet: name the export that holds them")
         ledger.limits(**new_limits)
         due = [student for student in students if force or ledger.is_due(student)]
@@ -71,7 +73,6 @@ def grade(
             for question, new in ledger.report(student).scores.items()
             if new is not None and (old := scores.get(question)) not in (None, new)
         ]
-    failures = [f"{file} names no student: put it in a folder named by id" for file in unowned]
     failures += [f"{student} could not be marked: {error!r}" for student, error in errors.items()]
     return Summary(name, len(due) - len(errors), results, failures, moved)
 

@@ -12,10 +12,17 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader.api import Grade, Gradebook, GradeCell, SubmittedNotebook
 
-from eyelab.course.editions import Edition, content, editions_of, points_of, read_source
+from eyelab.course.editions import (
+    Edition,
+    content,
+    editions_of,
+    editions_to_try,
+    points_of,
+    read_source,
+)
 from eyelab.course.folder import Course, write_file
 from eyelab.course.marking import Report, rescaled
-from eyelab.course.notebooks import hidden_tests, is_answer, write_notebook
+from eyelab.course.notebooks import cell_name, hidden_tests, is_answer, write_notebook
 from eyelab.course.publishing import Result, feedback_page, marks_table
 from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.receipts import read_receipt
@@ -26,6 +33,9 @@ from eyelab.course.work import Work, work_in
 
 REPORT = "report.json"  # beside each marked notebook
 ROUNDING = 0.011  # scores are rounded to hundredths each time that their points change
+# Doubts that tell of a change, which no new run can find again.
+ABOUT_THE_PAST = re.compile(r"replaced earned|went from")
+REOPENED = "the work or the assignment changed after you marked it. Resolve keeps your mark"
 STALE = "these marks are out of date: run `eyelab course grade`"
 
 
@@ -44,6 +54,7 @@ class Ledger:
         self.course, self.gradebook, self.assignment = course, gradebook, assignment
         course.write_config()
         if is_old := not course.editions(assignment):
+            (course.root / "editions").mkdir(mode=0o700, exist_ok=True)  # it holds the answers
             for number, source in enumerate(recover_editions(course, assignment, gradebook), 1):
                 write_notebook(course.edition(assignment, number), source)
         self.editions = editions_of([read_source(path) for path in course.editions(assignment)])
@@ -51,13 +62,9 @@ class Ledger:
         self.points = points_of(self.latest.source)
         for student in course.students(assignment) if is_old else []:
             self._adopt_report(student)
-        notebook = gradebook.find_notebook(assignment, assignment)
-        self.removed = follow_cells(gradebook, notebook, self.latest)
-        if self.removed:
-            with course.removed(assignment).open("a", encoding="utf-8") as file:
-                print(*self.removed, sep="\n", file=file)
+        follow_cells(gradebook, assignment, self.latest)
         gradebook.db.commit()
-        for question in notebook.grade_cells:
+        for question in gradebook.find_notebook(assignment, assignment).grade_cells:
             if question.max_score != self.points[question.name]:
                 self._change_points(question, self.points[question.name])
 
@@ -109,28 +116,28 @@ class Ledger:
         # The formgrader lists "last name, first name", and shows a missing one as None.
         submission.student.first_name = submission.student.first_name or student
         grades = {grade.name: grade for grade in submission.grades}
-        marks = dict.fromkeys(self.points)
+        marks, to_mark = dict.fromkeys(self.points), []
         reasons: dict[str, list[str]] = {}
         for name, points in self.points.items():
             grade, why = grades[name], report.doubts.get(name)
+            if not points:  # a mark by hand is kept, in case the points come back
+                marks[name] = grade.extra_credit or 0
+                continue
             if grade.auto_score is not None or grade.manual_score is not None:
                 marks[name] = grade.score
             if not 0 <= (grade.manual_score or 0) <= points:
                 grade.needs_manual_grade = True
                 why = f"your mark is {grade.manual_score:g} of {points:g}"
-            if why and grade.needs_manual_grade:
-                reasons.setdefault(why, []).append(name)
-        comments = {comment.name: comment.manual_comment for comment in submission.comments}
+            if grade.needs_manual_grade:
+                to_mark.append(name)
+                if why or grade.manual_score is not None:
+                    reasons.setdefault(why or REOPENED, []).append(name)
+        said = {comment.name: comment.manual_comment for comment in submission.comments}
+        comments = {name: said[name] for name in self.latest.texts if said.get(name)}
         receipt = read_receipt(self.course, self.assignment, student)
         doubts = [f"{', '.join(each)}: to be looked at, as {why}" for why, each in reasons.items()]
         self.gradebook.db.commit()
-        return Result(
-            receipt,
-            marks,
-            to_mark=[name for name in self.points if grades[name].needs_manual_grade],
-            notes=receipt.notes + report.notes + doubts,
-            comments={name: comments[name] for name in self.latest.texts if comments.get(name)},
-        )
+        return Result(receipt, marks, to_mark, receipt.notes + report.notes + doubts, comments)
 
     def publish(self, student: str) -> Result:
         """Write a student's feedback, and return their row."""
@@ -158,19 +165,19 @@ class Ledger:
         old, question.max_score = question.max_score, new
         for grade in question.grades:
             grade.auto_score = grade.auto_score and rescaled(grade.auto_score, old, new)
-            if mark := grade.manual_score:  # 0 is 0 out of anything
+            if grade.manual_score and new:  # 0 is 0 out of anything
                 report, grade.needs_manual_grade = self.report(grade.student.id), True
-                why = f"you gave {mark:g} of {old:g}, and it is now out of {new:g}"
-                report.doubts[grade.name] = why
+                report.doubts[grade.name] = f"its points went from {old:g} to {new:g}"
                 self._save(grade.student.id, report)
         self.gradebook.db.commit()
 
     def _adopt_report(self, student: str) -> None:
         """Give today's hashes to a report from before there were editions, if it still holds."""
         course, assignment, report = self.course, self.assignment, self.report(student)
-        path, work = course.notebook("submitted", assignment, student), Work()
+        path, work, own = course.notebook("submitted", assignment, student), Work(), self.latest
         with suppress(Unreadable):
-            work = work_in(read_cells(path), self.latest)
+            own, *_ = editions_to_try(cells := read_cells(path), self.editions)
+            work = work_in(cells, own)
         answers = {name: cell.source for name, cell in work.answers.items()}
         if not report.fingerprint or answers != {n: t for n, t in report.answers.items() if t}:
             return
@@ -178,9 +185,9 @@ class Ledger:
         doubts = "".join(sorted(read_receipt(course, assignment, student).doubts)).encode()
         hashed = course.notebook("source", assignment).read_bytes() + allowed + path.read_bytes()
         is_on_source = hashlib.sha256(hashed + doubts).hexdigest() == report.fingerprint
-        # If source/ was edited and not released, the marks that hold are from before the edit.
-        is_edited = WITHOUT_SOLUTIONS in self.latest.source.metadata
-        if len(self.editions) == 1 and is_on_source != is_edited:
+        # If source/ is not the student's copy, the marks that hold are from before its edit.
+        is_edited = WITHOUT_SOLUTIONS in own.source.metadata
+        if is_on_source != is_edited and _scheme(own) == _scheme(self.latest):
             report.fingerprint = self.fingerprint(student)
         self._save(student, replace(report, work=self._hash_work(student)))
 
@@ -200,9 +207,10 @@ class Ledger:
 
 
 def _scheme(edition: Edition) -> list[object]:
-    """The parts of `edition` that automatic marks depend on."""
-    cells = [cell for cell in edition.release.cells if cell.cell_type == "code" or is_answer(cell)]
-    return [*map(content, cells), *filter(None, map(hidden_tests, edition.source.cells))]
+    """All of `edition` that a run depends on. Of a given text, that is only where it stands."""
+    cells = edition.release.cells
+    shown = [content(c) if c.cell_type == "code" or is_answer(c) else cell_name(c) for c in cells]
+    return [*shown, *filter(None, map(hidden_tests, edition.source.cells))]
 
 
 def _update(grade: Grade, earlier: Report, report: Report, is_dated: bool) -> None:
@@ -213,9 +221,11 @@ def _update(grade: Grade, earlier: Report, report: Report, is_dated: bool) -> No
     is_new_work = report.has_new_work(name, earlier, has_lost=(by_hand or 0) < grade.max_score)
     grade.auto_score = report.scores[name]
 
-    if name in earlier.doubts and not (is_new_work or has_moved):
-        doubts[name] = earlier.doubts[name]  # it stays listed, or it stays resolved
-    elif by_hand is None:
+    if ABOUT_THE_PAST.search(earlier.doubts.get(name, "")) and not (is_new_work or has_moved):
+        doubts[name] = earlier.doubts[name]
+    if name in earlier.doubts and name in doubts and not (is_new_work or has_moved):
+        return  # it stays listed, or it stays resolved
+    if by_hand is None:
         # Only a resubmission that is surely the later may lower a mark unseen.
         if has_moved and now < before and not (is_new_work and is_dated):
             doubts[name] = f"the run that this one replaced earned {before:g}"

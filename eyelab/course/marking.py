@@ -10,7 +10,7 @@ from pathlib import Path
 from nbformat import NotebookNode, v4
 
 from eyelab.course import CourseError
-from eyelab.course.editions import Edition, cells_by_name, held_editions, points_of
+from eyelab.course.editions import Edition, cells_by_name, editions_to_try, points_of
 from eyelab.course.misplaced import misplaced_work
 from eyelab.course.notebooks import (
     cell_name,
@@ -88,14 +88,14 @@ def rehearse(source: NotebookNode, confined: bool, whole: bool = False) -> dict[
 def mark(
     path: Path, editions: Sequence[Edition], other_files: Mapping[str, str], run: Runner
 ) -> Marked:
-    """Mark on the student's own copy and on the latest edition, and keep each test's better score.
+    """Mark on the student's own copy and on every later edition, and keep each test's best score.
 
     `other_files` names, for an answer's cell, a file of the student's with another answer.
     """
     latest, points = editions[-1], points_of(editions[-1].source)
     try:
         cells = read_cells(path)
-        tried = [*held_editions(cells, editions), latest]
+        tried = editions_to_try(cells, editions)
         works = [work_in(cells, edition) for edition in tried]
     except Unreadable as error:
         report = Report(scores=dict.fromkeys(points, 0.0))

@@ -60,8 +60,10 @@ def _in_moodle(receipt: Receipt, numbered: list[Student], sheet: Sheet) -> Match
         names = _words(row.name), _words(row.cells[0]) - {row.own_id}
         if any(name and name <= _words(receipt.name) for name in names):
             return Match([row])
-    members = [row for row in sheet.students if _plain(receipt.name) in map(_plain, row.cells[2:])]
-    if members and _plain(receipt.name):
+    members = [
+        row for row in sheet.students if plain_name(receipt.name) in map(plain_name, row.cells[2:])
+    ]
+    if members and plain_name(receipt.name):
         return Match(members, f"a group: {', '.join(row.name for row in members)}")
     return Match([], "no row has both its participant number and its name, or its group")
 
@@ -77,7 +79,7 @@ def _fold(text: str) -> str:
 
 
 @cache
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     """`name` without the punctuation and the spaces that systems drop from a file's name."""
     return re.sub(r"[\W_]", "", _fold(name))
 
@@ -85,4 +87,4 @@ def _plain(name: str) -> str:
 @cache
 def _words(name: str) -> frozenset[str]:
     """A name's words, which are the same for "Byron, Ada" and "Ada Byron", "O'Neil" and "ONeil"."""
-    return frozenset(filter(None, map(_plain, re.split(r"[\s,_]+", name))))
+    return frozenset(filter(None, map(plain_name, re.split(r"[\s,_]+", name))))

@@ -11,9 +11,12 @@ from os.path import commonprefix
 
 from eyelab.course import CourseError
 from eyelab.course.archives import File, Parts
+from eyelab.course.matching import plain_name
+from eyelab.course.receipts import Receipt
 from eyelab.course.systems import Named, Owner, named_by_systems, owner_in
 
 MAX_ID = 100  # characters
+GUESSED = ("folders", "Canvas")  # anybody's files may fit these; other systems vouch for a student
 
 HandIn = dict[File, Owner]  # all of one student's files
 
@@ -35,10 +38,6 @@ def find_owners(files: list[File], notebooks: set[File], known: list[str]) -> di
             if student not in known:
                 student = spellings.setdefault(student.lower(), student)
             hand_ins[student][file] = owner
-    for student, hand_in in hand_ins.items():
-        _check_id(student, hand_in)
-        own = {file: owner for file, owner in hand_in.items() if file in notebooks}
-        _check_folder(own, may_be_the_class=len(own) == len(notebooks) and student not in known)
     return hand_ins
 
 
@@ -75,27 +74,43 @@ def _in_wrapper(files: list[File], notebooks: set[File], known: list[str]) -> se
     return folders if len(folders) > 2 else set()  # two may be a draft and a final version
 
 
-def _check_id(student: str, hand_in: HandIn) -> None:
-    """Raise if two people would share an id. A folder named by a system's id adds to that one."""
+def check_id(hand_in: HandIn, old: Receipt) -> None:
+    """Raise if two people would share an id, in `hand_in` or with the `old` receipt under it.
+
+    A folder named by a system's id adds to that student.
+    """
     people = {(o.system, o.student, o.name, o.folder[:-1]): f.name for f, o in hand_in.items()}
+    for system, _, name, _ in list(people):
+        names = {plain_name(name), plain_name(old.name)} - {""}
+        if "folders" not in (system, old.system) and (system != old.system or len(names) > 1):
+            people[old.system, "", old.name, ()] = f"{old.file}, collected earlier,"
     folders = sum(system == "folders" for system, *_ in people)
     if max(folders, len(people) - folders) > 1:
         files = " and ".join(people.values())
-        raise CourseError(f"{files} would have one student id, {student}: rename one")
+        raise CourseError(f"{files} would have one student id, {old.student}: rename one")
 
 
-def _check_folder(notebooks: HandIn, may_be_the_class: bool) -> None:
-    """Raise if a folder with one student's `notebooks` may as well hold several students."""
-    for folder in {owner.folder for owner in notebooks.values() if owner.folder}:
-        paths = [f.parts[len(folder) :] for f, owner in notebooks.items() if owner.folder == folder]
+def in_doubt(hand_ins: dict[str, HandIn], notebooks: set[File], known: list[str]) -> dict[str, str]:
+    """A question about each owner who may be several students. Raises if the whole class is."""
+    questions, crowded = {}, []
+    for student, hand_in in hand_ins.items():
+        own = {f: o for f, o in hand_in.items() if f in notebooks and o.system in GUESSED}
+        question = (
+            f"cannot tell whether {student} is one student or holds students: it has "
+            f"{', '.join(file.name for file in list(own)[:3])}. For several, give a folder that "
+            f"has a sub-folder for each. For one, keep one notebook, as {student}/work.ipynb"
+        )
+        paths = [file.parts[len(owner.folder) :] for file, owner in own.items() if owner.folder]
+        is_plain = len(paths) == 1 and len(paths[0]) == 1 and not owner_in(paths[0][0])
+        may_be_the_class = student not in known and len(paths) == len(notebooks) > 0
         subfolders = {path[:-1] for path in paths} - {_shared_folder(paths)}
-        is_one_plain_file = len(paths) == len(paths[0]) == 1 and not owner_in(paths[0][0])
-        if len(subfolders) > 1 or (may_be_the_class and not is_one_plain_file):
-            raise CourseError(
-                f"cannot tell whether {'/'.join(folder)} is one student or holds students: it has "
-                f"{', '.join(map('/'.join, paths[:3]))}. If it holds students, give that folder "
-                "itself. If it is one student, keep one notebook, directly in it, as work.ipynb"
-            )
+        if len(subfolders) > 1 or (may_be_the_class and not is_plain):
+            questions[student] = question
+        if student not in known and len(own) > 1:
+            crowded.append(question)
+    if hand_ins and (len(crowded) >= len(hand_ins) / 2 or len(questions) == len(hand_ins)):
+        raise CourseError([*crowded, *questions.values()][0])
+    return questions
 
 
 def _shared_folder(paths: Iterable[Parts]) -> Parts:

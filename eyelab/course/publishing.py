@@ -30,7 +30,7 @@ th, td { border: 1px solid #ccc; padding: 0.2em 0.6em; }
 table { border-collapse: collapse; }
 </style>
 <h1>{{ assignment }}: {{ "%g" % result.total }} of {{ "%g" % points.values()|sum }}</h1>
-<p>{{ result.receipt.name }} ({{ result.receipt.student }}), from {{ result.receipt.file }}</p>
+<p>{{ result.receipt.who }}, from {{ result.receipt.file }}</p>
 {% if result.to_mark %}
 <p><b>Still to be marked: {{ result.to_mark|join(", ") }}.</b></p>
 {% endif %}

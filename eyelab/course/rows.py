@@ -1,14 +1,18 @@
 """Making the gradebook's rows follow an edition. nbgrader refuses to, once there is work."""
 
-from nbgrader.api import Comment, Grade, Gradebook, GradeCell, Notebook, SolutionCell
+from nbgrader.api import Comment, Grade, Gradebook, GradeCell, SolutionCell
 
+from eyelab.course import CourseError
 from eyelab.course.editions import Edition, points_of
 from eyelab.course.notebooks import cell_name, is_answer
 
+BY_HAND = ("manual_score", "extra_credit", "manual_comment")
 
-def follow_cells(gradebook: Gradebook, notebook: Notebook, edition: Edition) -> list[str]:
-    """Rename, remove and add rows, without committing. Returns the hand work that is lost."""
-    db, lost, points = gradebook.db, [], points_of(edition.release)
+
+def follow_cells(gradebook: Gradebook, assignment: str, edition: Edition) -> None:
+    """Rename, remove and add rows, without committing. Hand work is never removed."""
+    db, points = gradebook.db, points_of(edition.release)
+    notebook = gradebook.find_notebook(assignment, assignment)
     questions = {cell_name(c): c.cell_type for c in edition.release.cells if cell_name(c) in points}
     answers = dict.fromkeys(cell_name(cell) for cell in edition.release.cells if is_answer(cell))
     for rows, missing in ((notebook.grade_cells, questions), (notebook.solution_cells, answers)):
@@ -18,7 +22,11 @@ def follow_cells(gradebook: Gradebook, notebook: Notebook, edition: Edition) -> 
                 del missing[row.name]
                 continue
             for entry in row.grades or row.comments or []:
-                lost += _by_hand(entry)
+                if any(getattr(entry, field, None) not in (None, "") for field in BY_HAND):
+                    raise CourseError(
+                        f"removing {row.name} would erase your marks or comments, as for "
+                        f"{entry.student.id}. Give it 0 points instead, or clear those first"
+                    )
                 db.delete(entry)
             db.delete(row)
     for name, kind in questions.items():
@@ -28,12 +36,4 @@ def follow_cells(gradebook: Gradebook, notebook: Notebook, edition: Edition) -> 
     for name in answers:
         db.add(row := SolutionCell(name=name, notebook=notebook))
         db.add_all(Comment(cell=row, notebook=each) for each in notebook.submissions)
-    return lost
-
-
-def _by_hand(entry: Grade | Comment) -> list[str]:
-    """A line for each thing that a person put in `entry`."""
-    kinds = {"manual_score": "mark", "extra_credit": "extra credit", "manual_comment": "comment"}
-    given = {kind: getattr(entry, field, None) for field, kind in kinds.items()}
-    where = f"{entry.student.id}, {entry.name}"
-    return [f"{where}: your {kind} {it!r}" for kind, it in given.items() if it not in (None, "")]
+    db.flush()

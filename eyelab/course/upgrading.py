@@ -38,10 +38,10 @@ def recover_editions(course: Course, assignment: str, gradebook: Gradebook) -> l
     sources = [_with_hidden_parts(copy, {c.name: c.source for c in saved}) for copy in copies]
     with suppress(CourseError, RuntimeError):  # the source is in the middle of an edit
         source = read_source(course.notebook("source", assignment))
-        hidden = [list(map(hidden_tests, each.cells)) for each in (source, sources[-1])]
-        is_released = is_same(release_notebook(source), copies[-1]) and hidden[0] == hidden[1]
-        if is_released and is_same(with_checks(source), source):
-            sources[-1] = source
+        if is_same(release_notebook(source), copies[-1]) and is_same(with_checks(source), source):
+            hidden = [list(map(hidden_tests, each.cells)) for each in (source, sources[-1])]
+            # Marking used to take the hidden tests from source/, with no need to release them.
+            return [*(sources[:-1] if hidden[0] == hidden[1] else sources), source]
     return sources
 
 
