@@ -232,12 +232,14 @@ class TestAMixedClass:
         assert "Say why &lt;b&gt;." in feedback(marked, "101")
 
         again = with_body("dome_map", "return 0")
-        assert grade(marked, "a1", hand_in(tmp_path / "a", {"b_101_9100_x": again})).marked == 1
+        assert (
+            grade(marked, "a1", hand_in(tmp_path / "a", {"byronada_101_9100_x": again})).marked == 1
+        )
         row = rows(marked)["101"]
         assert (row["total"], row["to_mark"]) == ("19.5", "a1-figures")
 
         cell(again, "written").source = "Second thoughts."
-        grade(marked, "a1", hand_in(tmp_path / "b", {"b_101_9200_x": again}))
+        grade(marked, "a1", hand_in(tmp_path / "b", {"byronada_101_9200_x": again}))
         row = rows(marked)["101"]
         assert (row["a1-written"], row["to_mark"]) == ("4.5", "a1-figures a1-written")
 

@@ -391,7 +391,8 @@ def test_an_id_that_another_cell_once_had_is_refused(course, run):
     run("correct", course)
     rename(course, dome_map="q6", written="q7")
     before = files_in(course)
-    assert "once had the id" in run("correct", course, status=2) and files_in(course) == before
+    assert "q6 and q7 have had the same id" in run("correct", course, status=2)
+    assert files_in(course) == before
     rename(course, dome_map="a1-dome_map", written="q7")
     run("correct", course)
     assert (rows(course)["107"]["a1-dome_map"], rows(course)["107"]["q7"]) == ("2", "5.5")

@@ -3,7 +3,6 @@
 Marking reads these and never `source/`, so an edit there counts only once it is released.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -30,12 +29,14 @@ class Edition(NamedTuple):
 
 def editions_of(sources: Sequence[NotebookNode]) -> list[Edition]:
     """An edition for each of an assignment's `sources`, which are oldest first."""
-    sources, names, texts = deepcopy(sources), _todays_names(sources), dict[str, list[str]]()
-    for source in sources:
-        for cell in source.cells:
-            cell.metadata.nbgrader.grade_id = names[cell_name(cell)]
-        if shared := [n for n, count in Counter(map(cell_name, source.cells)).items() if count > 1]:
-            raise CourseError(f"another cell once had the id {shared[0]}: choose a new one")
+    sources, names = deepcopy(sources), _todays_names(sources)
+    for source in reversed(sources):
+        seen: dict[str, str] = {}
+        for name, cell in cells_by_name(source).items():
+            if (other := seen.setdefault(names[name], name)) != name:
+                raise CourseError(f"{other} and {name} have had the same id: use only new ids")
+            cell.metadata.nbgrader.grade_id = names[name]
+    texts: dict[str, list[str]] = {}
     editions = [Edition(source, release_notebook(source), names, texts) for source in sources]
     for edition in editions:
         for cell in edition.release.cells:

@@ -25,7 +25,7 @@ def follow_cells(gradebook: Gradebook, assignment: str, edition: Edition) -> Non
                 if any(getattr(entry, field, None) not in (None, "") for field in BY_HAND):
                     raise CourseError(
                         f"removing {row.name} would erase your marks or comments, as for "
-                        f"{entry.student.id}. Give it 0 points instead, or clear those first"
+                        f"{entry.student.id}. Give the question 0 points instead, or clear those"
                     )
                 db.delete(entry)
             db.delete(row)
