@@ -1,6 +1,7 @@
 """The checks that a course's notebooks really hold, and its cells run as a student runs them."""
 
 from functools import cache
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from course_helpers import CLONE
@@ -39,6 +40,12 @@ def questions_of(secret, index):
     assignment = assignments_of(secret)[index]
     checks = checks_in(source_notebook(assignment))
     return {name: Checked(each, *checks[name]) for name, each in assignment.checked.items()}
+
+
+def checks_of(index):
+    """The public copy's `check`."""
+    checks = {name: each.visible for name, each in questions_of(None, index).items()}
+    return SimpleNamespace(**checks)
 
 
 def run_cells(notebook):

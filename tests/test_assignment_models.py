@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from assignment_helpers import assignments_of
+from assignment_helpers import assignments_of, checks_of
 from course_helpers import CLONE
 
 from eyelab.course.sources import SOURCES, Assignment
@@ -22,7 +22,7 @@ def experiment_of(index, choices, claims, **settings):
         with patch("random.Random.choice", lambda _, others: others[next(picks)]):
             assignment = Assignment(CLONE / SOURCES / f"{assignment.name}.jinja", "a secret")
         assert next(picks, None) is None
-    names = {"np": np}
+    names = {"np": np, "check": checks_of(index)}
     for part in assignment.parts:
         if part.kind in ("given", "answer", "experiment", "figures"):
             exec(part.text.split("\nexperiment")[0], names)

@@ -28,16 +28,36 @@ pytestmark = pytest.mark.parametrize(
 
 ALONG_THE_AXES = "np.abs(places[:, None] - places).sum(axis=2)"
 BETWEEN_CENTRES = "(box[:2] + box[2:] - true[:2] - true[2:]) / 2"
+TOTAL = "columns[run[0] : run[1]].sum()"
+MEDOID = "distances.sum(axis=1).argmin()"
 # Misreadings of the text, which no change of one symbol gives.
 MISREADINGS = {
     "boxes_in_patch": [
         "inside[:, :2]).prod(axis=1) ==> inside[:, :2]) / (moved[:, 2:] - moved[:, :2])\n"
         "inside[shown ==> inside[shown.min(axis=1) * whole",
+        "* whole] ==> * whole * 1.008]",
         "clip(0, side) ==> clip(0, side - 1)",
         "moved = boxes - ==> moved = boxes.astype(int) -",
     ],
     "dome_map": ["in boxes: ==> in boxes.round():", "return labels ==> return labels.astype(int)"],
-    "moment_boxes": ["1 / 12 ==> 0", "sorted(runs[-2:]) ==> runs[-2:][::-1]"],
+    "merge_tapered": [
+        "weights > 0) ==> weights > 0).clip(max=1)",
+        "weights > 0) ==> weights > 0).clip(min=-1)",
+    ],
+    "moment_boxes": [
+        "1 / 12 ==> 0",
+        "sorted(runs[-2:]) ==> runs[-2:][::-1]",
+        "np.reshape(boxes, ==> np.reshape(sorted(boxes),",
+        f"{TOTAL} ==> label_map[:, run[0] : run[1]].sum()",
+        f"{TOTAL} ==> np.count_nonzero(kept[:, run[0] : run[1]])",
+        f"{TOTAL} ==> (kept[:, run[0] : run[1]] - threshold).clip(0).sum()",
+        f"{TOTAL} ==> kept[:, run[0] : run[1]].max()",
+        f"{TOTAL} ==> columns[run[0] : run[1]].max()",
+        f"{TOTAL} ==> columns[run[0] : run[1]].mean()",
+    ],
+    "gentle_round": [
+        "(y - means[row]) ** 2 ==> (abs(y - means[row]) * (abs(y - means[row]) >= 1))"
+    ],
     "centre_f_score": [
         "np.hypot(*( ==> sum(abs(",
         f"if distance(box, true) ==> if np.abs({BETWEEN_CENTRES}).sum()",
@@ -53,9 +73,15 @@ MISREADINGS = {
         "np.ceil ==> np.round",
         "np.ceil(eyes ==> np.ceil(alive.sum()",
     ],
-    "cascade_order": ["costs** ==> costs + 0 * ", "counts / costs ==> counts - costs"],
+    "cascade_order": [
+        "costs** ==> costs + 0 * ",
+        "counts / costs ==> counts - costs",
+        "costs** ==> costs**0.05 / costs**",
+        "costs** ==> costs**-0.05 / costs**",
+    ],
     "mean_shift_vote": [
-        "np.sum((centres - location) ** 2, axis=1) ==> np.abs(centres - location).sum(axis=1) ** 2"
+        "np.sum((centres - location) ** 2, axis=1) ==> np.abs(centres - location).sum(axis=1) ** 2",
+        "(scores)] ==> (scores)].copy()\nlocation = weights ==> location[:] = weights",
     ],
     "medoid_fusion": [
         f"distances.sum(axis=1) ==> {ALONG_THE_AXES}.sum(axis=1)",
@@ -65,6 +91,9 @@ MISREADINGS = {
         "distances.sum(axis=1) ==> (distances**2).sum(axis=1)",
         "distances.sum(axis=1) ==> distances.max(axis=1)",
         "distances.sum(axis=1).argmin() ==> -1 - distances.sum(axis=1)[::-1].argmin()",
+        f"{MEDOID} ==> np.lexsort([*places.T[::-1], distances.sum(axis=1)])[0]",
+        f"{MEDOID} ==> np.lexsort([*places.T, distances.sum(axis=1)])[0]",
+        f"{MEDOID} ==> np.lexsort([*-places.T[::-1], distances.sum(axis=1)])[0]",
         "place is not None ==> np.any(place)",
     ],
     "aligned_rows": ["rows.std(axis=1, ==> rows.std(ddof=1, axis=1,"],

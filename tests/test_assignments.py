@@ -125,6 +125,44 @@ def test_the_experiment_responds_and_keeps_static_figures(index, monkeypatch, ca
     assert len(shown) == count and capsys.readouterr().out.count("cannot show") == 2
 
 
+def feedback(secret, index, name, change):
+    question, visible, _ = questions_of(secret, index)[name]
+    return visible.judge(question.function(question.variant(change))).message
+
+
+def test_a_limit_that_is_a_little_off_gets_a_hint_that_is_true_of_it():
+    message = feedback(None, 0, "boxes_in_patch", "0.5 * whole ==> 0.501 * whole")
+    assert "Hint: it drops a box that has exactly that fraction inside." in message
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "    fired = ==>     sum(1 for _ in votes); fired =",
+        "(np.array(column) for column in zip(*fired)) ==> "
+        "np.array(fired, object)[:, 0].astype(int), np.array([p for p, _ in votes if p])",
+        "enumerate(votes, start=1) ==> zip(range(1, len(votes) + 1), votes)",
+    ],
+)
+def test_using_the_votes_as_a_list_is_named_whatever_comes_of_it(change):
+    message = feedback(None, 4, "medoid_fusion", change)
+    assert message.count("Hint") == 1 and "`votes = list(votes)`" in message
+
+
+def test_a_missing_return_is_not_blamed_on_the_votes():
+    message = feedback(None, 4, "medoid_fusion", "return np.average ==> np.average")
+    assert "always returns None" in message and "list(votes)" not in message
+
+
+def test_a_wrong_exponent_is_shown_on_two_cascades():
+    for secret in [None, *(f"course {number}" for number in range(8))]:
+        solution = questions_of(secret, 4)["cascade_order"].question.solution
+        right = re.search(r"costs\*\*([\d.]+)", solution)[1]
+        for wrong in {0.5, 0.75, 1, 1.5, 2, float(right) + 0.05} - {float(right)}:
+            message = feedback(secret, 4, "cascade_order", f"**{right} ==> **{wrong}")
+            assert re.search(r"with costs = \[1, [\d.]+\]", message), message
+
+
 def test_stored_inputs_come_back_as_they_were():
     value = {
         "a": (np.empty((0, 4)), [np.uint8(3), None]),

@@ -1,6 +1,9 @@
 """The open challenge gives the same entry the same mark, and its report shows that mark."""
 
+import itertools
+import linecache
 import random
+import sys
 import time
 
 import numpy as np
@@ -12,6 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from eyelab.checks import Verdict
 from eyelab.checks import challenge as module
 from eyelab.checks.challenge import Challenge, Score
+from eyelab.course.running import Limits
 
 QUESTION = assignments_of(None)[5].questions["fit_locator"]
 MODEL = QUESTION.function(QUESTION.solution)
@@ -27,6 +31,13 @@ def model_after(wait):
 
     CHALLENGE.trained(MODEL)
     return lambda *_: locate
+
+
+class Clock:
+    """Stands in for `time`, so that training and each batch seem to take `seconds`."""
+
+    def __init__(self, seconds):
+        self.process_time = itertools.count(step=seconds).__next__
 
 
 def test_the_reference_and_a_quick_guess_earn_nothing():
@@ -62,7 +73,7 @@ def test_the_mark_is_the_one_that_was_reported_whatever_the_hidden_seed():
 def test_an_entry_that_only_just_reaches_a_step_or_the_limit_is_warned(monkeypatch):
     entry, shown = model_after(lambda: None), CHALLENGE.score(MODEL)
     assert "only just" not in shown.verdict.message and "near" not in shown.verdict.message
-    monkeypatch.setattr(module, "_answers", lambda locate, images: (locate(images), 0.4))
+    monkeypatch.setattr(module, "time", Clock(0.4))
     message = Challenge(20, 10, 6, (shown.error_ratio + 0.01,)).score(entry).verdict.message
     assert "only just past a step" in message and "near the limit" in message
 
@@ -102,6 +113,8 @@ def test_work_counts_against_the_limit_and_waiting_does_not(monkeypatch):
         "check_random_state(None).rand()",
         "outside.random()",
         "random.random()",
+        "random.Random().random()",
+        "legacy.rand()",
     ],
 )
 def test_unseeded_randomness_gives_the_same_answers_every_time(draw, monkeypatch):
@@ -110,14 +123,87 @@ def test_unseeded_randomness_gives_the_same_answers_every_time(draw, monkeypatch
     code = f"def fit(_, eyes):\n  shift = {draw}\n  return lambda s: eyes[:2] + shift + {draw}"
     tools = {"np": np, "random": random, "check_random_state": check_random_state}
     ratios, afterwards, before = set(), set(), np.random.get_bit_generator()
-    for _ in range(2):
+    for is_marking in (False, False, True):
         np.random.set_bit_generator(np.random.MT19937())  # as in a new kernel
+        if is_marking:
+            np.random.seed(0)  # noqa: NPY002
         names = tools | {"default_rng": np.random.default_rng, "outside": np.random.default_rng()}
+        names["legacy"] = np.random.RandomState()
         exec(code, names)
         ratios.add(Challenge(1, 2, 3).score(names["fit"]).error_ratio)
         afterwards.add(eval(draw, names))
     np.random.set_bit_generator(before)
-    assert len(ratios) == 1 and np.isfinite(*ratios) and len(afterwards) == 2
+    assert len(ratios) == 1 and np.isfinite(*ratios) and len(afterwards) == 3
+
+
+def test_the_cells_of_a_notebook_share_one_run_of_the_entry(capsys):
+    calls = []
+    entry = model_after(lambda: calls.append(1))
+    for aspect in ("accuracy", "speed"):
+        CHALLENGE.report(entry, aspect)
+    assert len(calls) == 8
+    assert CHALLENGE.mark(entry, 7) == CHALLENGE.mark(entry, 7) == CHALLENGE.score(entry)
+    assert len(calls) == 10
+    # The hidden tests of an earlier release.
+    assert CHALLENGE.score(entry, "test", 7) == CHALLENGE.score(entry, "test", 7)
+    assert len(calls) == 18
+
+
+def test_bad_luck_in_the_few_hidden_batches_costs_nothing():
+    calls = itertools.count()
+
+    def locate(stack):
+        return CHALLENGE.trained(MODEL)(stack) + (next(calls) in (8, 9))
+
+    def entry(*_):
+        return locate
+
+    shown = CHALLENGE.score(entry)
+    assert CHALLENGE.mark(entry, 7) == shown and next(calls) == 18
+
+
+@pytest.mark.parametrize(
+    ("seconds", "whole", "last_words"),
+    [
+        (0.5, 5.5, "That would earn 100% of the marks for accuracy."),
+        (1, 11, "Too slow to be sure of any marks"),
+        (3, 33, "an entry that marking has to stop gets no marks"),
+    ],
+)
+def test_no_marks_are_promised_near_markings_limit(seconds, whole, last_words, monkeypatch, capsys):
+    assert Limits().seconds == module.MARKING_SECONDS
+    entry = model_after(lambda: None)
+    monkeypatch.setattr(module, "time", Clock(seconds))
+    CHALLENGE.report(entry, "accuracy")
+    printed = capsys.readouterr().out
+    assert f"Training and scoring take {whole:.1f} s" in printed and last_words in printed
+    assert ("would earn" in printed) == (whole < 6)
+
+
+@pytest.mark.parametrize("when", ["return work(images)", "return work"])
+@pytest.mark.parametrize(
+    ("line", "what"),
+    [("stack.reshape(-1, 577)", "It raised ValueError"), ("while True: abs(1)", "It was stopped")],
+)
+def test_an_error_or_an_endless_loop_shows_the_students_line(when, line, what, monkeypatch):
+    CHALLENGE.trained(module.fit_reference)
+    monkeypatch.setattr(module, "ENDLESS_SECONDS", 0.1)
+    code = f"def work(stack):\n  {line}\ndef fit(images, eyes):\n  {when}\n"
+    monkeypatch.setitem(linecache.cache, "cell", (len(code), None, code.splitlines(), "cell"))
+    names = {}
+    exec(compile(code, "cell", "exec"), names)
+    verdict = CHALLENGE.mark(names["fit"], 7).verdict
+    assert verdict.status == "wrong" and what in verdict.message
+    assert f"at line 2: {line}" in verdict.message
+
+
+def test_an_entry_is_not_slowed_by_tracing_and_its_error_is_not_kept():
+    names = {"sys": sys}
+    exec("def fit(*_): seen.append(sys.gettrace())", names)
+    assert "NameError" in CHALLENGE.score(names["fit"]).verdict.message
+    names["seen"] = []
+    assert CHALLENGE.score(names["fit"]).verdict.status == "not yet"
+    assert names["seen"] == [sys.gettrace()]
 
 
 def test_a_students_own_seed_is_kept_and_one_thread_is_used():

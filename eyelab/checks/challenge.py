@@ -1,18 +1,16 @@
 """The open challenge: eyes in damaged thumbnails, scored against a reference method."""
 
-import random
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
-from unittest.mock import patch
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from eyelab.arrays import Floats, Image
+from eyelab.checks.attempts import EndlessLoop
+from eyelab.checks.entries import repeatable, stopped_after
+from eyelab.checks.errors import describe_error
 from eyelab.checks.hints import SWAPPED
 from eyelab.checks.verdict import Verdict
 from eyelab.data import load_faces
@@ -25,13 +23,18 @@ Fit = Callable[[Image, Floats], Locate]
 
 SIDE = 24  # pixels
 TRAINING_COUNT = 6000
-BATCHES, BATCH_SIZE = 8, 250
+BATCHES, HIDDEN_BATCHES, BATCH_SIZE = 8, 2, 250
 STEPS = (0.95, 0.9, 0.85)  # multiples of the reference's Err
 SECONDS = 0.5  # for a batch, which takes the reference about a thirtieth of that
+MARKING_SECONDS = 30  # what `eyelab course grade` allows a cell, unless it is told otherwise
+ENDLESS_SECONDS = 2 * MARKING_SECONDS
 LUCK = 0.05  # two draws of thumbnails change an honest ratio by about 0.01
 PROCESSORS_DIFFER = 0.03  # in the ratio of a trained network
 COMPUTERS_DIFFER = 5  # times, in speed
-LARGEST_CHOSEN_SEED = 2**64
+
+
+class WrongShape(Exception):
+    """A locator's answer is not two points for each thumbnail."""
 
 
 def fit_reference(images: Image, eyes: Floats) -> Locate:
@@ -74,6 +77,7 @@ class Score:
     error_ratio: float = np.inf
     seconds: float = np.inf  # of processor time, for its quickest batch
     steps: tuple[float, ...] = STEPS
+    whole_seconds: float = np.inf  # for training, and all the batches that marking runs
 
     @property
     def accuracy(self) -> float:
@@ -129,102 +133,107 @@ class Challenge:
 
     def trained(self, fit: Fit) -> Locate:
         """What `fit` makes of the training thumbnails. A function is trained only once."""
-        return _trained(self, fit)
+        return _trained(self, fit)[0]
 
-    def score(self, fit: Fit, part: str = "validation", seed: int = 1) -> Score:
+    def score(
+        self, fit: Fit, part: str = "validation", seed: int = 1, batches: int = BATCHES
+    ) -> Score:
         """Train `fit`, time it on `part`'s people, and compare its Err with the reference's."""
-        images, eyes = self.thumbnails(part, BATCHES * BATCH_SIZE, seed)
         try:
-            locate = self.trained(fit)
+            locate, training_seconds = _trained(self, fit)
             if locate is None:
                 return Score(Verdict("not yet", "… The challenge: not yet. Return a function."))
-            with _repeatable(fit):
-                found, seconds = _answers(locate, images)
-        except Exception as problem:
-            return Score(Verdict("wrong", f"✗ The challenge: {type(problem).__name__}: {problem}"))
-        with _repeatable(fit_reference):
-            reference = _mean_error(eyes, _answers(self.trained(fit_reference), images)[0])
+            eyes, found, times = _answers(self, fit, part, seed, batches)
+        except WrongShape as problem:
+            return Score(Verdict("wrong", f"✗ The challenge: {problem}."))
+        except (Exception, EndlessLoop, SystemExit) as problem:
+            lines = ["✗ The challenge: your entry has no score.", *describe_error(problem)]
+            return Score(Verdict("wrong", "\n  ".join(lines)))
+        reference = _mean_error(eyes, _answers(self, fit_reference, part, seed, batches)[1])
         error = _mean_error(eyes, found)
-        ratio = error / reference
+        ratio, seconds = error / reference, min(times)  # the first batch may have had to compile
+        whole = training_seconds + sum(times) + HIDDEN_BATCHES * seconds
         lines = [
             f"Mean Err {error:.3f}, which is {ratio:.3f} of the reference's {reference:.3f}.",
-            f"A batch takes {1000 * seconds:.1f} ms of processor time, and may take {SECONDS} s.",
+            f"A batch takes {1000 * seconds:.1f} ms of processor time. "
+            f"The marks for speed allow {1000 * SECONDS:g} ms.",
+            f"Training and scoring take {whole:.1f} s. Marking allows {MARKING_SECONDS} s.",
         ]
         if any(0 <= step - ratio < PROCESSORS_DIFFER for step in self.steps):
-            lines.append("That is only just past a step. Another computer's rounding may undo it.")
+            lines.append("Its Err is only just past a step. Rounding elsewhere may undo that.")
         if SECONDS / COMPUTERS_DIFFER < seconds <= SECONDS:
-            lines.append("That is near the limit of time. A slower computer may exceed it.")
+            lines.append("A batch is near the limit for speed. A slower computer may exceed it.")
         fixed = {SWAPPED: found[..., ::-1], "the two eyes are swapped": found[:, ::-1]}
         least, hint = min((_mean_error(eyes, answers), hint) for hint, answers in fixed.items())
         if least < error / 2:
             lines.append(f"Hint: {hint}.")
-        return Score(Verdict("passed", "\n".join(lines)), ratio, seconds, self.steps)
+        return Score(Verdict("passed", "\n".join(lines)), ratio, seconds, self.steps, whole)
 
     def mark(self, fit: Fit, seed: int) -> Score:
         """The score that `report` shows, unless new thumbnails from `seed` show that it is false.
 
         So the luck of the hidden draw costs nothing, and remembering the visible one gains little.
         """
-        shown, hidden = self.score(fit), self.score(fit, seed=seed)
-        if hidden.error_ratio > shown.error_ratio + LUCK:
-            return hidden
-        return shown
+        shown = self.score(fit)
+        if shown.verdict.status != "passed":
+            return shown
+        # A few batches can clear an entry. They are too few to count against it.
+        for batches in (HIDDEN_BATCHES, BATCHES):
+            hidden = self.score(fit, seed=seed, batches=batches)
+            if hidden.error_ratio <= shown.error_ratio + LUCK:
+                return shown
+        return hidden
 
     def report(self, fit: Fit, aspect: str) -> None:
         """Print the fraction of the marks for "accuracy" or "speed", on the validation people."""
         score = self.score(fit)
         score.verdict.report()
-        if score.verdict.status == "passed":
-            print(f"That would earn {getattr(score, aspect):.0%} of the marks for {aspect}.")
+        if score.verdict.status != "passed":
+            return
+        marks = f"{getattr(score, aspect):.0%} of the marks for {aspect}"
+        safe = MARKING_SECONDS / COMPUTERS_DIFFER
+        advice = f"Bring training and scoring under {safe:g} s."
+        if score.whole_seconds > MARKING_SECONDS:
+            print(f"✗ Too slow: an entry that marking has to stop gets no marks. {advice}")
+        elif score.whole_seconds > safe:
+            print(f"✗ Too slow to be sure of any marks: a slower computer may stop it. {advice}")
+            print(f"  Only if it finishes there does it get {marks}.")
+        else:
+            print(f"That would earn {marks}.")
 
 
 @lru_cache(maxsize=4)
-def _trained(challenge: Challenge, fit: Fit) -> Locate:
+def _trained(challenge: Challenge, fit: Fit) -> tuple[Locate, float]:
+    """The locator, and the processor time that its training took."""
     images, eyes = challenge.thumbnails("train", TRAINING_COUNT)
-    with _repeatable(fit):
-        return fit(images, eyes)
-
-
-@contextmanager
-def _repeatable(fit: Fit) -> Iterator[None]:
-    """Run on one thread, and give a fixed seed to each random generator that was given none."""
-    names = getattr(fit, "__globals__", {}).values()
-    existing: list[Any] = [
-        each.bit_generator for each in names if type(each) is np.random.Generator
-    ]
-    # This one is behind np.random.rand, and scikit-learn's random_state=None.
-    existing.append(np.random.get_bit_generator())  # type: ignore[attr-defined]
-    with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))  # threads add numbers up in another order
-        # A new generator with no seed asks this function for one of 128 bits.
-        stack.enter_context(patch("numpy.random.bit_generator.randbits", random.getrandbits))
-        stack.callback(random.setstate, random.getstate())
-        random.seed(0)
-        for generator in existing:
-            if np.max(getattr(generator.seed_seq, "entropy", 0)) > LARGEST_CHOSEN_SEED:
-                stack.callback(setattr, generator, "state", generator.state)
-                generator.state = type(generator)(0).state
-        yield
-
-
-def _answers(locate: Locate, images: Image) -> tuple[Floats, float]:
-    """The eyes that `locate` finds, and its least processor time for a batch.
-
-    Waiting for a busy machine does not count, and nor does compiling in the first batch.
-    """
-    found, times = [], []
-    for batch in np.split(images.copy(), BATCHES):
+    with repeatable(fit), stopped_after(ENDLESS_SECONDS):
         started = time.process_time()
-        found.append(np.array(locate(batch), float))
-        times.append(time.process_time() - started)
-        if found[-1].shape != (len(batch), 2, 2):
-            raise ValueError(
-                f"for images of shape {batch.shape}, expected eyes of shape "
-                f"{(len(batch), 2, 2)} but got {found[-1].shape}"
-            )
-    return np.concatenate(found), min(times)
+        return fit(images, eyes), time.process_time() - started
+
+
+@lru_cache(maxsize=16)
+def _answers(
+    challenge: Challenge, fit: Fit, part: str, seed: int, batches: int
+) -> tuple[Floats, Floats, list[float]]:
+    """The true eyes, those that are found, and each batch's processor time.
+
+    They are kept, so that the cells of a notebook share one run.
+    """
+    images, eyes = challenge.thumbnails(part, batches * BATCH_SIZE, seed)
+    locate, found, times = challenge.trained(fit), [], []
+    with repeatable(fit), stopped_after(ENDLESS_SECONDS):
+        for batch in np.split(images, batches):
+            started = time.process_time()
+            found.append(np.array(locate(batch), float))
+            times.append(time.process_time() - started)
+            if found[-1].shape != (len(batch), 2, 2):
+                raise WrongShape(
+                    f"for images of shape {batch.shape}, expected eyes of shape "
+                    f"{(len(batch), 2, 2)} but got {found[-1].shape}"
+                )
+    return eyes, np.concatenate(found), times
 
 
 def _mean_error(eyes: Floats, found: Floats) -> float:
     """The mean Err, with each capped at 1 so that one wild answer does not outweigh the rest."""
-    return float(np.minimum(eye_error(eyes, found), 1).mean())
+    return float(np.fmin(eye_error(eyes, found), 1).mean())

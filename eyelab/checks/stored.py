@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,10 +11,15 @@ import numpy as np
 
 from eyelab.checks.differences import Each, Names
 from eyelab.checks.exercise import Exercise
-from eyelab.checks.trials import Case
+from eyelab.checks.solutions import Function
+from eyelab.checks.trials import Case, Trial
 
 TOLERANCE = 1e-3  # wide enough for an answer worked out in float32
 DECIMALS = 6  # fewer than differ between CPUs
+ONLY_ONCE = (
+    "it would be right in more cases if `{name}` were a list. You can loop over it only once, "
+    "so begin with `{name} = list({name})`"
+)
 
 
 class OnePass(Iterator[Any]):
@@ -30,6 +36,33 @@ class OnePass(Iterator[Any]):
 
     def __repr__(self) -> str:
         return f"iter({self.items})"
+
+
+class StoredExercise(Exercise):
+    """An assignment's exercise, whose function an experiment may go on to call."""
+
+    def in_floats(self, function: Function) -> Function:
+        """`function`, with each result as floats. The check ticks lists and any type of number."""
+
+        def converted(*inputs: Any) -> Any:
+            with np.errstate(all="ignore"):  # as in the check
+                answer = function(*inputs)
+            if answer is None:
+                return None
+            return _floats(answer) if isinstance(self.returns, str) else tuple(map(_floats, answer))
+
+        return converted
+
+    def _feedback(self, function: Function, trials: list[Trial], failed: list[Trial]) -> list[str]:
+        """The usual feedback, with another hint if a list in place of a `OnePass` would help."""
+        lines = super()._feedback(function, trials, failed)
+        for name, value in failed[0].case.inputs.items():
+            if isinstance(value, OnePass):
+                cases = [_with_list(trial.case, name) for trial in failed]
+                if any(trial.is_right for trial in replace(self, cases=cases)._trials(function)):
+                    hint = f"  Hint: {ONLY_ONCE.format(name=name)}."
+                    return [*(line for line in lines if not line.startswith("  Hint: ")), hint]
+        return lines
 
 
 def to_json(value: Any) -> str:
@@ -66,13 +99,22 @@ def load_exercises(text: str) -> SimpleNamespace:
     exercises = {}
     for name, entry in _entries(text).items():
         cases = [Case(case["inputs"], case["expected"], case["slips"]) for case in entry["cases"]]
-        exercises[name] = Exercise(name, cases, TOLERANCE, returns=_names(entry["returns"]))
+        exercises[name] = StoredExercise(name, cases, TOLERANCE, returns=_names(entry["returns"]))
     return SimpleNamespace(**exercises)
 
 
 def read_cases(text: str) -> dict[str, list[dict[str, Any]]]:
     """Each function's cases, from the JSON that `load_exercises` reads."""
     return {name: entry["cases"] for name, entry in _entries(text).items()}
+
+
+def _floats(value: Any) -> Any:
+    """`value` as an array of floats, or as one float if it is one number."""
+    return np.array(value, float, order="C")[()]
+
+
+def _with_list(case: Case, name: str) -> Case:
+    return replace(case, inputs={**case.inputs, name: case.inputs[name].items})
 
 
 def _entries(text: str) -> dict[str, dict[str, Any]]:

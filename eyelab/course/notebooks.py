@@ -25,9 +25,9 @@ HANDING_IN = """## Handing in
 
 Choose *Kernel → Restart Kernel and Run All Cells*, see that your figures are there, save, and hand
 in this one file. You may rename it, and add cells of your own. Before marking, the cells that you
-were given are put back as they were, so write nothing in them. A function with a check is marked on
-that check's cases and on hidden ones that are drawn in the same way, and earns its marks if all are
-right. So a tick means the marks, unless the function only remembers the check's answers."""
+were given are put back as they were, so write nothing in them. A function earns its marks if it is
+right in its check's cases and in hidden ones that are drawn in the same way. So a tick should mean
+the marks, and your instructor looks at any ticked answer that fails a hidden case."""
 
 CHECKS = '''# Run this cell: it imports NumPy, and holds the cases that check your answers.
 import numpy as np
