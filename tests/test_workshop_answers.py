@@ -98,7 +98,7 @@ SLIPS = [
     (("backward", "sum(axis=0)", "sum(axis=0) * (1 + (n == 1))"), "Wrong: db of layer 1"),
     (("make_stage", ".mean()", ".sum() / len(positives)"), "a fraction of the negatives"),
     (("make_stage", "int(", "round("), "round the position of that score down"),
-    (("best_stump", "weights[labels == -1].sum()", "0"), "Start the running sum at the weight"),
+    (("best_stump", "weights[labels == -1].sum()", "0"), "the running sum starts too low"),
     (
         ("best_stump", "return column", "return float(column)"),
         "For the column, it needs one value of",

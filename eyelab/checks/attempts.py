@@ -15,6 +15,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
+from IPython.utils.capture import capture_output
 
 from eyelab.checks.solutions import Function
 
@@ -55,6 +56,7 @@ def attempt(function: Function, inputs: Inputs, seconds: float = SECONDS) -> Att
             np.errstate(all="ignore"),
             warnings.catch_warnings(action="ignore"),
             redirect_stdout(printed),
+            capture_output(stdout=False, stderr=False),  # figures, which would bury the verdict
             _stopped_after(seconds),
         ):
             answer = function(*copies.values())

@@ -241,13 +241,14 @@ best_stump = _step(
     returns=("the column", "the threshold"),
     requirement=_as_good_as_the_best,
     working={
+        "the first error, which is the weight of the labels -1": "weights[labels == -1].sum()",
         "the sorted y times w, a row for each feature": "(labels * weights)[order].T",
         "the thresholds' errors, a row for each feature": "errors.T",
         "each feature's greatest distance from 0.5": "np.abs(errors - 0.5).max(axis=0)",
+        "the responses on both sides of the best threshold": "(below, above)",
     },
     mistakes={
-        "it always takes the least error. Start the running sum at the weight of the non-eyes, "
-        "and take the error that is farthest from 0.5": (
+        "either the running sum starts too low, or an error above 0.5 is never taken": (
             "np.abs(errors - 0.5).argmax()",
             "errors.argmin()",
         ),

@@ -10,7 +10,7 @@ import numpy as np
 
 from eyelab.checks.attempts import EndlessLoop, is_students
 from eyelab.checks.differences import kind_of
-from eyelab.checks.showing import WIDTH, show
+from eyelab.checks.showing import WIDTH
 
 MOST_CALLS = 3
 
@@ -45,4 +45,4 @@ def _fact(name: str, value: Any) -> str:
         return f"    where `{name}` is {value.dtype} of the shape {value.shape}"
     if isinstance(value, list | tuple):
         return f"    where `{name}` is {kind_of(value)}"
-    return f"    where `{name}` is {show(value)}" if value is None or np.isscalar(value) else ""
+    return f"    where `{name}` is {value!s}" if value is None or np.isscalar(value) else ""

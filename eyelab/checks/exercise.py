@@ -129,7 +129,7 @@ class Exercise:
         lines = [f"✗ {self.name}: not right in {len(failed)} of {len(trials)} cases. The smallest:"]
         lines += shown.describe(self.shown, self.tolerance)
         hint = next(hints(self, function, trials, shown), "")
-        if self.working and shown.wrong and hint not in self.mistakes:
+        if self.working and shown.wrong:
             working = show_working(self.lesson, self.solution, shown.case.inputs, self.working)
             lines += [f"  {line}" for line in working]
         if names := outside_variables(function):

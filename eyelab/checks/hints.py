@@ -28,15 +28,15 @@ def hints(
     yield from _known_mistakes(exercise, function, trials)
     if "truth value of an array" in str(shown.tried.error):
         yield (
-            "`if`, `and`, `or` and `a < x < b` need single values. For arrays, write "
-            "`(a < x) & (x < b)`, `np.where`, `len(x) == 0` or `x is None`"
+            "`if`, `and`, `or`, `max` and `a < x < b` need single values.\n        For arrays, "
+            "there are `(a < x) & (x < b)`, `np.maximum`, `np.where`, `len(x) == 0` and `x is None`"
         )
     if shown.tried.error or not shown.wrong:
         return
     if all(trial.tried.answer is None for trial in trials):
         yield (
             "it always returns None. Either it reaches no `return` with a value, or that value "
-            "is None, as the result of `.append()` or `.sort()` is"
+            "is None,\n        as the result of `.append()` or `.sort()` is"
         )
     needless = unused_parameters(exercise.solution) if exercise.lesson else {}
     for position, name in unused_parameters(function).items():

@@ -16,7 +16,7 @@ from eyelab.checks.stand_ins import BatchLoss, Layers
 from eyelab.data import load_faces, make_strips
 
 SIZE, SIDE, UNITS_1, UNITS_2 = (32, 18), 16, 288, 128
-FRAME_COUNT, BATCH = 33_800, 100
+STRIP_COUNT, FRAME_COUNT, BATCH = 20_640, 33_540, 100  # the strips, and then the scenes too
 
 
 def script(steps: SimpleNamespace, judged: str) -> Iterator[Scene]:
@@ -32,7 +32,8 @@ def script(steps: SimpleNamespace, judged: str) -> Iterator[Scene]:
     frames = rng.integers(256, size=maps.shape, dtype=np.uint8)  # so a patch shows its position
 
     yield Scene("draws 10,000 patches")
-    _, labels = map(np.array, steps.random_patches(frames, maps, SIDE, 10_000, rng))
+    strips = frames[:STRIP_COUNT], maps[:STRIP_COUNT]
+    _, labels = map(np.array, steps.random_patches(*strips, SIDE, 10_000, rng))
     for label in steps.clean_labels(labels[:8], 0.02):
         np.asarray(label, float)
 

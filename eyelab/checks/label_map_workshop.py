@@ -211,7 +211,12 @@ backward = _step(
     boundaries=[_backward_through_small(_floats([-2, 0]))],  # the two gradients cancel
     draw=_draw_backward,
     returns=GRADIENTS,
-    working={"the layer n": "n", "g": "gradient", "the next delta": "delta"},
+    working={
+        "the layer n": "n",
+        "dW": "gradients[-1][0]",
+        "g": "gradient if n else None",
+        "the next delta": "delta if n else None",
+    },
     mistakes={
         "the first layer's gradients come first": ("gradients[::-1]", "gradients"),
         "no gradient passes a ReLU that is off": (" * (values[n] > 0)", ""),

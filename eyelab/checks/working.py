@@ -70,6 +70,6 @@ def _evaluate(quantities: Mapping[str, str], variables: dict[str, Any]) -> Value
     for name, expression in quantities.items():
         with suppress(NameError):  # in this case, the solution does not get that far
             value = np.asarray(eval(expression, variables))
-            if value.size <= LONGEST_SHOWN:
+            if value.dtype != object and value.size <= LONGEST_SHOWN:  # None is left out
                 values[name] = inline(value)
     return values
