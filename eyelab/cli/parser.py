@@ -68,6 +68,9 @@ def _track(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--annotate", type=_path, metavar="FILE", help="save a marked copy: .mp4, .mov or .mkv"
     )
+    parser.add_argument(
+        "--plot", type=_path, metavar="FILE", help="draw openness and blinks: .png, .svg or .pdf"
+    )
     _model_option(parser)
     _shared_options(parser, "max_faces=1", jobs=False)
 
@@ -205,6 +208,14 @@ def _labels(parser: argparse.ArgumentParser) -> None:
         help="the classes, or the two keypoints, that are eyes, if their names do not show it",
     )
     parser.add_argument(
+        "--columns",
+        type=_column,
+        nargs="+",
+        action="extend",
+        metavar="ROLE=HEADING",
+        help="which column or attribute holds what, such as person=user_id or class=cat_id",
+    )
+    parser.add_argument(
         "--strips",
         action=argparse.BooleanOptionalAction,
         help="cut strips around the eyes for the detector (default: unless they are close-ups)",
@@ -257,6 +268,14 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, ast.literal_eval(value)
     except (ValueError, SyntaxError, TypeError):
         return name, value
+
+
+def _column(text: str) -> tuple[str, str]:
+    """Parse one ROLE=HEADING of --columns."""
+    role, equals, heading = (part.strip() for part in text.partition("="))
+    if not (role and equals):
+        raise argparse.ArgumentTypeError(f"write ROLE=HEADING, as in person=user_id, not {text!r}")
+    return role, heading
 
 
 def _whole(text: str, least: int = 0) -> int:
