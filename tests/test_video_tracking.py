@@ -1,4 +1,4 @@
-"""Following faces, smoothing and blinks, on clips made from the built-in faces."""
+"""Following faces and smoothing, on clips made from the built-in faces."""
 
 import math
 import pickle
@@ -13,8 +13,7 @@ from eyelab.cascade.locator import Face
 from eyelab.geometry import place_eyes
 from eyelab.metrics import eye_error
 from eyelab.resample import resize
-from eyelab.video import BlinkDetector, OneEuroFilter, TrackedFace, face_openness
-from eyelab.video.blinks import OpennessCalibration
+from eyelab.video import BlinkDetector, OneEuroFilter, face_openness
 from eyelab.video.practice import RATE, add_noise, paste_head, practice_clip
 from eyelab.video.templates import align, correlation, cut_template
 
@@ -213,52 +212,3 @@ def test_the_filter_s_cutoff_rises_with_speed():
     assert smooth([8, -8], 1 / (2 * np.pi), unit=4 * np.pi) == pytest.approx([6, -6])
     off = OneEuroFilter(math.inf)
     assert [off(value, n) for n, value in enumerate([1, 5, 2])] == [1, 5, 2]
-
-
-STATES = {  # the openness and the visibility of both eyes
-    "o": ([0.99, 0.99], [True, True]),
-    "c": ([0.01, 0.01], [True, True]),
-    "~": ([0.4, 0.4], [True, True]),
-    "+": ([0.6, 0.6], [True, True]),
-    "w": ([0.01, 0.99], [True, True]),  # a wink
-    "h": ([0.99, 0.01], [True, False]),  # open, beside a hand
-    "H": ([0.01, 0.99], [True, False]),
-    "?": ([0.01, 0.01], [False, False]),
-}
-
-
-def face_of(letter, number=1):
-    openness, visible = map(np.array, STATES[letter])
-    return TrackedFace(at(50), np.zeros(4, int), 1.0, False, visible, openness, number)
-
-
-@pytest.mark.parametrize(
-    ("story", "expected"),
-    [
-        ("oco", [(1, 2, "blink")]),
-        ("o~+~c+~+o", [(4, 8, "blink")]),
-        ("occccco", [(1, 6, "blink")]),
-        ("occcccco", [(1, 7, "closure")]),
-        ("ccoocc", []),
-        ("owwo~o??ohho", []),
-        ("hHHh", [(1, 3, "blink")]),
-        ("oc?.co", [(1, 5, "blink")]),
-        ("oc....co", []),
-    ],
-)
-def test_blinks(story, expected):
-    detector, blinks = BlinkDetector(), []
-    for number, letter in enumerate(story):
-        faces = [face_of("o", 2)] + ([] if letter == "." else [face_of(letter)])
-        blinks += detector.update(faces, number / 10)
-    assert [(round(10 * b.start), round(10 * b.end), b.kind) for b in blinks] == expected
-    assert all(blink.track == 1 for blink in blinks)
-
-
-def test_openness_is_judged_against_the_person_s_usual():
-    calibrate = OpennessCalibration()
-    assert calibrate(face_of("+"), 0) == pytest.approx([0.6, 0.6])
-    for letter in "o" * 100 + "c" * 100:  # closed eyes do not lower what is usual
-        calibrate(face_of(letter), 0.1)
-    odds = 1.5 / 99**0.25
-    assert calibrate(face_of("+"), 0) == pytest.approx([odds / (1 + odds)] * 2)

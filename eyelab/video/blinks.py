@@ -74,17 +74,18 @@ class Blink(NamedTuple):
 
     track: int
     start: float  # seconds: the first frame in which they were closed
-    end: float  # the first in which they were open again
+    end: float | None  # the first in which they were open again, if that was seen
 
     @property
-    def duration(self) -> float:
+    def duration(self) -> float | None:
         """In seconds."""
-        return self.end - self.start
+        return None if self.end is None else self.end - self.start
 
     @property
     def kind(self) -> str:
         """A "blink", or a "closure" if it took more than half a second."""
-        return "blink" if round(self.duration, 3) <= LONGEST_BLINK else "closure"
+        is_short = self.duration is not None and round(self.duration, 3) <= LONGEST_BLINK
+        return "blink" if is_short else "closure"
 
 
 class _State(NamedTuple):
@@ -137,7 +138,8 @@ class BlinkDetector:
         list of Blink
             Those that end with this frame.
         """
-        states, blinks = {}, []
+        lost = [n for n, old in self._states.items() if seconds - old.seen_at > LONGEST_GAP]
+        states, blinks = {}, self._forget(lost)
         for face in faces:
             if math.isnan(openness := face_openness(face)):
                 continue
@@ -149,9 +151,16 @@ class BlinkDetector:
                 blinks.append(Blink(face.track, before.since, seconds))
             since = before.since if closed == before.closed else seconds
             states[face.track] = _State(closed, since, seconds)
-        recent = {n: old for n, old in self._states.items() if seconds - old.seen_at <= LONGEST_GAP}
-        self._states = recent | states
+        self._states |= states
         return blinks
+
+    def finish(self) -> list[Blink]:
+        """After the last frame: the closures that have not ended."""
+        return self._forget(list(self._states))
+
+    def _forget(self, tracks: list[int]) -> list[Blink]:
+        states = {track: self._states.pop(track) for track in tracks}
+        return [Blink(n, s.since, None) for n, s in states.items() if s.closed and s.since]
 
     def closed(self, track: int) -> bool | None:
         """Whether the eyes of the face with this number are closed now. None if it is not known."""
