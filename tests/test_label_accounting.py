@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from test_labels import BOXES, EYES, add_images, box_lists, coco, save, voc
 
 from eyelab.data import Label, LabelError, read_faces, read_frames, read_labels, write_csv
-from eyelab.data.classes import names_an_eye
+from eyelab.data.labels.classes import names_an_eye
 
 LEFT, RIGHT = [10, 20, 30, 30], [50, 20, 70, 30]
 

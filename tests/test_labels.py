@@ -15,13 +15,13 @@ from eyelab.data import (
     Frames,
     Label,
     LabelError,
-    annotations,
     read_csv,
     read_faces,
     read_frames,
     read_labels,
     write_csv,
 )
+from eyelab.data.labels import annotations
 
 pytestmark = pytest.mark.filterwarnings("ignore::eyelab.data.LabelWarning")
 

@@ -20,7 +20,7 @@ from eyelab.cli.formats import Record, choose_format, face_record, write_json, w
 from eyelab.cli.messages import FAILED, explain, say
 from eyelab.cli.models import batch_options, only_model, ready_model
 from eyelab.cli.output import check_writable, destination
-from eyelab.data.coco_export import write_coco
+from eyelab.data.labels.coco_export import write_coco
 from eyelab.images import IMAGE_SUFFIXES, find_images, list_files, read_grey_and_colour, read_size
 from eyelab.storage import create
 

@@ -8,7 +8,7 @@ import numpy as np
 from eyelab.cli.messages import say
 from eyelab.comparison import Comparison, compare
 from eyelab.data import Faces, Frames, read_faces, read_frames
-from eyelab.data.annotations import abridge
+from eyelab.data.labels.annotations import abridge
 from eyelab.evaluation import LocatorReport, Report, are_close_ups, table
 from eyelab.geometry import eye_boxes
 from eyelab.images import IMAGE_SUFFIXES, list_files

@@ -15,7 +15,7 @@ from typing import IO
 
 import pooch
 
-from eyelab.data.annotations import LabelError
+from eyelab.data.labels.annotations import LabelError
 from eyelab.data.splits import PUBLIC_READERS, data_folder
 from eyelab.images import IMAGE_SUFFIXES, list_files
 

@@ -8,8 +8,8 @@ import PIL.Image
 import pooch
 
 from eyelab.arrays import Floats, Image
-from eyelab.data.annotations import Label
-from eyelab.data.label_csv import write_csv
+from eyelab.data.labels.annotations import Label
+from eyelab.data.labels.label_csv import write_csv
 from eyelab.data.splits import load_faces
 from eyelab.geometry import eye_distance
 from eyelab.storage import write_atomically

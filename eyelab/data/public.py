@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from eyelab.arrays import Floats
-from eyelab.data.annotations import ImageFinder, Label, LabelError, remark
-from eyelab.data.label_csv import read_csv
+from eyelab.data.labels.annotations import ImageFinder, Label, LabelError, remark
+from eyelab.data.labels.label_csv import read_csv
 from eyelab.data.sets import Faces, ImageFiles
 from eyelab.data.spreadsheet import read_table, read_text, to_number
 from eyelab.images import IMAGE_SUFFIXES, list_files

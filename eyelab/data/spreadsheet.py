@@ -9,7 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any
 
-from eyelab.data.annotations import LabelError, read_label_file
+from eyelab.data.labels.annotations import LabelError, read_label_file
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows

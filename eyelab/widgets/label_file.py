@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from eyelab.data import Label, LabelError, read_csv, read_faces, write_csv
-from eyelab.data.annotations import ImageFinder, fold
-from eyelab.data.labels import FORMATS
+from eyelab.data.labels.annotations import ImageFinder, fold
+from eyelab.data.labels.reading import FORMATS
 from eyelab.images import find_images, list_files
 
 

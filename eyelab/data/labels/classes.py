@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from eyelab.data.annotations import Category, LabelError, abridge, fold, remark
+from eyelab.data.labels.annotations import Category, LabelError, abridge, fold, remark
 
 
 def _set_of(words: str) -> frozenset[str]:

@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from eyelab.data.annotations import Category, Label, LabelError, abridge, fold, remark
-from eyelab.data.classes import (
+from eyelab.data.labels.annotations import Category, Label, LabelError, abridge, fold, remark
+from eyelab.data.labels.classes import (
     choose_eye_classes,
     describes_an_eye,
     names_an_eye,
     names_part_of_a_face,
     words,
 )
-from eyelab.data.headings import CLASS, MAYBE_CLASS, key
-from eyelab.data.label_csv import is_written_by_us
+from eyelab.data.labels.headings import CLASS, MAYBE_CLASS, key
+from eyelab.data.labels.label_csv import is_written_by_us
 
 # A photo's note may well be "glasses" or "mask", but hardly one of these.
 NOT_EYES = frozenset({"nose", "mouth", "lips", "eyebrow", "eyebrows", "brow", "ear", "ears"})

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from eyelab.data.coco import HIDDEN, IMAGE_FOLDER, VISIBLE
+from eyelab.data.labels.coco import HIDDEN, IMAGE_FOLDER, VISIBLE
 from eyelab.geometry import eye_boxes
 
 Entry = dict[str, Any]

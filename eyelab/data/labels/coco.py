@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from eyelab.arrays import Floats
-from eyelab.data.annotations import Category, Label, LabelError, abridge, fold, remark
-from eyelab.data.classes import (
+from eyelab.data.labels.annotations import Category, Label, LabelError, abridge, fold, remark
+from eyelab.data.labels.classes import (
     choose_eye_classes,
     eye_keypoints,
     is_eye_category,
@@ -18,7 +18,7 @@ from eyelab.data.classes import (
     names_both_eyes,
     report_classes,
 )
-from eyelab.data.json_files import collecting_problems
+from eyelab.data.labels.json_files import collecting_problems
 
 SECTIONS = ("images", "categories", "annotations")
 NOT_LABELLED, HIDDEN, VISIBLE = 0, 1, 2  # the third number of a keypoint

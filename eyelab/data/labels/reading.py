@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from eyelab.data.annotations import Category, ImageFinder, Label, LabelError, abridge, remark
-from eyelab.data.checking import LabelledImage, gather
-from eyelab.data.class_column import classify_rows
-from eyelab.data.coco import coco_labels, missing_section
-from eyelab.data.converting import to_faces, to_frames
-from eyelab.data.foreign import FOREIGN_SUFFIXES, refuse_foreign
-from eyelab.data.found import found_labels, is_found_list
-from eyelab.data.json_files import read_json
-from eyelab.data.label_csv import is_label_csv, read_csv
+from eyelab.data.labels.annotations import Category, ImageFinder, Label, LabelError, abridge, remark
+from eyelab.data.labels.checking import LabelledImage, gather
+from eyelab.data.labels.class_column import classify_rows
+from eyelab.data.labels.coco import coco_labels, missing_section
+from eyelab.data.labels.converting import to_faces, to_frames
+from eyelab.data.labels.foreign import FOREIGN_SUFFIXES, refuse_foreign
+from eyelab.data.labels.found import found_labels, is_found_list
+from eyelab.data.labels.json_files import read_json
+from eyelab.data.labels.label_csv import is_label_csv, read_csv
+from eyelab.data.labels.voc import is_voc, read_voc
 from eyelab.data.public import CUHK_LIST, MUCT_LIST, bioid_labels, cuhk_labels, muct_labels
 from eyelab.data.sets import Faces, Frames
-from eyelab.data.voc import is_voc, read_voc
 from eyelab.images import list_files
 
 # The first ending that fits a file's name gives its format.

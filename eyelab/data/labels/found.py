@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from eyelab.data.annotations import Label, LabelError
-from eyelab.data.json_files import collecting_problems
+from eyelab.data.labels.annotations import Label, LabelError
+from eyelab.data.labels.json_files import collecting_problems
 
 
 def is_found_list(content: Any) -> bool:

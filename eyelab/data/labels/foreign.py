@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from eyelab.data.annotations import LabelError
+from eyelab.data.labels.annotations import LabelError
 
 FOREIGN_SUFFIXES = (".pts", ".yaml", ".yml")  # beside the endings of the formats that are read
 START = 1 << 16  # bytes that are enough to tell a format by

@@ -10,8 +10,8 @@ from statistics import median
 import numpy as np
 
 from eyelab.arrays import Floats, Size
-from eyelab.data import headings
-from eyelab.data.annotations import Label, LabelError, abridge, remark
+from eyelab.data.labels import headings
+from eyelab.data.labels.annotations import Label, LabelError, abridge, remark
 from eyelab.data.spreadsheet import (
     Row,
     cell_to_text,

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from eyelab.arrays import Floats
-from eyelab.data.annotations import (
+from eyelab.data.labels.annotations import (
     Category,
     ImageFinder,
     Label,
@@ -17,7 +17,7 @@ from eyelab.data.annotations import (
     read_label_file,
     remark,
 )
-from eyelab.data.classes import choose_eye_classes
+from eyelab.data.labels.classes import choose_eye_classes
 from eyelab.data.spreadsheet import to_number
 
 

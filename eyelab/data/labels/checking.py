@@ -9,7 +9,7 @@ from pathlib import Path
 import PIL.Image
 
 from eyelab.arrays import Size
-from eyelab.data.annotations import (
+from eyelab.data.labels.annotations import (
     UPLOAD_PREFIX,
     Category,
     ImageFinder,
@@ -19,7 +19,7 @@ from eyelab.data.annotations import (
     fold,
     remark,
 )
-from eyelab.data.classes import names_a_face, words
+from eyelab.data.labels.classes import names_a_face, words
 from eyelab.images import IMAGE_SUFFIXES, ImageError, read_size
 
 OVERHANG = 1.0  # pixels that a label may overhang, since tools disagree on where counting starts

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from eyelab.arrays import Floats
-from eyelab.data.annotations import LabelError, abridge, remark
-from eyelab.data.checking import Coordinates, LabelledImage
+from eyelab.data.labels.annotations import LabelError, abridge, remark
+from eyelab.data.labels.checking import Coordinates, LabelledImage
 from eyelab.data.sets import Faces, Frames, ImageFiles, link_by_sharing
 from eyelab.geometry import box_areas, box_centres, clip_boxes, eye_boxes
 

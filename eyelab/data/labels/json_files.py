@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from eyelab.data.annotations import LabelError, read_label_file
+from eyelab.data.labels.annotations import LabelError, read_label_file
 
 
 def read_json(path: Path) -> Any:
