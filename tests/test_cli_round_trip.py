@@ -1,6 +1,8 @@
 """What `eyelab locate` and `eyelab detect` write reads back as labels."""
 
+import csv
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 
 from eyelab import EyeLocator
 from eyelab.cli import main
-from eyelab.data import read_faces, read_frames
+from eyelab.data import read_csv, read_faces, read_frames, write_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::eyelab.data.LabelWarning")
 
@@ -43,7 +45,25 @@ def test_located_eyes_read_back_unchanged(capsys, form, output):
     faces = read_faces(output)
     assert [path.as_posix() for path in faces.images.paths] == [name for name, _ in found]
     np.testing.assert_allclose(faces.eyes, [eyes for _, eyes in found], atol=1e-5)
-    assert len(faces) == 5 and len(read_frames(output)) == 5
+    assert len(faces) == 5
+    # A face that was missed must not teach the detector that there are no eyes.
+    with warnings.catch_warnings(record=True, action="always") as said:
+        assert list(map(len, read_frames(output).boxes)) == [4, 2, 2, 2]
+    text = " ".join(str(each.message) for each in said)
+    assert "no face was found: 1 (" in text and "blank.png" in text and "not used" not in text
+
+
+def test_a_table_has_a_byte_order_mark_only_if_excel_needs_it():
+    assert main(["locate", "photos/sub", "-o", "plain.csv"]) == 0
+    assert main(["evaluate", "locator", "plain.csv", "-o", "report"]) == 0
+    write_csv("labels.csv", read_csv("plain.csv"))
+    for name in ("plain.csv", "report/images.csv", "labels.csv"):
+        with Path(name).open(encoding="utf-8") as file:
+            assert next(csv.DictReader(file))["image"] == "photos/sub/a.png"
+    assert main(["locate", "photos/sub", "photos/=páir.png", "-o", "accents.csv"]) == 0
+    write_csv("labels.csv", read_csv("accents.csv"))
+    for name in ("accents.csv", "labels.csv"):
+        assert Path(name).read_text(encoding="utf-8").startswith('\ufeff"image",')
 
 
 @pytest.mark.parametrize("form", ["csv", "json", "coco", "coco-keypoints"])

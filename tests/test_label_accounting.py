@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from test_labels import BOXES, EYES, add_images, box_lists, coco, save, voc
 
 from eyelab.data import Label, LabelError, read_faces, read_frames, read_labels, write_csv
-from eyelab.data.labels.classes import names_an_eye
 
 LEFT, RIGHT = [10, 20, 30, 30], [50, 20, 70, 30]
 
@@ -50,18 +49,12 @@ def table(heading, *names):
         "eyeopen",
         "eye2",
         "eye(open)",
-        "partially-closed-eye",
-        "drowsy_eye",
-        "eye_with_glasses",
-        "bloodshot_eye",
-        "eye_not_occluded",
-        "non-occluded-eye",
-        "eye_dilated",
         "eyes_closed",
     ],
 )
-def test_names_of_eyes(name):
-    assert names_an_eye(name)
+def test_names_of_eyes(folder, name):
+    frames, said = read(save(folder, table("class", "eye", name)))
+    assert len(frames.boxes[0]) == 2 and not said
 
 
 @pytest.mark.parametrize(
@@ -77,32 +70,51 @@ def test_names_of_eyes(name):
         "eye_glasses",
         "no_eye",
         "noeye",
-        "not_an_eye",
-        "non-eye",
-        "eyeless",
         "eye_corner",
         "left_eye_inner",
-        "under_eye",
-        "eye_patch",
         "eye_pair",
         "both_eyes",
-        "face_with_closed_eyes",
         "closed_eye_face",
-        "eye_not_visible",
-        "eye_drop",
         "nose",
         "pupil",
-        "conveyer",
-        "open",
+        "dog",
     ],
 )
-def test_names_of_other_things(name):
-    assert not names_an_eye(name)
+def test_names_of_other_things(folder, name):
+    frames, said = read(save(folder, table("class", "eye", name)))
+    assert len(frames.boxes[0]) == 1 and f"not eyes: {name} (1). With --classes" in said
 
 
 @pytest.mark.parametrize(
-    "heading", ["class", "Label", "category", "class_name", "label name", "type", "name", "object"]
+    "name",
+    [
+        "partially-closed-eye",
+        "drowsy_eye",
+        "eye_with_glasses",
+        "bloodshot_eye",
+        "eye_not_occluded",
+        "eye_dilated",
+        "non-occluded-eye",
+        "not_an_eye",
+        "non-eye",
+        "eyeless",
+        "under_eye",
+        "eye_patch",
+        "face_with_closed_eyes",
+        "eye_not_visible",
+        "eye_drop",
+        "open",
+    ],
 )
+def test_any_other_name_that_may_be_an_eye_is_asked_about(folder, name):
+    path = save(folder, table("class", "eye", name))
+    with pytest.raises(LabelError, match=f"'{name}' may or may not be an eye. With --classes"):
+        read(path)
+    assert len(read(path, classes=["eye"])[0].boxes[0]) == 1
+    assert len(read(path, classes=["eye", name])[0].boxes[0]) == 2
+
+
+@pytest.mark.parametrize("heading", ["class", "Label", "category", "class_name", "label name"])
 def test_a_class_column_under_any_usual_heading(folder, heading):
     frames, said = read(save(folder, table(heading, "face", "nose", "half_open_eye", "nose")))
     assert box_lists(frames) == [[[20, 20, 29, 30]]]
@@ -114,66 +126,77 @@ def test_a_class_column_under_any_usual_heading(folder, heading):
     [
         ("Teil", ["Auge", "Nase"]),
         ("what", ["eye", "nose"]),
+        ("type", ["eye", "face"]),
+        ("name", ["eye", "face"]),
         ("class_id", ["0", "1"]),
         ("type", ["0", "1"]),
+        ("obj", ["101", "102"]),
     ],
 )
 def test_a_column_that_cannot_be_placed_is_asked_about(folder, heading, names):
     path = save(folder, table(heading, *names))
-    with pytest.raises(LabelError, match=f"'{heading}' the class of each box.*--classes"):
+    with pytest.raises(LabelError, match=f"--columns note={heading}") as asked:
         read(path)
+    assert "--classes" in str(asked.value)
     frames, said = read(path, classes=[names[0], "typo"])
     assert box_lists(frames) == [[[0, 20, 9, 30]]]
     assert f"{names[1]} (1)" in said and "no label has the class typo" in said
+    frames, said = read(path, columns={"note": heading})
+    assert len(frames.boxes[0]) == 2 and not said
 
 
 @pytest.mark.parametrize(
     ("heading", "cells"),
     [
         ("side", ["left", "right"]),
+        ("state", ["open", "closed"]),
         ("note", ["", "redo"]),
-        ("comment", ["eye or nose?", ""]),
+        ("comment", ["eye or nose?", "blurred"]),
         ("split", ["train", "train"]),
-        ("score", ["0.9", "1e-3"]),
-        ("label", ["left_eye", "right_eye"]),
+        ("iou", ["0.9", "1e-3"]),
+        ("id", ["1", "2"]),
+        ("", ["0", "1"]),
+        ("brightness", ["90", "180"]),
     ],
 )
-def test_a_harmless_column_needs_no_word(folder, heading, cells):
-    frames, said = read(save(folder, table(heading, *cells)))
-    assert len(frames.boxes[0]) == 2 and not said
+def test_a_harmless_column_is_named_and_not_asked_about(folder, heading, cells):
+    text = table(heading, *cells)
+    if not heading:  # the index that pandas writes first
+        text = ",file,x0,y0,x1,y1\n0,a.png,0,20,9,30\n1,a.png,10,20,19,30"
+    frames, said = read(save(folder, text))
+    assert len(frames.boxes[0]) == 2 and f"not used: '{heading or '(column 1)'}' (" in said
 
 
 @pytest.mark.parametrize(
     "text",
     [
         table("what", "", "", "nose"),
-        table("label,what", "open,eye", "open,mouth"),
         table("label,what", "closed_eyes,eye", "closed_eyes,nose"),
-        "file,what,lx,ly,rx,ry\na.png,eye,20,30,60,30\na.png,mouth,25,60,55,60",
+        "file,what,lx,ly,rx,ry\na.png,eye,20,30,60,30\nb.png,mouth,25,60,55,60",
     ],
 )
 def test_no_column_calls_an_eye_a_nose_or_a_mouth(folder, text):
-    with pytest.raises(LabelError, match="'what' the class of each"):
+    with pytest.raises(LabelError, match="which rows are eyes: 'what'"):
         read(save(folder, text))
 
 
-def test_eye_centres_have_classes_only_on_request(folder):
+def test_eye_centres_have_classes_too(folder):
     path = save(folder, "file,class,lx,ly,rx,ry\na.png,sad,20,30,60,30\nb.png,glad,25,60,55,60")
-    assert len(read(path)[0]) == 2
+    with pytest.raises(LabelError, match=r"glad \(1\), sad \(1\).*--columns note=class"):
+        read(path)
+    assert len(read(path, columns={"note": "class"})[0]) == 2
     faces, said = read(path, classes=["sad"])
     assert faces.names.tolist() == ["a.png"] and "glad (1)" in said
-
-
-def test_three_boxes_beside_a_column_of_numbers_are_mentioned(folder):
-    frames, said = read(save(folder, table("obj_id", "0", "0", "1")))
-    assert len(frames.boxes[0]) == 3 and "more than two in a.png" in said and "obj_id" in said
 
 
 @pytest.mark.parametrize(
     ("annotation", "remark"),
     [
         ({"bbox": [10, 20, 70, 9]}, "may span both eyes"),
-        ({"bbox": [10, 20, 20, 9], "attributes": {"rotation": 30.0}}, "read as upright: 1"),
+        (
+            {"bbox": [10, 20, 20, 9], "attributes": {"rotation": 30.0}},
+            "not used: 'rotation' (30.0)",
+        ),
     ],
 )
 def test_a_box_that_is_not_what_it_seems_is_mentioned(folder, annotation, remark):
@@ -200,7 +223,7 @@ def test_our_own_file_opens_whole_whatever_its_notes(folder):
     ]
     write_csv(folder / "labels.csv", rows)
     frames, said = read(folder)
-    assert box_lists(frames) == [[LEFT, RIGHT]] and "all of good, poor are read as eyes" in said
+    assert box_lists(frames) == [[LEFT, RIGHT]] and "not used: 'quality' (good, poor)" in said
 
 
 CLASSES = {"eye": True, "Eye Occluded": True, "eyebrow": False, "face": False, "no_eye": False}
@@ -236,14 +259,11 @@ def test_every_box_is_either_read_or_counted(tmp_path_factory, names, kind):
     ("header", "row"),
     [
         ("image_id,x1,y1,x2,y2", "a,10,20,30,30"),
-        ("image_id,name,x1,y1,x2,y2", "7,a.png,10,20,30,30"),
-        ("image_id,name,x1,y1,x2,y2", "a,eye,10,20,30,30"),
         ("img,left,top,right,bottom", "a.png,10,20,30,30"),
         ("image,x1,y1,w,h", "a.png,10,20,20,10"),
-        ("image,xmin_px,ymin_px,width_px,height_px,size", "a.png,10,20,20,10,large"),
+        ("image,xmin_px,ymin_px,width_px,height_px", "a.png,10,20,20,10"),
         ("file_path,cx,cy,w,h", "a.png,20,25,20,10"),
         ("image,width,height,x,y,w,h", "a.png,100,80,10,20,20,10"),
-        ("image,x0,y0,x1,y1,width,height", "a.png,10,20,30,30,20,10"),  # the box's own
         (
             "label_name,bbox_x,bbox_y,bbox_width,bbox_height,image_name,image_width,image_height",
             "eye,10,20,20,10,a.png,100,80",
@@ -253,6 +273,19 @@ def test_every_box_is_either_read_or_counted(tmp_path_factory, names, kind):
 def test_other_headings_for_boxes(folder, header, row):
     frames, said = read(save(folder, f"{header}\n{row}"))
     assert box_lists(frames) == [[LEFT]] and not said
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "unused"),
+    [
+        ("image_id,name,x1,y1,x2,y2", "a,eye,10,20,30,30", "name"),
+        ("image,x0,y0,x1,y1,size", "a.png,10,20,30,30,large", "size"),
+        ("image,x0,y0,x1,y1,width,height", "a.png,10,20,30,30,20,10", "width"),  # the box's own
+    ],
+)
+def test_a_usual_heading_over_something_else_is_named(folder, header, row, unused):
+    frames, said = read(save(folder, f"{header}\n{row}"))
+    assert box_lists(frames) == [[LEFT]] and f"not used: '{unused}'" in said
 
 
 @pytest.mark.parametrize(
@@ -391,18 +424,25 @@ def family(*lines):
 
 
 @pytest.mark.parametrize(
-    ("lines", "eyes"),
+    ("lines", "classes", "eyes"),
     [
-        (["none>eyes", "eyes>open", "eyes>closed"], [1, 2]),
-        (["none>Eye-Detection", "Eye-Detection>half open", "Eye-Detection>yawn"], [1]),
-        (["none>eyes", "eyes>lids down", "eyes>eyebrow", "eyebrow>left", "eyes>left"], [4]),
-        (["none>face", "face>eyes", "eyes>group", "group>open", "face>mouth", "mouth>open"], [3]),
-        (["none>eye", "eye>face", "eye>eye"], [2]),
+        (["none>eyes", "eyes>open", "eyes>closed"], ["eyes"], [1, 2]),
+        (["none>Eye-Set", "Eye-Set>half open", "Eye-Set>yawn"], ["half open"], [1]),
+        (["none>eyes", "eyes>lids", "eyes>eyebrow", "eyebrow>left", "eyes>left"], ["eyes"], [4]),
+        (["face>eyes", "eyes>group", "group>open", "face>mouth", "mouth>open"], ["group"], [2]),
     ],
 )
-def test_the_children_of_an_eye_category(folder, lines, eyes):
-    frames, said = read(save(folder, family(*lines), "x.json"))
-    assert (frames.boxes[0][:, 0] / 10).tolist() == eyes and "read as eyes" in said
+def test_the_children_of_an_eye_category_are_asked_about(folder, lines, classes, eyes):
+    path = save(folder, family(*lines), "x.json")
+    with pytest.raises(LabelError, match="may or may not be an eye"):
+        read(path)
+    assert (read(path, classes=classes)[0].boxes[0][:, 0] / 10).tolist() == eyes
+
+
+def test_a_face_below_an_eye_category_is_no_eye(folder):
+    path = save(folder, family("none>eye", "eye>face", "eye>eye"), "x.json")
+    for classes in (None, ["eye"]):
+        assert read(path, classes=classes)[0].boxes[0][:, 0].tolist() == [20]
 
 
 def test_an_unused_eye_category_does_not_make_every_frame_eyeless(folder):
@@ -445,11 +485,13 @@ def test_unknown_keypoints_are_asked_about(folder, category):
     assert read(path, classes=["od", "os"])[0].eyes.tolist() == [[[20, 30], [60, 32]]]
 
 
-def test_a_crowd_of_eyes_is_not_an_image_without_eyes(folder):
-    crowd = {"bbox": [0, 0, 90, 20], "iscrowd": 1, "image_id": 8}
+@pytest.mark.parametrize("mark", ["iscrowd", "ignore"])
+def test_a_crowd_of_eyes_is_not_an_image_without_eyes(folder, mark):
+    crowd = {"bbox": [0, 0, 90, 20], mark: 1, "image_id": 8}
     frames, said = read(save(folder, coco({"bbox": [10, 20, 20, 10]}, crowd), "x.json"))
     assert frames.names.tolist() == ["a.png"]
-    assert "crowds: 1 (annotation 2)" in said and "only eyes are crowds: b.png" in said
+    assert f"'{mark}' marks: 1 (annotation 2)" in said and "eyes are left out: 1 (b.png)" in said
+    assert len(read(folder, columns={"note": mark})[0].boxes[1]) == 1
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -281,6 +281,8 @@ def test_coco_keypoints(folder):
         ({"bbox": [60, 20, 80, 30]}, "outside"),
         ({"bbox": [1, 1, float("nan"), 5]}, "outside"),
         ({"bbox": [1, 1, 5]}, "width, height"),
+        ({"bbox": [1, None, 5, 5]}, r"four numbers.*not \[1, null, 5, 5\]"),
+        ({"bbox": None}, "no 'bbox'"),
         ({}, "no 'bbox'"),
         ({"image_id": 9}, "no image has the id 9"),
     ],

@@ -18,7 +18,7 @@ from eyelab.cli.models import batch_options, ready_model
 from eyelab.cli.output import check_writable
 from eyelab.comparison import Comparison
 from eyelab.data import Faces, Frames
-from eyelab.data.spreadsheet import write_rows
+from eyelab.data.spreadsheet import mark_for_excel, write_rows
 from eyelab.evaluation import LocatorReport, Report, describe, evaluate
 from eyelab.plots.reports import ReportCurve, WorstCases
 from eyelab.storage import create
@@ -43,9 +43,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     rows = io.StringIO()
     write_rows(rows, _rows(reports))
+    table = rows.getvalue().encode("utf-8", "backslashreplace")
     contents = (
         json.dumps(_figures(reports, comparisons), indent=2).encode("utf-8"),
-        rows.getvalue().encode("utf-8-sig", "backslashreplace"),
+        mark_for_excel([table]) + table,
         ReportCurve(**reports).png(),
         *(WorstCases(report).png() for report in reports.values()),
     )

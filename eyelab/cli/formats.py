@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
 from eyelab.cli.parser import OUTPUT_FORMATS
-from eyelab.data.labels.label_csv import BOX_COLUMNS, EYE_COLUMNS
+from eyelab.data.labels.headings import BOX_COLUMNS
+from eyelab.data.labels.label_csv import FACE_COLUMNS
 from eyelab.data.spreadsheet import write_rows
 from eyelab.images import IMAGE_SUFFIXES
 
 if TYPE_CHECKING:
     from eyelab.cascade.locator import Face
-
-STATE_COLUMNS = ("left_visible", "right_visible", "left_openness", "right_openness")
-FACE_COLUMNS = (*EYE_COLUMNS, *BOX_COLUMNS, "score", "estimated", *STATE_COLUMNS)
 
 Record = dict[str, Any]  # one image or frame, as JSON shows it
 

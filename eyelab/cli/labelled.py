@@ -2,6 +2,7 @@
 
 import argparse
 import warnings
+from collections import defaultdict
 
 import numpy as np
 
@@ -30,7 +31,10 @@ def read_labelled(arguments: argparse.Namespace) -> Faces | Frames:
 
 def _read(arguments: argparse.Namespace) -> Faces | Frames:
     """Read the labels in the form that the method, and the kind of image, call for."""
-    where = {"images": arguments.images, "classes": arguments.classes}
+    columns = defaultdict(list)
+    for role, heading in arguments.columns or ():
+        columns[role].append(heading)
+    where = {"images": arguments.images, "classes": arguments.classes, "columns": columns}
     if arguments.method == "locator":
         return read_faces(arguments.labels, **where)
     if not arguments.strips:

@@ -2,7 +2,9 @@
 
 import codecs
 import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,14 +25,17 @@ def check_writable(paths: Iterable[Path], overwrite: bool) -> None:
 
 @contextmanager
 def destination(path: Path | None, form: str) -> Iterator[Any]:
-    """A text stream to the file at `path`, or stdout if that is None.
-
-    A CSV gets a byte-order mark, which Excel needs to see that it is UTF-8. JSON forbids one.
-    """
-    from eyelab.storage import create  # `lessons` need not wait for NumPy
+    """A text stream to the file at `path`, or stdout if that is None."""
+    from eyelab.data.spreadsheet import mark_for_excel  # `lessons` need not wait for NumPy
+    from eyelab.storage import create
 
     if path is None:
         yield sys.stdout
         return
-    with create(path) as file:
-        yield codecs.getwriter("utf-8-sig" if form == "csv" else "utf-8")(file, "backslashreplace")
+    # Only the whole of a table shows whether it must start with a byte-order mark.
+    with create(path) as file, tempfile.TemporaryFile(dir=path.parent) as body:
+        yield codecs.getwriter("utf-8")(body, "backslashreplace")
+        body.seek(0)
+        file.write(mark_for_excel(body) if form == "csv" else b"")
+        body.seek(0)
+        shutil.copyfileobj(body, file)

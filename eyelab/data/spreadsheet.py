@@ -1,5 +1,6 @@
 """Reading tables as spreadsheets save them, and writing CSV that they open unchanged."""
 
+import codecs
 import csv
 import io
 import re
@@ -59,6 +60,14 @@ def write_rows(stream: IO[str], rows: Iterable[Iterable[Any]], line_end: str = "
     # In quotes, a name is not split by a spreadsheet that expects another separator.
     for line in csv_lines(cells, line_end=line_end, quoting=csv.QUOTE_NONNUMERIC):
         stream.write(line)
+
+
+def mark_for_excel(content: Iterable[bytes]) -> bytes:
+    """What goes before a UTF-8 table: a byte-order mark, or nothing if its `content` is ASCII.
+
+    Without the mark Excel garbles other letters. With it, `csv.DictReader` garbles the first key.
+    """
+    return b"" if all(map(bytes.isascii, content)) else codecs.BOM_UTF8
 
 
 def read_text(path: Path) -> str:

@@ -5,7 +5,8 @@ import re
 import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
@@ -20,7 +21,7 @@ PROBLEMS_SHOWN = 20
 UPLOAD_PREFIX = re.compile(r"(?<![^/])(?!\d{8})[0-9a-f]{8}(-|__)(?=[^/]+$)")
 
 Parts = tuple[str, ...]  # of a path
-Category = tuple[str, ...]  # a class's name, and then the names of its parents
+Category = tuple[str, ...]  # a class's name, and then the name of its parent
 
 
 class LabelError(ValueError):
@@ -44,8 +45,7 @@ class LabelWarning(UserWarning):
 class Label:
     """One entry of a label file: a face's eye centres, or some boxes.
 
-    Empty `eyes` or `boxes` mark an image without eyes. The fields from `file` on are filled in by
-    the readers.
+    Empty `eyes` or `boxes` mark an image without eyes. The readers fill in the other fields.
 
     Parameters
     ----------
@@ -58,19 +58,7 @@ class Label:
     person : str
         Who is shown, or "" if that is not known.
     notes : dict
-        A CSV's other columns, by heading.
-    file : Path
-        The label file.
-    position : str
-        Where the entry is in that file, such as "row 7".
-    size : (width, height), optional
-        The size of the image that was labelled, if the file gives it.
-    category : tuple of str
-        Its class and then that class's parents, in a file that has classes.
-    is_hidden : bool
-        Whether the file marks an eye as covered, or as cut off by the image's edge.
-    is_guess : bool
-        Whether it is the output of `eyelab locate`.
+        A CSV's other columns, or another format's attributes, by heading.
 
     Examples
     --------
@@ -83,12 +71,17 @@ class Label:
     boxes: Floats | None = None
     person: str = ""
     notes: Mapping[str, str] = field(default_factory=dict)
-    file: Path = Path()
-    position: str = ""
-    size: Size | None = None
+    file: Path = Path()  # the label file
+    position: str = ""  # in that file, such as "row 7"
+    size: Size | None = None  # of the image that was labelled, if the file gives it
     category: Category = ()
-    is_hidden: bool = False
-    is_guess: bool = False
+    is_eye: bool = True  # unless its class is something else
+    is_hidden: bool = False  # the file marks an eye as covered, or as cut off by the image's edge
+    is_guess: bool = False  # it is the output of `eyelab locate`
+
+    @property
+    def has_coordinates(self) -> bool:
+        return any(shapes is not None and len(shapes) for shapes in (self.eyes, self.boxes))
 
     @property
     def where(self) -> str:
@@ -221,6 +214,17 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+@contextmanager
+def collecting_problems(problems: list[str], path: Path, position: str) -> Iterator[None]:
+    """Catch the error that a malformed entry raises, and add a line about it to `problems`."""
+    try:
+        yield
+    except KeyError as error:
+        problems.append(f"{path}, {position}: it has no {error}")
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        problems.append(f"{path}, {position}: {error}")
+
+
 def read_label_file(path: Path) -> bytes:
     """The content of a label file, unless it is empty or past the limit."""
     if path.stat().st_size == 0:
@@ -233,6 +237,12 @@ def read_label_file(path: Path) -> bytes:
 def remark(where: Path | str, message: str) -> None:
     """Warn the user, with a `LabelWarning`, of what a reader has ignored, merged or assumed."""
     warnings.warn(f"{where}: {message}", LabelWarning, stacklevel=2)
+
+
+def remark_on(cases: Sequence[str], where: Path, message: str) -> None:
+    """If there are any `cases`, warn with their number and the first few."""
+    if cases:
+        remark(where, f"{message}: {len(cases)} ({abridge(cases)})")
 
 
 def abridge(items: Sequence[str], most: int = 3, separator: str = ", ") -> str:

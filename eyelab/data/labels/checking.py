@@ -1,8 +1,7 @@
 """Checking each label against its image, and gathering the labels of each image."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import dist
 from pathlib import Path
 
@@ -11,15 +10,13 @@ import PIL.Image
 from eyelab.arrays import Size
 from eyelab.data.labels.annotations import (
     UPLOAD_PREFIX,
-    Category,
     ImageFinder,
     Label,
     LabelError,
-    abridge,
     fold,
-    remark,
+    remark_on,
 )
-from eyelab.data.labels.classes import names_a_face, words
+from eyelab.data.labels.classes import FACE, is_named
 from eyelab.images import IMAGE_SUFFIXES, ImageError, read_size
 
 OVERHANG = 1.0  # pixels that a label may overhang, since tools disagree on where counting starts
@@ -38,27 +35,21 @@ class LabelledImage:
     size: Size
     position: str  # of its first label
     persons: list[str] = field(default_factory=list)
-    pairs: dict[Coordinates, str] = field(
-        default_factory=dict
-    )  # two eye centres, and whose they are
+    pairs: dict[Coordinates, str] = field(default_factory=dict)  # two eye centres, and whose
     boxes: dict[Coordinates, str] = field(default_factory=dict)  # boxes on eyes, and whose
     face_boxes: list[Coordinates] = field(default_factory=list)
     lone_eyes: list[str] = field(default_factory=list)  # the positions of labels with one centre
 
 
 def gather(
-    labels: list[Label],
-    eye_classes: Collection[Category],
-    finder: ImageFinder,
-    source: Path,
-    sizes_may_be_stored: bool = False,
+    labels: list[Label], finder: ImageFinder, source: Path, sizes_may_be_stored: bool
 ) -> list[LabelledImage]:
     """Check every label against its image. Raise with all that are wrong, or say what was assumed.
 
     With `sizes_may_be_stored`, a label may give a photo's size as it is before EXIF turns it.
     """
     pairs, problems = finder.pair(labels)
-    gatherer = _Gatherer(finder.root, eye_classes, sizes_may_be_stored)
+    gatherer = _Gatherer(finder.root, sizes_may_be_stored)
     for label, path in pairs:
         try:
             gatherer.add(label, path)
@@ -67,21 +58,18 @@ def gather(
     if problems:
         raise LabelError(*problems)
     for assumption, cases in gatherer.assumed.items():
-        distinct = list(dict.fromkeys(cases))
-        remark(source, f"{assumption}: {len(distinct)} ({abridge(distinct)})")
+        remark_on(list(dict.fromkeys(cases)), source, assumption)
     return list(gatherer.images.values())
 
 
 class _Gatherer:
     """Groups labels by their image, and records every assumption that it makes about them."""
 
-    def __init__(
-        self, root: Path, eye_classes: Collection[Category], sizes_may_be_stored: bool
-    ) -> None:
+    def __init__(self, root: Path, sizes_may_be_stored: bool) -> None:
         self.images: dict[Path, LabelledImage] = {}
         self.assumed: dict[str, list[str]] = defaultdict(list)  # what, and the cases of it
         self._prefix = f"{root.as_posix().rstrip('/')}/"
-        self._eye_classes, self._sizes_may_be_stored = eye_classes, sizes_may_be_stored
+        self._sizes_may_be_stored = sizes_may_be_stored
         self._spellings: dict[str, str] = {}
 
     def add(self, label: Label, path: Path) -> None:
@@ -92,15 +80,14 @@ class _Gatherer:
         if person and person not in image.persons:
             image.persons.append(person)
         boxes = [] if label.boxes is None else label.boxes.tolist()
-        is_an_eye = not label.category or label.category in self._eye_classes
-        if is_an_eye and label.eyes is not None:
+        if label.is_eye and label.eyes is None and label.boxes is None:
+            raise LabelError("it has no 'bbox'")  # only COCO can give an eye no place
+        if label.is_eye and label.eyes is not None:
             self._add_eyes(label.eyes.tolist(), label, person, image)
-        elif is_an_eye:
-            if label.category and "truncated" in words(label.category[0]):
-                label = replace(label, is_hidden=True)
+        elif label.is_eye:
             for box in boxes:
                 self._add_box(box, label, person, image)
-        elif names_a_face(label.category[0]):
+        elif is_named(FACE, label.category[0]):
             image.face_boxes += map(tuple, boxes)
 
     def _open(self, label: Label, path: Path) -> LabelledImage:
@@ -127,9 +114,7 @@ class _Gatherer:
         if label.size in (None, image.size):
             return
         if self._sizes_may_be_stored and label.size == image.size[::-1] == _stored_size(image.path):
-            turned = (
-                "turned photos whose size is given as stored, and whose labels are read upright"
-            )
+            turned = "turned photos whose size is given as stored, with labels read upright"
             self.assumed[turned].append(image.name)
             return
         raise LabelError(

@@ -1,128 +1,72 @@
-"""Which classes of a detection set are eyes, and which of its keypoints are their centres."""
+"""Which classes are eyes, and which keypoints are their centres.
+
+A few plain names are known. Any other name that may mean an eye is asked about.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 from eyelab.data.labels.annotations import Category, LabelError, abridge, fold, remark
 
+# These patterns are matched against the whole of a name's `letters`.
+_SIDE = "left|right|l|r"
+_DETAIL = f"{_SIDE}|open|opened|close|closed|half|blink|occluded|truncated"
+_PART = "face|head|nose|mouth|lip|ear|brow|lid|lash|lashes|pupil|iris|corner|inner|outer"
+_NOT_ONE_EYE = f"{_PART}|glasses|no|both|pair|yawn"
+EYE = re.compile(f"({_DETAIL})*eyes?({_DETAIL})*")
+DETAIL = re.compile(f"({_DETAIL})+")
+PART_OF_A_FACE = re.compile(f"({_DETAIL}|eyes?)*(({_PART})s?({_DETAIL})*)+")
+NOT_AN_EYE = re.compile(f"({_DETAIL}|eyes?)*(({_NOT_ONE_EYE})s?({_DETAIL}|eyes?)*)+")
+FACE = re.compile(r"(human)?(face|head)s?(b?box)?")
+EYE_CENTRES = [
+    re.compile(f"({_SIDE})?{part}(centre|center)?({_SIDE})?")
+    for part in ("eye", "(eye)?pupil", "(eye)?iris")
+]
 
-def _set_of(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+HOW_TO_NAME = "With --classes, or classes= in Python,"
 
 
-EYE = _set_of("eye eyes")
-SIDES = _set_of("left right l r lt rt")
-# Words that describe an eye, and do not make it anything else.
-DETAILS = SIDES | _set_of(
-    """open opened opening close closed closing shut half semi partly partial partially fully wide
-    narrow blink blinking wink winking squint squinting awake asleep sleepy sleeping drowsy tired
-    visible hidden occluded occlusion covered obscured truncated blurred blurry blur difficult
-    normal human person single up down looking front frontal profile side
-    box bbox region area roi state unknown"""
-)
-# Other things that are labelled in faces. "eye brow" and "under eye" are not eyes.
-OTHER_THINGS = _set_of(
-    """brow brows lid lids lash lashes glass glasses sunglasses wear patch mask bag bags shadow
-    liner corner corners inner outer upper lower top bottom under between pupil pupils iris sclera
-    glint pair pairs both two face faces head nose mouth lip lips ear ears yawn background"""
-)
-NEGATIONS = _set_of("no not non none without missing absent")
-PREPOSITIONS = _set_of("with without behind in through")
-CENTRE = _set_of("centre center middle mid point")
-FACE = _set_of("face faces head")
+def letters(name: str) -> str:
+    """The letters of `name` in lower case, so that "leftEye" and "LEFT_EYE2" are alike."""
+    return "".join(filter(str.isalpha, fold(name)))
 
-# Names are also written without gaps, as in "lefteye" and "eyebrow".
-_KNOWN_WORD = re.compile(
-    "|".join(sorted(EYE | DETAILS | OTHER_THINGS | NEGATIONS | CENTRE, key=len, reverse=True))
-)
+
+def is_named(pattern: re.Pattern[str], name: str) -> bool:
+    return pattern.fullmatch(letters(name)) is not None
 
 
 def choose_eye_classes(
-    categories: Iterable[Category], wanted: Sequence[str] | None, where: Path | str
+    categories: Iterable[Category], wanted: Sequence[str], where: Path, or_else: str
 ) -> set[Category]:
     """Decide which of the annotations' `categories` are eyes, and say which are not.
 
-    `wanted` holds the user's names for the eyes. Without it, each category's own name decides.
+    `wanted` holds the user's names for the eyes. `or_else` ends the question, if there is one.
     """
-    counts = Counter(categories)
+    counts, names = Counter(categories), set(map(fold, wanted))
     if wanted:
-        names = set(map(fold, wanted))
-        eyes = {category for category in counts if _is_wanted(category, names)}
+        eyes, unclear = {category for category in counts if _is_wanted(category, names)}, []
     else:
-        eyes = set(filter(is_eye_category, counts))
-    if counts and not eyes:
+        eyes = {category for category in counts if is_named(EYE, category[0])}
+        unclear = sorted(filter(_may_be_an_eye, counts.keys() - eyes))
+    if unclear or (counts and not eyes):
+        cause = f"no class is named {' or '.join(wanted or ['eye'])}"
+        cause = f"{unclear[0][0]!r} may or may not be an eye" if unclear else cause
         raise LabelError(
-            f"{where}: no class is named {' or '.join(wanted or ['eye'])}. With --classes, or "
-            f"classes= in Python, say which classes are eyes, from: {_listed(counts, counts)}"
+            f"{where}: {cause}. {HOW_TO_NAME} say which classes are eyes, "
+            f"from: {_listed(counts, counts)}{or_else}"
         )
     present = {fold(name) for category in counts for name in category}
-    if absent := [name for name in wanted or () if fold(name) not in present]:
+    if absent := [name for name in wanted if fold(name) not in present]:
         remark(where, f"no label has the class {' or '.join(absent)}")
-    is_guess = not wanted and not all(_is_plainly_an_eye(words(name)) for name, *_ in eyes)
-    report_classes(counts, eyes, where, is_guess)
+    if ignored := counts.keys() - eyes:
+        remark(
+            where,
+            f"read as eyes: {_listed(eyes, counts)}; ignored as not eyes: "
+            f"{_listed(ignored, counts)}. {HOW_TO_NAME} you can name others",
+        )
     return eyes
-
-
-def report_classes(
-    counts: Counter[Category], eyes: set[Category], where: Path | str, is_guess: bool = False
-) -> None:
-    """Name the classes that are ignored, and those that are only guessed to be `eyes`."""
-    ignored = counts.keys() - eyes
-    if ignored or is_guess:
-        rest = f"; ignored as not eyes: {_listed(ignored, counts)}" if ignored else ""
-        remark(where, f"read as eyes: {_listed(eyes, counts)}{rest}")
-
-
-def is_eye_category(category: Category) -> bool:
-    """True if it names an eye, or describes one below a parent that does, as "open" in "eyes"."""
-    name, *parents = category
-    if names_an_eye(name):
-        return True
-    if describes_an_eye(name):
-        for parent in map(words, parents):
-            if not (OTHER_THINGS | NEGATIONS).isdisjoint(parent):
-                return False
-            if not EYE.isdisjoint(parent):
-                return True
-    return False
-
-
-def names_an_eye(name: str) -> bool:
-    """True of "Eye", "half_open_eye" and "eyeOccluded"; not of "eyebrow", "eye lid" or "no eye".
-
-    Any unknown word may stand before "eye". After it, one would name another thing: "eye drop".
-    """
-    parts = words(name)
-    at = next((index for index, word in enumerate(parts) if word in EYE), None)
-    if at is None:
-        return False
-    before, after = parts[:at], parts[at + 1 :]
-    end = next((index for index, word in enumerate(after) if word in PREPOSITIONS), len(after))
-    return (
-        (OTHER_THINGS | NEGATIONS | PREPOSITIONS).isdisjoint(_without_negated_details(before))
-        and _are_details([word for word in after[:end] if word not in EYE], participles=True)
-        and after[:end] not in (("not", "visible"), ("not", "present"))
-    )
-
-
-def describes_an_eye(name: str) -> bool:
-    """True of "left" and "half open", which say what an eye is like without naming it."""
-    return _are_details(words(name))
-
-
-def names_a_face(name: str) -> bool:
-    """True of "face" and "head"; not of "no face" or "face eye"."""
-    parts = words(name)
-    return not FACE.isdisjoint(parts) and (EYE | NEGATIONS).isdisjoint(parts)
-
-
-def names_part_of_a_face(name: str) -> bool:
-    """True of "left eye", "nose" and "eyebrow"."""
-    parts = set(words(name))
-    return bool(parts & (EYE | OTHER_THINGS)) and parts <= EYE | OTHER_THINGS | DETAILS
 
 
 def eye_keypoints(category: str, keypoints: Sequence[str], wanted: Sequence[str]) -> list[int]:
@@ -131,53 +75,25 @@ def eye_keypoints(category: str, keypoints: Sequence[str], wanted: Sequence[str]
     They are those that are `wanted`, or else a pair of eyes, pupils or irises.
     """
     choices = [[i for i, name in enumerate(keypoints) if fold(name) in map(fold, wanted)]]
-    things = [set(words(name)) - DETAILS - CENTRE for name in keypoints]
-    for thing in ({"eye"}, {"eyes"}, {"pupil"}, {"eye", "pupil"}, {"iris"}, {"eye", "iris"}):
-        choices.append([i for i, named in enumerate(things) if named == thing])
-    if names_both_eyes(category):  # its points need only be called "left" and "right", or 1 and 2
-        choices.append([i for i, named in enumerate(things) if not named])
+    for pattern in EYE_CENTRES:
+        choices.append([i for i, name in enumerate(keypoints) if is_named(pattern, name)])
+    if letters(category) == "eyes":  # its points need only be called left and right, or 1 and 2
+        sides = ["", *_SIDE.split("|")]
+        choices.append([i for i, name in enumerate(keypoints) if letters(name) in sides])
     return next((choice for choice in choices if len(choice) == 2), [])
 
 
-def names_both_eyes(name: str) -> bool:
-    """True of "eyes", "pupils" and "eye pair"."""
-    parts = set(words(name))
-    return bool(parts & {"eyes", "pupils"}) or {"eye", "pair"} <= parts
-
-
-@lru_cache(maxsize=4096)
-def words(name: str) -> tuple[str, ...]:
-    """The words of a name, however they are joined: "leftEye", "LEFT_EYE2" or "lefteye"."""
-    found: list[str] = []
-    for run in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()):
-        pieces = _KNOWN_WORD.findall(run)
-        found += pieces if "".join(pieces) == run else [run]
-    return tuple(found)
-
-
-def _without_negated_details(parts: Sequence[str]) -> list[str]:
-    """Drop the "not" of "not occluded": it denies the detail, and not the eye."""
-    following = [*parts[1:], ""]
-    pairs = zip(parts, following, strict=False)
-    return [word for word, then in pairs if not (word in ("not", "non") and then in DETAILS)]
-
-
-def _are_details(parts: Sequence[str], participles: bool = False) -> bool:
-    return all(
-        word in DETAILS or (participles and word.endswith("ed"))
-        for word in _without_negated_details(parts)
-    )
-
-
-def _is_plainly_an_eye(parts: Sequence[str]) -> bool:
-    return not EYE.isdisjoint(parts) and set(parts) <= EYE | DETAILS
+def _may_be_an_eye(category: Category) -> bool:
+    """True of "drowsy_eye" and "open"; not of "eyebrow" or "dog"."""
+    name = category[0]
+    return is_named(DETAIL, name) or ("eye" in letters(name) and not is_named(NOT_AN_EYE, name))
 
 
 def _is_wanted(category: Category, wanted: set[str]) -> bool:
     """Whether the user named `category`, or a parent of it and it is not plainly something else."""
     name, *parents = category
     is_child = not wanted.isdisjoint(map(fold, parents))
-    return fold(name) in wanted or (is_child and (OTHER_THINGS | NEGATIONS).isdisjoint(words(name)))
+    return fold(name) in wanted or (is_child and not is_named(NOT_AN_EYE, name))
 
 
 def _listed(categories: Iterable[Category], counts: Counter[Category]) -> str:

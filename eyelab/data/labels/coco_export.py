@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from eyelab.data.labels.coco import HIDDEN, IMAGE_FOLDER, VISIBLE
+from eyelab.data.labels.coco import HIDDEN, IMAGE_FOLDER, OUR_DESCRIPTION, VISIBLE
 from eyelab.geometry import eye_boxes
 
 Entry = dict[str, Any]
@@ -40,7 +40,7 @@ def write_coco(stream: IO[str], records: Iterable[Entry], folder: Path, keypoint
     if keypoints:
         categories = [{"id": 1, "name": "face", "supercategory": "", **SKELETON}]
     content = {
-        "info": {"description": "Model-labelled by eyelab", IMAGE_FOLDER: folder.as_posix()},
+        "info": {"description": OUR_DESCRIPTION, IMAGE_FOLDER: folder.as_posix()},
         "licenses": [],
         "categories": categories,
         "images": images,

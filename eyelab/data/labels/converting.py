@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from eyelab.arrays import Floats
-from eyelab.data.labels.annotations import LabelError, abridge, remark
+from eyelab.data.labels.annotations import LabelError, abridge, remark, remark_on
 from eyelab.data.labels.checking import Coordinates, LabelledImage
 from eyelab.data.sets import Faces, Frames, ImageFiles, link_by_sharing
 from eyelab.geometry import box_areas, box_centres, clip_boxes, eye_boxes
@@ -25,9 +25,7 @@ def to_faces(labelled: list[LabelledImage], source: Path) -> Faces:
             unpaired += [image.name] * (len(image.lone_eyes) if has_centres else 0)
             unpaired += [image.name] * (0 if has_centres else len(image.boxes) - 2 * len(pairs))
     _report_left_out(labelled, kept, source, "no pair of eyes")
-    if unpaired:
-        names = abridge(list(dict.fromkeys(unpaired)))
-        remark(source, f"left out the eyes that are not one of a pair: {len(unpaired)} ({names})")
+    remark_on(unpaired, source, "left out the eyes that are not one of a pair")
     shapes = np.array([shape for _, shape, _ in found], dtype=float)
     return Faces(
         ImageFiles(image.path for image, *_ in found),

@@ -1,8 +1,8 @@
 """What the readers of JSON label files share."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,19 @@ def read_json(path: Path) -> Any:
         raise LabelError(f"{path} is not readable JSON: {error}") from error
 
 
-@contextmanager
-def collecting_problems(problems: list[str], path: Path, position: str) -> Iterator[None]:
-    """Catch the error that a malformed entry raises, and add a line about it to `problems`."""
-    try:
-        yield
-    except KeyError as error:
-        problems.append(f"{path}, {position}: it has no {error}")
-    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
-        problems.append(f"{path}, {position}: {error}")
+def numbers(values: Any, count: int, rule: str) -> list[float]:
+    """A list of `count` numbers. Anything else raises a ValueError that quotes it and `rule`."""
+    with suppress(TypeError, ValueError):
+        if isinstance(values, list) and len(values) == count:
+            return list(map(float, values))
+    raise ValueError(f"{rule}, not {json.dumps(values)[:80]}")
+
+
+def attributes(entry: dict[str, Any], known: Collection[str]) -> dict[str, str]:
+    """The fields of `entry` that are not `known`, as text, with those of any object inside it."""
+    notes: dict[str, str] = {}
+    for name, value in entry.items():
+        if name not in known and value is not None:
+            fields = value if isinstance(value, dict) else {name: value}
+            notes |= {k: str(v).strip() for k, v in fields.items() if v not in (None, "")}
+    return notes

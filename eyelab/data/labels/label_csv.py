@@ -1,21 +1,32 @@
 """Our own label file: a CSV with a row for each face's eye centres, or for each box."""
 
+import codecs
 import io
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from eyelab.arrays import Floats, Size
-from eyelab.data.labels import headings
-from eyelab.data.labels.annotations import Label, LabelError, abridge, remark
+from eyelab.data.labels.annotations import Label, LabelError, abridge, remark_on
+from eyelab.data.labels.headings import (
+    BOX_COLUMNS,
+    COORDINATES,
+    EYE_COLUMNS,
+    OTHER_UNIT,
+    VISIBLE,
+    Columns,
+    Roles,
+    key,
+    size_keys,
+)
 from eyelab.data.spreadsheet import (
     Row,
     cell_to_text,
     decimal_marks,
+    mark_for_excel,
     read_table,
     read_titled_table,
     to_number,
@@ -24,39 +35,27 @@ from eyelab.data.spreadsheet import (
 from eyelab.images import IMAGE_SUFFIXES
 from eyelab.storage import write_atomically
 
-EYE_COLUMNS = ("left_x", "left_y", "right_x", "right_y")
-BOX_COLUMNS = ("x0", "y0", "x1", "y1")
+STATE_COLUMNS = ("left_visible", "right_visible", "left_openness", "right_openness")
+FACE_COLUMNS = (*EYE_COLUMNS, *BOX_COLUMNS, "score", "estimated", *STATE_COLUMNS)  # of `locate`
 
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-", "?"}
 _FALSE = {"0", "0.0", "false", "no"}
+_WORD = re.compile(r"[^\W\d]")
 _TIMES = re.compile(r" *[xX\u00d7] *")
 _SWALLOWED_ROW = re.compile(r"[\r\n][^\r\n]*?([,;\t|] *-?\d[\d.]* *){4}")
 MAX_ASPECT = 6  # of a box on an eye. A flatter one is the line from one eye to the other
 
 
-@dataclass(frozen=True)
-class _Layout:
-    """Which column of a table holds what."""
-
-    width: int
-    image: int
-    person: int | None
-    coordinates: list[int]
-    kind: str  # "eyes", or how they give a box: see `headings.COORDINATES`
-    marks: Collection[str]  # the decimal marks
-    notes: dict[str, int]
-    size: list[int]  # the image's width and height if they are given, or one column of both
-    visible: list[int]
-    is_guess: bool
-
-
-def read_csv(path: str | Path) -> list[Label]:
+def read_csv(path: str | Path, *, columns: Roles | None = None) -> list[Label]:
     """Read a CSV of labels, without looking for their images or reordering their eyes.
 
     Parameters
     ----------
     path : path
         A table with a column for the image, and four for two eyes or for a box.
+    columns : dict, optional
+        The headings of the image, the person or the coordinates, if they are not the usual ones.
+        See `read_labels`.
 
     Returns
     -------
@@ -69,38 +68,41 @@ def read_csv(path: str | Path) -> list[Label]:
     >>> read_csv("labels.csv")[0].eyes.tolist()
     [[60.0, 50.0], [140.0, 50.0]]
     """
-    path = Path(path)
-    above, table = read_titled_table(path, headings.is_header)
+    return read_rows(Path(path), Columns(columns))[0]
+
+
+def read_rows(path: Path, columns: Columns) -> tuple[list[Label], set[str]]:
+    """The label in each row, and the headings of the notes that are accounted for."""
+    above, table = read_titled_table(path, columns.is_header)
     if not table:
-        raise LabelError(
-            f"{path} has no header row: it needs the columns image and either "
-            f"{', '.join(EYE_COLUMNS)} or {', '.join(BOX_COLUMNS)}"
-        )
-    header, *rows = table
-    layout = _layout(header, rows, path)
+        raise _no_header(path, columns)
+    (_, titles), *rows = table
+    layout = _Layout(titles, rows, path, columns)
     problems = [
         f"{path}, row {number}: this label is above the header. Was the table sorted with it?"
         for number, cells in above
-        if _looks_like_a_label(cells, layout)
+        if layout.looks_like_a_label(cells)
     ]
     labels, comments = [], []
     for number, cells in rows:
-        if _is_comment(cells, layout):
+        if layout.is_comment(cells):
             comments.append(f"row {number}")
             continue
         try:
-            labels.append(_label(cells, layout, path, f"row {number}"))
+            labels.append(layout.label(cells, path, f"row {number}"))
         except ValueError as error:
             problems.append(f"{path}, row {number}: {error}")
     if problems:
         raise LabelError(*problems)
-    if comments:
-        remark(
-            path, f"skipped the comments that start with #: {len(comments)} ({abridge(comments)})"
-        )
-    if headings.key(header[1][layout.coordinates[0]]) == "x1":
+    remark_on(comments, path, "skipped the comments that start with #")
+    if columns.key(titles[layout.coordinates[0]]) == "x1":
         _refuse_two_points(labels, path)
-    return labels
+    has_sizes = any(label.size for label in labels)
+    if not has_sizes and {"image_width", "image_height"} & {r for _, r in columns.named.values()}:
+        raise LabelError(f"{path}: image_width and image_height both need a column of pixels")
+    read = layout.visible + (layout.size if has_sizes else [])
+    ours = FACE_COLUMNS if layout.is_guess else ()
+    return labels, {name for name, column in layout.notes.items() if column in read or name in ours}
 
 
 def write_csv(path: str | Path, labels: Iterable[Label]) -> None:
@@ -115,7 +117,7 @@ def write_csv(path: str | Path, labels: Iterable[Label]) -> None:
     Examples
     --------
     >>> write_csv("labels.csv", [Label("a.png", eyes=[(60, 50), (140, 50)])])
-    >>> print(Path("labels.csv").read_text("utf-8-sig"), end="")
+    >>> print(Path("labels.csv").read_text("utf-8"), end="")
     "image","person","left_x","left_y","right_x","right_y"
     "a.png","",60.0,50.0,140.0,50.0
     """
@@ -131,123 +133,115 @@ def write_csv(path: str | Path, labels: Iterable[Label]) -> None:
             rows.append(cells)
     text = io.StringIO()
     write_rows(text, rows, line_end="\r\n")
+    content = text.getvalue().encode("utf-8")
     with write_atomically(path) as file:
-        file.write(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel that it is UTF-8
+        file.write(mark_for_excel([content]) + content)
 
 
-def is_label_csv(path: Path) -> bool:
+def is_label_csv(path: Path, columns: Columns) -> bool:
     """Whether the table at `path` has the columns of a label file."""
     try:
-        return bool(read_table(path, headings.is_header))
+        return bool(read_table(path, columns.is_header))
     except LabelError:
         return False
 
 
 def is_written_by_us(path: Path) -> bool:
     """Whether a table starts just as `write_csv` starts one."""
-    start = '"image","person",'.encode("utf-8-sig")
     with path.open("rb") as file:
-        return file.read(len(start)) == start
+        start = file.read(32).removeprefix(codecs.BOM_UTF8)
+    return start.startswith((b'"image","person","left_x",', b'"image","person","x0",'))
 
 
-def _layout(header: Row, rows: list[Row], path: Path) -> _Layout:
-    """Work out from the headings, and some cells, which column holds what."""
-    number, titles = header
-    keys = list(map(headings.key, titles))
-    names = headings.find_coordinates(keys) or ()
-    coordinates = [keys.index(name) for name in names]
-    image, person = _image_column(keys, rows), headings.find_column(keys, headings.PERSON)
-    used = [column for column in (image, person, *coordinates) if column is not None]
-    for column in used:
-        if keys.count(keys[column]) > 1:
-            raise LabelError(f"{path}, row {number}: two columns are named {titles[column]}")
-    width = max(column for column, title in enumerate(titles) if title) + 1
-    kind = headings.COORDINATES[names]
-    return _Layout(
-        width,
-        image,
-        person,
-        coordinates,
-        kind,
-        marks=decimal_marks(cells[c] for _, cells in rows for c in coordinates if c < len(cells)),
-        notes=_note_headings(titles[:width], used, rows),
-        size=_size_columns(keys, names),
-        visible=[column for column, key in enumerate(keys) if headings.VISIBLE.fullmatch(key)],
-        is_guess=kind == "eyes" and "estimated" in keys,
-    )
+class _Layout:
+    """Which column of a table holds what, and so what its rows say."""
 
+    def __init__(self, titles: list[str], rows: list[Row], path: Path, columns: Columns) -> None:
+        keys = list(map(columns.key, titles))
+        names = columns.coordinates(keys)
+        self.kind, self.coordinates = COORDINATES[names], list(map(keys.index, names))
+        _refuse_other_units(titles, self.coordinates, columns, path)
+        self.image = titles.index(columns.find("image", titles)[0])
+        self.person = list(map(titles.index, columns.find("person", titles)))  # one, or none
+        used = [self.image, *self.person, *self.coordinates]
+        if twice := [titles[column] for column in used if keys.count(keys[column]) > 1]:
+            raise LabelError(f"{path}: two columns are named {twice[0]}")
+        self.width = max(column for column, title in enumerate(titles) if title) + 1
+        self.notes = _note_headings(titles[: self.width], used, rows)
+        columns.check([*(titles[column] for column in used), *self.notes], path)
+        numbers = (cells[c] for _, cells in rows for c in self.coordinates if c < len(cells))
+        self.marks = decimal_marks(numbers)
+        self.size = list(map(keys.index, size_keys(set(keys) - set(names))))
+        self.visible = [column for column, name in enumerate(keys) if VISIBLE.fullmatch(name)]
+        self.is_guess = self.kind == "eyes" and "estimated" in keys
 
-def _image_column(keys: list[str], rows: list[Row]) -> int:
-    """The column that names the images.
+    def looks_like_a_label(self, cells: list[str]) -> bool:
+        if len(cells) <= max(self.image, *self.coordinates) or cells[0].startswith("#"):
+            return False
+        has_numbers = all(re.fullmatch(r"-?[\d.,]+", cells[c]) for c in self.coordinates)
+        return has_numbers or cells[self.image].lower().endswith(tuple(IMAGE_SUFFIXES))
 
-    Beside image_id, "name" may be the image's file or the box's class, so its cells decide.
-    """
-    column = headings.find_column(keys, headings.IMAGE) or 0
-    if "name" in keys and not any(_is_file_name(cells, column) for _, cells in rows[:10]):
-        other = keys.index("name")
-        is_only_an_id = keys[column] in ("imageid", "imgid", "frame")
-        if is_only_an_id and any(_is_file_name(cells, other) for _, cells in rows[:10]):
-            return other
-    return column
+    def is_comment(self, cells: list[str]) -> bool:
+        """A spreadsheet may pad a comment with empty cells, but "#1.png" before them is a name."""
+        is_padded = cells[0].startswith("# ") and not any(cells[1:])
+        return is_padded or (cells[0].startswith("#") and len(cells) <= max(self.coordinates))
 
-
-def _is_file_name(cells: list[str], column: int) -> bool:
-    return column < len(cells) and cells[column].lower().endswith(tuple(IMAGE_SUFFIXES))
-
-
-def _size_columns(keys: list[str], coordinates: Collection[str]) -> list[int]:
-    """The columns of the image's width and height. Those that complete a box are the box's."""
-    others = [key for key in keys if key not in coordinates]
-    of_a_box = [*coordinates, *(headings.find_coordinates(others) or ())]
-    for names in headings.IMAGE_SIZES:
-        if all(name in keys and name not in of_a_box for name in names):
-            return [keys.index(name) for name in names]
-    return []
-
-
-def _looks_like_a_label(cells: list[str], layout: _Layout) -> bool:
-    if len(cells) <= max(layout.coordinates) or cells[0].startswith("#"):
-        return False
-    has_numbers = all(re.fullmatch(r"-?[\d.,]+", cells[c]) for c in layout.coordinates)
-    return has_numbers or _is_file_name(cells, layout.image)
-
-
-def _is_comment(cells: list[str], layout: _Layout) -> bool:
-    """Whether a row is a comment, which a spreadsheet may have padded with empty cells.
-
-    "#1.png" before empty cells is an image's name.
-    """
-    if not cells[0].startswith("#"):
-        return False
-    is_padded = cells[0].startswith("# ") and not any(cells[1:])
-    return is_padded or len(cells) <= max(layout.coordinates)
-
-
-def _label(cells: list[str], layout: _Layout, path: Path, position: str) -> Label:
-    """The label in one row. A row that cannot be read raises a ValueError."""
-    if any(map(_SWALLOWED_ROW.search, cells)):
-        raise ValueError("a quotation mark is not closed, so its cell runs on into the next rows")
-    if len(cells) <= max(layout.coordinates) or any(cells[layout.width :]):
-        raise ValueError(
-            f"it has {len(cells)} cells under {layout.width} headings. "
-            "A cell that contains the separator needs quotes"
+    def label(self, cells: list[str], path: Path, position: str) -> Label:
+        """The label in one row. A row that cannot be read raises a ValueError."""
+        if any(map(_SWALLOWED_ROW.search, cells)):
+            raise ValueError("a quotation mark is not closed, so its cell takes in the next rows")
+        if len(cells) <= max(self.coordinates) or any(cells[self.width :]):
+            raise ValueError(
+                f"it has {len(cells)} cells under {self.width} headings. "
+                "A cell that contains the separator needs quotes"
+            )
+        cells = cells + [""] * (self.width - len(cells))
+        if not cells[self.image]:
+            raise ValueError("it names no image")
+        eyes, boxes = _shapes([cells[c] for c in self.coordinates], self.kind, self.marks)
+        return Label(
+            cell_to_text(cells[self.image]),
+            eyes,
+            boxes,
+            cell_to_text(cells[self.person[0]]) if self.person else "",
+            {heading: cell_to_text(cells[column]) for heading, column in self.notes.items()},
+            path,
+            position,
+            _image_size([cells[column] for column in self.size], boxes) if self.size else None,
+            is_hidden=any(cell_to_text(cells[c]).lower() in _FALSE for c in self.visible),
+            is_guess=self.is_guess,
         )
-    cells = cells + [""] * (layout.width - len(cells))
-    if not cells[layout.image]:
-        raise ValueError("it names no image")
-    eyes, boxes = _shapes([cells[c] for c in layout.coordinates], layout.kind, layout.marks)
-    return Label(
-        cell_to_text(cells[layout.image]),
-        eyes,
-        boxes,
-        "" if layout.person is None else cell_to_text(cells[layout.person]),
-        {heading: cell_to_text(cells[column]) for heading, column in layout.notes.items()},
-        path,
-        position,
-        _image_size([cells[column] for column in layout.size], boxes) if layout.size else None,
-        is_hidden=any(cell_to_text(cells[c]).lower() in _FALSE for c in layout.visible),
-        is_guess=layout.is_guess,
+
+
+def _no_header(path: Path, columns: Columns) -> LabelError:
+    """The error for a table in which no row names the image and four coordinates."""
+    needed = f"the columns image and either {', '.join(EYE_COLUMNS)} or {', '.join(BOX_COLUMNS)}"
+    table = read_table(path, lambda cells: sum(bool(_WORD.search(cell)) for cell in cells) >= 5)
+    if not table:
+        return LabelError(f"{path} has no header row: it needs {needed}")
+    number, titles = table[0]
+    columns.check(titles, path)
+    _refuse_other_units(titles, [], columns, path)
+    return LabelError(
+        f"{path} has no header row that is known. It needs {needed}, in pixels, and row {number} "
+        f"has {abridge([repr(title) for title in titles if title], 30)}. Say which is which, as "
+        "in --columns image=HEADING left_x=HEADING, or with columns= in Python"
     )
+
+
+def _refuse_other_units(titles: list[str], chosen: list[int], columns: Columns, path: Path) -> None:
+    """Raise if a `chosen` coordinate has another unit than pixels, or if the eyes' columns do."""
+    bare = [columns.key(t if key(t) in columns.named else OTHER_UNIT.sub("", t)) for t in titles]
+    names = columns.coordinates(bare)
+    has_eyes = COORDINATES.get(columns.coordinates(map(columns.key, titles))) == "eyes"
+    if not chosen or (COORDINATES.get(names) == "eyes" and not has_eyes):
+        chosen = [*chosen, *map(bare.index, names)]
+    for column in chosen:
+        if unit := OTHER_UNIT.search(titles[column]):
+            raise LabelError(
+                f"{path}: the heading {titles[column]!r} has the unit {unit[0]}, and coordinates "
+                "must be pixels. Convert the numbers, and take the unit out of the headings"
+            )
 
 
 def _image_size(cells: list[str], boxes: Floats | None) -> Size | None:
@@ -268,8 +262,8 @@ def _refuse_two_points(labels: list[Label], path: Path) -> None:
     if boxes and median(abs(x1 - x0) - MAX_ASPECT * abs(y1 - y0) for x0, y0, x1, y1 in boxes) > 0:
         raise LabelError(
             f"{path}: as corners, x1, y1, x2, y2 give boxes that are too flat for eyes. If they "
-            f"are two eye centres, head them {', '.join(EYE_COLUMNS)}; if not, "
-            f"{', '.join(BOX_COLUMNS)}"
+            "are two eye centres, pass --columns left_x=x1 left_y=y1 right_x=x2 right_y=y2; "
+            "if not, --columns x0=x1 y0=y1 x1=x2 y1=y2"
         )
 
 

@@ -9,22 +9,19 @@ import numpy as np
 
 from eyelab.arrays import Floats
 from eyelab.data.labels.annotations import (
-    Category,
     ImageFinder,
     Label,
     LabelError,
-    abridge,
     read_label_file,
-    remark,
+    remark_on,
 )
-from eyelab.data.labels.classes import choose_eye_classes
 from eyelab.data.spreadsheet import to_number
 
+VOC_TAGS = {"folder", "filename", "path", "segmented", "name"}  # any other is an attribute
 
-def read_voc(
-    files: Sequence[Path], finder: ImageFinder, classes: Sequence[str] | None = None
-) -> tuple[list[Label], set[Category]]:
-    """A label for each object in `files`, and the categories that are eyes."""
+
+def read_voc(files: Sequence[Path], finder: ImageFinder) -> list[Label]:
+    """A label for each object in `files`."""
     labels: list[Label] = []
     problems: list[str] = []
     renamed = []
@@ -44,12 +41,9 @@ def read_voc(
             problems += error.problems
     if problems:
         raise LabelError(*problems)
-    folder = files[0].parent
-    if renamed:
-        rule = "took the image named like the XML file, where <filename> names another"
-        remark(folder, f"{rule}: {len(renamed)} ({abridge(renamed)})")
-    categories = (label.category for label in labels if label.category)
-    return labels, choose_eye_classes(categories, classes, folder)
+    rule = "took the image named like the XML file, where <filename> names another"
+    remark_on(renamed, files[0].parent, rule)
+    return labels
 
 
 def is_voc(path: Path) -> bool:
@@ -71,9 +65,8 @@ def _is_stale(image: str, file: Path, finder: ImageFinder) -> bool:
 
 def _objects(root: ElementTree.Element, image: str, file: Path) -> Iterator[Label]:
     """The label of each object, or one label without a box if there is none."""
-    label = Label(
-        image, None, np.empty((0, 4)), _text(root, "person"), file=file, position="header"
-    )
+    of_image = _attributes(root)
+    label = Label(image, boxes=np.empty((0, 4)), notes=of_image, file=file, position="header")
     first_pixel = _first_pixel(root)
     try:
         width, height = (to_number(_text(root, f"size/{t}") or "0") for t in ("width", "height"))
@@ -84,11 +77,20 @@ def _objects(root: ElementTree.Element, image: str, file: Path) -> Iterator[Labe
             label = replace(label, position=f"object {number}")
             if not (name := _text(element, "name")):
                 raise ValueError("it has no <name>")
-            yield replace(label, boxes=_box(element, first_pixel), category=(name,))
+            notes = of_image | _attributes(element)
+            yield replace(label, boxes=_box(element, first_pixel), notes=notes, category=(name,))
     except ValueError as error:
         raise LabelError(f"{label.where}: {error}") from error
     if not elements:
         yield label
+
+
+def _attributes(element: ElementTree.Element) -> dict[str, str]:
+    """The text of each plain tag in `element` that is not read, and CVAT's <attributes>."""
+    notes = {child.tag: _text(child, ".") for child in element if child.tag not in VOC_TAGS}
+    for attribute in element.iterfind("attributes/attribute"):
+        notes[_text(attribute, "name")] = _text(attribute, "value")
+    return {name: text for name, text in notes.items() if text}
 
 
 def _first_pixel(root: ElementTree.Element) -> int:
