@@ -15,8 +15,9 @@ import PIL.Image
 import pytest
 
 from eyelab import EyeLocator, LabelMapDetector, read_image
+from eyelab.adaptation import fingerprints, save_with_record
 from eyelab.cli import main
-from eyelab.data import Label, make_strips, read_csv, write_csv
+from eyelab.data import Label, make_strips, read_csv, read_faces, write_csv
 from eyelab.video.writing import write_video
 
 MANUAL = (Path(__file__).parents[1] / "docs/commands.md").read_text(encoding="utf-8")
@@ -92,6 +93,37 @@ def test_what_was_learned_is_remembered_through_a_second_training(capsys):
     evaluate = ["evaluate", "detector", "renamed", "--model", "second.npz"]
     assert main(evaluate) == 1 and "flatter" in capsys.readouterr().err
     assert main([*evaluate, "--include-seen"]) == 0
+
+
+def test_learned_images_that_were_saved_again_are_warned_of(capsys):
+    labels = read_csv("photos/labels.csv")
+    learned = fingerprints(read_faces("photos").subset(slice(6)))
+    save_with_record(EyeLocator.pretrained(), "new.npz", learned)
+    save_with_record(EyeLocator.pretrained(), "old.npz", [each[:16] for each in learned])
+    for name in ("new.npz", "old.npz"):  # 0.3.0 recorded only the exact hash
+        assert main(["evaluate", "locator", "photos", "--model", name]) == 0
+        err = capsys.readouterr().err
+        assert "Left out 6" in err and "look like" not in err
+    Path("copies").mkdir()
+    for number, label in enumerate(labels):
+        PIL.Image.open(f"photos/{label.image}").save(f"copies/{number}.jpg", quality=60)
+    write_csv("copies/labels.csv", [Label(f"{n}.jpg", one.eyes) for n, one in enumerate(labels)])
+    assert main(["evaluate", "locator", "copies", "--model", "new.npz"]) == 0
+    assert "6 of these images look like ones that the model has" in capsys.readouterr().err
+
+
+def test_the_flag_in_a_question_answers_it(capsys):
+    rows = [[one.image, one.person, *one.eyes.ravel()] for one in read_csv("photos/labels.csv")]
+    lines = [",".join(map(str, [*row, n % 2, int(n < 5)])) for n, row in enumerate(rows)]
+    header = "image,user id,lx,ly,rx,ry,Hat?,too dark"
+    Path("photos/labels.csv").write_text("\n".join([header, *lines]), encoding="utf-8")
+    words = ["evaluate", "locator", "photos"]
+    assert main(words) == 1
+    answer = re.search(r"nothing that matters +(.*)", capsys.readouterr().err)[1]
+    assert main(words + shlex.split(answer)) == 0
+    assert "'person=user id'" in capsys.readouterr().err
+    assert main([*words, "--columns", "note=hat", "skip=too dark", "person=user_id"]) == 0
+    assert "15 images of 8 people" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,33 @@
 """The record of the images that a model was trained on, which keeps them out of its tests."""
 
 import hashlib
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.fft import dctn
 
-from eyelab.arrays import Bools, Image
+from eyelab.arrays import Bools, Floats, Image
 from eyelab.batch import map_images
+from eyelab.data.labels.annotations import abridge
 from eyelab.data.sets import LabelledImages, link_by_sharing
 from eyelab.estimator import Estimator
 from eyelab.evaluation.splitting import Data, choose_held_out
+from eyelab.resample import resize
+
+FREQUENCIES = 12  # each way, so that a perceptual hash has 144 bits
+# On validation faces, a poor JPEG changed at most 7 bits, and two people differed in at least 21.
+MAX_CHANGED_BITS = 10
 
 
 def fingerprints(data: LabelledImages, **batch: Any) -> list[str]:
-    """Compute a short hash of each image's pixels.
+    """Compute two short hashes of each image: of its exact pixels, and of its rough shading.
 
-    A fingerprint survives the renaming of a file, and reveals neither its name nor its picture.
+    Both survive the renaming of a file, and the second changes little if it is resized or saved
+    as JPEG. They hold neither its name nor a picture that shows who it is.
 
     Parameters
     ----------
@@ -29,7 +38,7 @@ def fingerprints(data: LabelledImages, **batch: Any) -> list[str]:
     Returns
     -------
     list of str
-        16 hexadecimal digits for each image.
+        For each image, 16 hexadecimal digits, a dash, and 36 more.
 
     Examples
     --------
@@ -71,7 +80,10 @@ def unseen(data: Data, learned: Collection[str], **batch: Any) -> Data:
 
     If every person is in one, it is the images that were not `learned` themselves.
     """
-    return data.subset(_are_unseen(data, fingerprints(data, **batch), learned))
+    hashes = fingerprints(data, **batch)
+    new = _are_unseen(data, hashes, learned)
+    _warn_of_copies(data, hashes, new, learned)
+    return data.subset(new)
 
 
 def choose_unlearned(
@@ -86,24 +98,57 @@ def choose_unlearned(
     `hashes` are the images' fingerprints. Copies of one file count as one photo.
     """
     # Two files are one photo if their pixels are the same, or if Roboflow made both from one.
-    copies = link_by_sharing(zip(data.photos, hashes, strict=True))
+    copies = link_by_sharing(zip(data.photos, _exact(hashes), strict=True))
     names = np.array([copies[photo] for photo in data.photos])
-    data = replace(data, names=names, persons=np.where(data.is_named, data.persons, names))
-    new = _are_unseen(data, hashes, learned)
+    linked = replace(data, names=names, persons=np.where(data.is_named, data.persons, names))
+    new = _are_unseen(linked, hashes, learned)
     # The usual split comes first, so that training again on one folder holds out the same people.
-    held = choose_held_out(data, fraction, seed) & new
+    held = choose_held_out(linked, fraction, seed) & new
     if not held.any() and len(set(names[new])) > 1:
-        held[new] = choose_held_out(data.subset(new), fraction, seed)
+        held[new] = choose_held_out(linked.subset(new), fraction, seed)
+    _warn_of_copies(data, hashes, held, learned)
     return held
 
 
 def _are_unseen(data: LabelledImages, hashes: Sequence[str], learned: Collection[str]) -> Bools:
     """The mask behind `unseen`."""
     photos, groups = data.photos, data.groups
-    seen = np.isin(photos, photos[np.isin(hashes, list(learned))])
+    seen = np.isin(photos, photos[np.isin(_exact(hashes), _exact(learned))])
     known = seen | np.isin(groups, groups[seen])
     return ~seen if known[data.has_eyes].all() else ~known
 
 
+def _warn_of_copies(
+    data: LabelledImages, hashes: Sequence[str], tested: Bools, learned: Collection[str]
+) -> None:
+    """Warn if any of the `tested` images looks like a `learned` one, though its pixels differ."""
+    from sklearn.metrics import pairwise_distances_argmin_min  # slow to import
+
+    known = [_perceptual(each) for each in learned if "-" in each]  # 0.3.0 kept only exact hashes
+    if not (known and tested.any()):
+        return
+    bits = np.array([_perceptual(hashes[index]) for index in np.flatnonzero(tested)])
+    _, changed = pairwise_distances_argmin_min(bits, np.array(known), metric="sqeuclidean")
+    if names := np.unique(data.names[tested][changed <= MAX_CHANGED_BITS]).tolist():
+        warnings.warn(
+            f"{len(names)} of these images look like ones that the model has learned "
+            f"({abridge(names)}). If they are copies, resized or saved again, the figures "
+            "flatter the model: evaluate on others.",
+            stacklevel=3,
+        )
+
+
 def _fingerprint(image: Image) -> str:
-    return hashlib.sha256(np.ascontiguousarray(image).data).hexdigest()[:16]
+    exact = hashlib.sha256(np.ascontiguousarray(image).data).hexdigest()[:16]
+    # A perceptual hash: the signs of the lowest frequencies, which compression hardly touches.
+    signs = dctn(resize(image, (32, 32)).astype(float))[:FREQUENCIES, :FREQUENCIES] > 0
+    return f"{exact}-{np.packbits(signs).tobytes().hex()}"
+
+
+def _exact(hashes: Collection[str]) -> list[str]:
+    return [each.partition("-")[0] for each in hashes]
+
+
+def _perceptual(fingerprint: str) -> Floats:
+    packed = np.frombuffer(bytes.fromhex(fingerprint.partition("-")[2]), np.uint8)
+    return np.unpackbits(packed).astype(np.float32)
