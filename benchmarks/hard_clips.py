@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter, shift
 
 from eyelab.cascade.views import View
 from eyelab.data import load_faces
@@ -113,6 +114,35 @@ class Studio:
             eyes = place_eyes((240 + speed * distance * np.sin(3 * t) / 3, 120), distance)
             yield Frame(t, self._shoot(scene, [head], [eyes], noise), eyes[None])
 
+    def blinking(self, rate: float) -> tuple[list[Frame], np.ndarray]:
+        """Twelve seconds of a fidgeting head, and the times of its three blinks.
+
+        The lids come down by 70 to 100% and lift again within 150 to 300 ms. In between, they sink
+        a little for a second, as in a look downwards. The shutter stays open for the whole frame.
+        """
+        rng, head, scene = self.rng, self.head(), self.background()
+        shut = _paste_lids(head, self.lids[rng.integers(len(self.lids))])
+        times = np.array([2, 5, 10.5]) + rng.uniform(-0.5, 0.5, 3)
+        knots = [(7, 0), (7.15, glance := rng.uniform(0.1, 0.35)), (8.3, glance), (8.5, 0)]
+        shapes = rng.uniform((0.15, 0.7), (0.3, 1.3), (3, 2))
+        for time, (length, depth) in zip(times, shapes, strict=True):
+            knots += [(time - length / 3, 0), (time, depth), (time + 2 * length / 3, 0)]
+        lowered = np.transpose(sorted(knots))
+        path = CubicSpline(np.arange(26) / 2, rng.normal(0, (0.15, 0.08, 3), (26, 3)))
+        distance, noise = rng.uniform((30, 2), (80, 6))
+
+        def picture(t: float) -> tuple[np.ndarray, np.ndarray]:
+            x, y, roll = path(t)
+            eyes = place_eyes((240 + distance * x, 115 + distance * y), distance, roll)
+            pixels = _lower_lids(head, shut, np.interp(t, *lowered))
+            return paste_head(scene, pixels, HEAD.eyes, eyes), eyes
+
+        frames = []
+        for t in np.arange(0, 12, 1 / rate):
+            images, eyes = zip(*map(picture, t + np.array([-1, 0, 1]) / (3 * rate)), strict=True)
+            frames.append(Frame(t, add_noise(np.mean(images, axis=0), noise, rng), eyes[1][None]))
+        return frames, times
+
     def _shoot(self, scene, heads, eyes, noise: float = NOISE) -> np.ndarray:
         for head, pair in zip(heads, eyes, strict=True):
             scene = paste_head(scene, head, HEAD.eyes, pair)
@@ -130,6 +160,16 @@ def _paste_lids(head: np.ndarray, lid: np.ndarray) -> np.ndarray:
         region = pixels[int(top) : int(top) + side, int(left) : int(left) + side]
         region += opacity * (patch * region[rim].mean() / patch[rim].mean() - region)
     return pixels.clip(0, 255).astype(np.uint8)
+
+
+def _lower_lids(head: np.ndarray, shut: np.ndarray, amount: float) -> np.ndarray:
+    """`head` with lids that have come down by `amount`, from 0 to 1. They are cut from `shut`."""
+    if amount <= 0:
+        return head
+    edge = np.interp(amount, (0, 1), (-0.11, 0.06))  # in eye distances below the eyes
+    raised = shift(shut.astype(float), ((edge - 0.06) * HEAD.distance, 0), order=1, mode="nearest")
+    opacity = ((edge - V) / 0.02 + 0.5).clip(0, 1) * (shut != head) * min(4 * amount, 1)
+    return shut if amount >= 1 else (head + opacity * (raised - head)).astype(np.uint8)
 
 
 def _make_up(head: np.ndarray, shadow: float, closed: bool) -> np.ndarray:

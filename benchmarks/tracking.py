@@ -142,6 +142,24 @@ def hard_clips(studio: Studio, count: int) -> Iterator[Row]:
         )
 
 
+def quick_blinks(studio: Studio, count: int) -> Iterator[Row]:
+    """Quick and partial blinks, with the two thresholds alone and with dips too."""
+    for rate in (30, 16):
+        tallies = {"two thresholds": Counter(), "with dips": Counter()}
+        for _ in range(count):
+            clip, times = studio.blinking(rate)
+            faces = [[face] if face else [] for face in _follow(clip)[0]]
+            detectors = BlinkDetector(depth=np.inf), BlinkDetector()
+            for tally, detector in zip(tallies.values(), detectors, strict=True):
+                seen = zip(faces, clip, strict=True)
+                starts = [b.start for f, frame in seen for b in detector.update(f, frame.seconds)]
+                found = sum(any(abs(start - time) < 0.15 for start in starts) for time in times)
+                tally.update(found=found, false=len(starts) - found)
+        for name, n in tallies.items():
+            counts = {"found": f"{n['found']} of {3 * count}", "false": n["false"]}
+            yield {"frames a second": rate, "method": name} | counts
+
+
 def comings_and_goings(studio: Studio, count: int) -> Iterator[Row]:
     """A face that enters, one that leaves, and two that cross."""
     outcomes = Counter()
@@ -224,7 +242,7 @@ def _percent(fraction: float) -> float:
 
 
 def main() -> None:
-    tables = (speed, steadiness, real_clips, hard_clips, comings_and_goings, memory)
+    tables = (speed, steadiness, real_clips, hard_clips, quick_blinks, comings_and_goings, memory)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[table.__name__ for table in tables])
     parser.add_argument(

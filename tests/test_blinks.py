@@ -1,10 +1,14 @@
 """Blinks, from stories that are told one letter a frame."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from eyelab.video import BlinkDetector, TrackedFace
+from eyelab.video import BlinkDetector, EyeTracker, TrackedFace
 from eyelab.video.blinks import OpennessCalibration
+from eyelab.video.practice import practice_clip
 
 EYES = np.array([[32.0, 100], [68, 100]])
 STATES = {  # the openness and the visibility of both eyes
@@ -12,6 +16,8 @@ STATES = {  # the openness and the visibility of both eyes
     "c": ([0.01, 0.01], [True, True]),
     "~": ([0.4, 0.4], [True, True]),
     "+": ([0.6, 0.6], [True, True]),
+    "d": ([0.75, 0.75], [True, True]),  # a dip
+    "D": ([0.75, 0.75], [True, False]),
     "w": ([0.01, 0.99], [True, True]),  # a wink
     "h": ([0.99, 0.01], [True, False]),  # open, beside a hand
     "H": ([0.01, 0.99], [True, False]),
@@ -34,8 +40,17 @@ def face_of(letter, number=1):
         ("ccoocc", [(4, None, "closure")]),
         ("owwo~o??ohho", []),
         ("hHHh", [(1, 3, "blink")]),
-        ("oc?.co", [(1, 5, "blink")]),
-        ("oc....co", [(1, None, "closure")]),
+        ("oc?co", [(1, 4, "blink")]),
+        ("oc....co", []),
+        ("occccccc....co", [(1, None, "closure")]),
+        ("ooodo", [(3, 4, "blink")]),
+        ("oooddcdo", [(5, 6, "blink")]),
+        ("ooodooodo", [(3, 4, "blink"), (7, 8, "blink")]),
+        ("ooodddddddooo", []),
+        ("ooowo", []),
+        ("hhhDh", []),
+        ("ooo....do", []),
+        ("ddddd~ddd", []),
     ],
 )
 def test_blinks(story, expected):
@@ -46,6 +61,54 @@ def test_blinks(story, expected):
     blinks += detector.finish()
     assert [(round(10 * b.start), b.end and round(10 * b.end), b.kind) for b in blinks] == expected
     assert all(blink.track == 1 for blink in blinks)
+
+
+def blinks_at(times, story, **settings):
+    detector = BlinkDetector(**settings)
+    frames = zip(times, story, strict=True)
+    return [
+        b for t, each in frames for b in detector.update([face_of(each)], t)
+    ] + detector.finish()
+
+
+def test_nothing_is_inferred_across_missing_frames():
+    assert blinks_at([0.96, 1, 1.04, 3.3, 3.34], "oocco") == []
+    assert blinks_at([0.96, 1, 1.04, 3.3, 3.34], "oocoo") == []
+    assert blinks_at([5, 5.04, 5.08, 0, 0.04], "oocoo") == []
+
+
+def test_a_slow_clip_is_not_all_gaps():
+    assert blinks_at(range(7), "oooccco") == [(1, 3, 6)]
+
+
+def test_dips_can_be_turned_off():
+    times = np.arange(5) / 30
+    assert blinks_at(times, "ooodo") and not blinks_at(times, "ooodo", depth=np.inf)
+
+
+@pytest.mark.parametrize("rate", [12, 16, 30, 60])
+def test_dips_count_at_any_level_and_noise_does_not(rate, rng):
+    times = np.arange(0, 20, 1 / rate)
+    for level in (5, 7, 10):
+        moments = np.arange(1, 20, 2) + rng.uniform(-0.3, 0.3, 10)
+        lids = np.exp(-(((times[:, None] - moments) / 0.08) ** 2)).sum(axis=1, keepdims=True)
+        openness = expit(level + (0.5 - level) * lids + rng.normal(0, 0.3, (len(times), 2)))
+        detector, face = BlinkDetector(), face_of("o")
+        frames = zip(times, openness, strict=True)
+        found = [
+            b for t, each in frames for b in detector.update([replace(face, openness=each)], t)
+        ]
+        assert [blink.start for blink in found] == pytest.approx(moments, abs=0.1)
+
+
+def test_a_blink_that_a_long_exposure_smears_is_found_by_its_dip_alone():
+    frames = practice_clip().frames[:45] / 255
+    frames[32] = frames[29]  # so the lids are shut for two thirds of one exposure
+    tracker = EyeTracker()
+    exposures = enumerate(frames.reshape(15, 3, 240, 320).mean(axis=1))
+    seen = [(tracker.update(frame, number / 10), number / 10) for number, frame in exposures]
+    for detector, expected in ((BlinkDetector(), [(1, 1, 1.1)]), (BlinkDetector(depth=np.inf), [])):
+        assert [blink for each in seen for blink in detector.update(*each)] == expected
 
 
 def test_openness_is_judged_against_the_person_s_usual():

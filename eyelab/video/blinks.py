@@ -1,12 +1,17 @@
 """From the openness of the eyes in each frame to blinks."""
 
 import math
+from collections import deque
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
+
+from scipy.special import logit
 
 from eyelab.arrays import Floats
 from eyelab.cascade.locator import Face
 from eyelab.options import check_range
+from eyelab.video.dips import DEPTH, DipFinder
 from eyelab.video.smoothing import smoothing_factor
 
 if TYPE_CHECKING:
@@ -15,6 +20,7 @@ if TYPE_CHECKING:
 LOW, HIGH = 0.35, 0.65  # the openness below which eyes close, and above which they open again
 LONGEST_BLINK = 0.5  # seconds
 LONGEST_GAP = 0.25  # seconds without a visible eye, after which their state is unknown
+GAP_FRAMES = 1.5  # the same in frames, for a clip that has only a few in a second
 
 SHIFT = 0.25  # of a person's usual log-odds of open eyes
 USUAL_CUTOFF = 0.5  # hertz, of the running average that learns it
@@ -70,11 +76,11 @@ def is_closed(openness: float, was_closed: bool, low: float = LOW, high: float =
 
 
 class Blink(NamedTuple):
-    """The eyes of one face were open, closed, and open again."""
+    """The eyes of one face closed, wholly or in part, and opened again."""
 
     track: int
     start: float  # seconds: the first frame in which they were closed
-    end: float | None  # the first in which they were open again, if that was seen
+    end: float | None  # the first in which they were open again; from `finish`, None
 
     @property
     def duration(self) -> float | None:
@@ -83,26 +89,35 @@ class Blink(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """A "blink", or a "closure" if it took more than half a second."""
+        """A "blink", or a "closure" if it took more than half a second or has no end."""
         is_short = self.duration is not None and round(self.duration, 3) <= LONGEST_BLINK
         return "blink" if is_short else "closure"
 
 
-class _State(NamedTuple):
+@dataclass
+class _Eyes:
+    """What is known of one face's eyes."""
+
     closed: bool
-    since: float | None  # when they changed to this state; None if that was not seen
     seen_at: float
+    dips: DipFinder
+    closed_at: float | None = None  # the start of this closure, if that was seen
+    last_closed: float = -math.inf
 
 
 class BlinkDetector:
     """Finds blinks in the faces that an `EyeTracker` returns, a frame at a time.
 
-    The eyes that are visible count together, so a wink is no blink, but a blink behind one hand is.
+    A blink is either a closure, by two fixed thresholds, or a quick dip below that person's own
+    level. The eyes that are visible count together, so a wink is no blink, but a blink behind one
+    hand is. Nothing is inferred across a time in which the eyes were not seen.
 
     Parameters
     ----------
     low, high : float
         The eyes close when their openness falls below `low`, and open when it rises above `high`.
+    depth : float
+        The least fall of a dip, in log-odds. `math.inf` leaves only the two thresholds.
 
     Examples
     --------
@@ -117,11 +132,14 @@ class BlinkDetector:
     5.0 s, for 0.3 s
     """
 
-    def __init__(self, low: float = LOW, high: float = HIGH) -> None:
+    def __init__(self, low: float = LOW, high: float = HIGH, depth: float = DEPTH) -> None:
         check_range("low", low, 0, 1)
         check_range("high", high, low, 1)
-        self.low, self.high = low, high
-        self._states: dict[int, _State] = {}
+        check_range("depth", depth, 0)
+        self.low, self.high, self.depth = low, high, depth
+        self._eyes: dict[int, _Eyes] = {}
+        self._unfinished: list[Blink] = []
+        self._times: deque[float] = deque(maxlen=2)  # of the last frames
 
     def update(self, faces: Iterable["TrackedFace"], seconds: float) -> list[Blink]:
         """Take in the next frame's faces.
@@ -138,30 +156,56 @@ class BlinkDetector:
         list of Blink
             Those that end with this frame.
         """
-        lost = [n for n, old in self._states.items() if seconds - old.seen_at > LONGEST_GAP]
-        states, blinks = {}, self._forget(lost)
+        self._forget_unseen(seconds)
+        blinks = []
         for face in faces:
-            if math.isnan(openness := face_openness(face)):
-                continue
-            if (before := self._states.get(face.track)) is None:
-                states[face.track] = _State(openness < self.low, None, seconds)
-                continue
-            closed = is_closed(openness, before.closed, self.low, self.high)
-            if before.closed and not closed and before.since is not None:
-                blinks.append(Blink(face.track, before.since, seconds))
-            since = before.since if closed == before.closed else seconds
-            states[face.track] = _State(closed, since, seconds)
-        self._states |= states
+            if face.visible.any() and (start := self._follow(face, seconds)) is not None:
+                blinks.append(Blink(face.track, start, seconds))
         return blinks
 
     def finish(self) -> list[Blink]:
-        """After the last frame: the closures that have not ended."""
-        return self._forget(list(self._states))
+        """Call this after the last frame, for the closures whose end was not seen.
 
-    def _forget(self, tracks: list[int]) -> list[Blink]:
-        states = {track: self._states.pop(track) for track in tracks}
-        return [Blink(n, s.since, None) for n, s in states.items() if s.closed and s.since]
+        Returns
+        -------
+        list of Blink
+            Each has an `end` of None. Either the eyes are still closed, or they were lost from
+            sight after more than half a second closed.
+        """
+        still = [(n, eyes.closed_at) for n, eyes in self._eyes.items()]
+        blinks = self._unfinished + [Blink(n, at, None) for n, at in still if at is not None]
+        self._eyes, self._unfinished = {}, []
+        return blinks
 
     def closed(self, track: int) -> bool | None:
         """Whether the eyes of the face with this number are closed now. None if it is not known."""
-        return self._states[track].closed if track in self._states else None
+        return self._eyes[track].closed if track in self._eyes else None
+
+    def _follow(self, face: "TrackedFace", seconds: float) -> float | None:
+        """Note the state of `face`. If a blink ends now, returns when it started."""
+        openness = face_openness(face)
+        if face.track not in self._eyes:
+            self._eyes[face.track] = _Eyes(openness < self.low, seconds, DipFinder(self.depth))
+        eyes = self._eyes[face.track]
+        start, was_closed = None, eyes.closed
+        if face.visible.all():
+            log_odds = logit(face.openness.clip(1 - MAX_OPENNESS, MAX_OPENNESS))
+            start = eyes.dips.update(seconds, *log_odds.tolist())
+        eyes.closed, eyes.seen_at = is_closed(openness, was_closed, self.low, self.high), seconds
+        if eyes.closed:
+            eyes.closed_at, eyes.last_closed = eyes.closed_at if was_closed else seconds, seconds
+        elif was_closed:
+            start, eyes.closed_at = eyes.closed_at, None
+            return start
+        # A dip in which the eyes closed counts once, as that closure.
+        return start if start is not None and start > eyes.last_closed else None
+
+    def _forget_unseen(self, seconds: float) -> None:
+        interval = self._times[-1] - self._times[0] if self._times else 0
+        self._times.append(seconds)
+        longest_gap = max(LONGEST_GAP, GAP_FRAMES * interval)
+        for track, eyes in list(self._eyes.items()):
+            if not 0 <= seconds - eyes.seen_at <= longest_gap:
+                del self._eyes[track]
+                if eyes.closed_at is not None and eyes.seen_at - eyes.closed_at > LONGEST_BLINK:
+                    self._unfinished.append(Blink(track, eyes.closed_at, None))
