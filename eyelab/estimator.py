@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from tqdm.auto import tqdm
 
 from eyelab.images import by_position
-from eyelab.options import choose
+from eyelab.options import check_range, check_switches, choose
 from eyelab.storage import Arrays, ModelFileError, read_model, write_model
 
 MODELS = Path(__file__).with_name("models")
@@ -91,6 +91,7 @@ class Estimator(BaseEstimator):
     prediction_settings: ClassVar[tuple[str, ...]]  # the parameters that need no refit
 
     init: str | Path | None
+    random_state: int | None
     progress: bool
     # Hashes of the images learned, where `adaptation.save_with_record` has noted them.
     trained_on_: frozenset[str] = frozenset()
@@ -164,8 +165,7 @@ class Estimator(BaseEstimator):
         """
         version, parameters, arrays = read_model(path, cls.kind)
         try:
-            if version == 1:
-                parameters, arrays = cls._from_version_1(parameters, arrays)
+            parameters, arrays = cls._migrate(version, parameters, arrays)
             model = cls(**parameters)
             model._from_arrays(arrays)
             model.trained_on_ = frozenset(map(str, arrays.get("trained_on", ())))
@@ -174,6 +174,12 @@ class Estimator(BaseEstimator):
         except (ValueError, TypeError, IndexError) as error:
             raise ModelFileError(f"the parts of {path} do not fit together: {error}") from error
         return model
+
+    def check_settings(self) -> None:
+        """Raise for a parameter that is out of its range. `fit` does so before any training."""
+        check_switches(self, "progress")
+        if not isinstance(self.random_state, np.random.Generator | np.random.RandomState | None):
+            check_range("random_state", self.random_state, 0, whole=True)
 
     def check_prediction_settings(self, settings: Mapping[str, Any]) -> None:
         """Raise for a setting that would silently do nothing once the model is trained."""
@@ -238,7 +244,8 @@ class Estimator(BaseEstimator):
         raise NotImplementedError
 
     @staticmethod
-    def _from_version_1(parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
+    def _migrate(version: int, parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
+        """The contents of a file of this format `version`, as today's would have them."""
         raise NotImplementedError
 
     def _to_arrays(self) -> Arrays:

@@ -34,9 +34,16 @@ def check_range(
         raise ValueError(f"{what} must be a {'whole ' * whole}number {span}, not {value!r}")
 
 
+def check_switches(settings: object, *names: str) -> None:
+    """Raise unless each of these attributes is True or False. "flase" would count as true."""
+    for name in names:
+        if (value := getattr(settings, name)) not in (True, False):
+            raise ValueError(f"{name} must be true or false, not {value!r}")
+
+
 def check_pair(what: str, value: Any, low: float, high: float = float("inf")) -> None:
     """Raise unless `value` is two whole numbers, each from `low` to `high`."""
     if np.shape(value) != (2,):
-        raise ValueError(f"{what} must be two numbers, not {value!r}")
+        raise ValueError(f"{what} must be two numbers with a comma between, not {value!r}")
     for number in value:
         check_range(f"each of {what}", number, low, high, whole=True)

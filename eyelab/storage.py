@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 1 << 30  # unpacked; the paper's network in float32 takes 38 MB
 
 Arrays = Mapping[str, NDArray[Any]]

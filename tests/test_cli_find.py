@@ -50,6 +50,29 @@ def eyes_of(row):
     return np.reshape([float(row[name]) for name in EYES], (2, 2))
 
 
+def test_crops_are_saved_for_each_face_and_never_searched_or_replaced_unasked(run, unseen_faces):
+    pair = np.hstack([unseen_faces.images[70], unseen_faces.images[20]])
+    PIL.Image.fromarray(np.dstack([pair, pair, pair // 2])).save("photos/[two].png")
+    words = ("locate", "photos", "--crops", "photos/faces")
+
+    def crops():
+        return sorted(path.as_posix()[13:] for path in Path("photos/faces").rglob("*.png"))
+
+    status, table, _ = run(*words)
+    names = ["[two].png.face1.png", "[two].png.face2.png", "a.png.face1.png", "sub/a.png.face1.png"]
+    assert status == 0 and crops() == names
+    red, _, blue = np.array(PIL.Image.open(f"photos/faces/{names[0]}")).mean(axis=(0, 1))
+    assert blue == pytest.approx(red / 2, abs=1)
+
+    for name in (names[0], *names[2:]):
+        Path("photos/faces", name).unlink()
+    status, _, err = run(*words)
+    assert status == 1 and "face2.png exists" in err and crops() == names[1:2]
+    assert run(*words, "--overwrite")[1] == table
+    assert run(*words, "--overwrite", "--set=max_faces=1")[0] == 0
+    assert crops() == [names[0], *names[2:]]
+
+
 def test_a_row_for_each_face_and_for_an_image_with_none(run, unseen_faces):
     pair = np.hstack([unseen_faces.images[70], unseen_faces.images[20]])
     PIL.Image.fromarray(pair).save("photos/pair.png")

@@ -145,8 +145,10 @@ def test_a_fault_is_found_before_the_training(capsys, spoil, cause):
 @pytest.mark.parametrize(
     ("method", "setting", "cause"),
     [
-        ("detector", "frame_size=80", "as in frame_size=40,22"),
-        ("detector", "random_state=one", "as in random_state=0"),
+        ("detector", "frame_size=80", "frame_size must be two numbers with a comma"),
+        ("detector", "random_state=one", "random_state must be a whole number"),
+        ("detector", "mirror=flase", "mirror must be true or false"),
+        ("locator", "augment=hash", "augment must be True, False or 'harsh'"),
         ("locator", "fusion=wieghting", "fusion must be one of"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyelab.arrays import Bools, Floats, Image, Ints
+from eyelab.arrays import Floats, Image, Size
 from eyelab.cascade.additions import eye_state, refiner
 from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder, face_box
@@ -24,6 +23,7 @@ from eyelab.cascade.eye_samples import (
     expand_positives,
     negative_scenes,
 )
+from eyelab.cascade.face import Face
 from eyelab.cascade.fusion import FUSIONS, Fusion, Vote
 from eyelab.cascade.haar import SHAPES, Shape
 from eyelab.cascade.localisation import cast_votes, localise
@@ -42,54 +42,14 @@ from eyelab.estimator import (
 from eyelab.geometry import as_eyes, eye_distance
 from eyelab.images.sampling import LazyPhoto, Samples
 from eyelab.metrics import MAX_ERROR, eye_error, fraction_within
-from eyelab.options import check_range, choose
+from eyelab.options import check_range, check_switches, choose
 from eyelab.storage import Arrays, component, nest_all, numbered
 
 METHODS = {"2d": train_cascades_2d, "bagging": train_bagged_cascades}
 EYE_REACH = 0.85  # eye distances: no crop reaches further from the guess at an eye
 EYE_SAMPLES = 132  # of a large photo's pixels between the eyes: three for each of the refiner's
+FAR = 100  # times the image's longer side: a guess that far away is a mistake
 POSITIVES_PER_PORTRAIT = 3  # at different scales and turns
-
-
-@dataclass(frozen=True, eq=False)
-class Face:
-    """One face that `EyeLocator.locate` found, in pixels of the image that it was given.
-
-    Attributes
-    ----------
-    eyes : array of shape (2, 2)
-        The (x, y) of each eye's centre, the one on the image's left first.
-    box : array of shape (4,)
-        (x0, y0, x1, y1): a square 2.2 eye distances wide, clipped to the image.
-        `image[y0:y1, x0:x1]` is the face.
-    score : float
-        The face finder's confidence, from 0 to 1. It is over 0.5 for a face that the finder
-        found itself, and may be lower for one that was given with `near`.
-    estimated : bool
-        True if no cascade fired on one of the eyes. The paper's method then has no answer, and
-        the face finder's guess stands in for it.
-    visible : array of shape (2,)
-        False for an eye that is covered, as by a hand or dark glasses, or outside the image.
-        Its position is then a guess from the rest of the face.
-    openness : array of shape (2,)
-        The probability that each eye is open. It says nothing of an eye that is not visible.
-
-    Examples
-    --------
-    >>> import skimage.data
-    >>> [face] = EyeLocator.pretrained().locate(skimage.data.astronaut())
-    >>> (left_x, left_y), (right_x, right_y) = face.eyes
-    >>> x0, y0, x1, y1 = face.box
-    >>> bool(x0 < left_x < right_x < x1)
-    True
-    """
-
-    eyes: Floats
-    box: Ints
-    score: float
-    estimated: bool
-    visible: Bools
-    openness: Floats
 
 
 class EyeLocator(Estimator):
@@ -302,7 +262,7 @@ class EyeLocator(Estimator):
         self._check_prediction()
         photo = LazyPhoto(image)
         if near is not None:
-            found = self.face_finder_.check(photo.whole.pixels, _as_guesses(near))
+            found = self.face_finder_.check(photo.whole.pixels, _as_guesses(near, photo.size))
             return [self.describe(photo, *each) for each in zip(*found, strict=True)]
         found = self.face_finder_.find(photo, self.min_face, limit)
         faces = [self.describe(photo, *each) for each in zip(*found, strict=True)]
@@ -310,7 +270,6 @@ class EyeLocator(Estimator):
 
     def describe(self, photo: Image | LazyPhoto, guess: Floats, log_odds: float) -> Face:
         """The `Face` at the face finder's `guess` at the eyes: the steps after the search."""
-        """Locate, refine and check the eyes around the face finder's `guess`."""
         photo = LazyPhoto.of(photo)
         samples = _around_eyes(photo, guess)
         image, guess = samples.pixels, samples.from_photo(guess)
@@ -387,6 +346,7 @@ class EyeLocator(Estimator):
 
     def _check_prediction(self) -> None:
         choose("fusion", self.fusion, FUSIONS)
+        check_switches(self, "refine")
         check_range("radius", self.radius, 0)
         if self.min_face is not None:
             check_range("min_face, in pixels,", self.min_face, 1)
@@ -419,8 +379,7 @@ class EyeLocator(Estimator):
         """
         eyes = as_eyes(y)
         check_labelled(X, eyes)
-        self._check_prediction()  # now, and not only after the training
-        goals = self._goals()
+        self.check_settings()
         rng = np.random.default_rng(self.random_state)
         model, start = self._fresh_copy()
         donor = start or self.pretrained()
@@ -433,7 +392,7 @@ class EyeLocator(Estimator):
             photos = CountedImages(X, bar)
             portraits = Portraits.from_photos(PORTRAIT, photos, eyes, copies, rng, self.augment)
         with model._interruptible():
-            cascades = model._new_cascades(portraits, goals, rng)
+            cascades = model._new_cascades(portraits, self._goals(), rng)
             for cascade in self._bar("cascades", self.n_cascades, cascades):
                 model.cascades_.append(cascade)
             losses = refiner.train_refiner(
@@ -445,9 +404,13 @@ class EyeLocator(Estimator):
         self.__dict__.update(model.__dict__)
         return self
 
-    def _goals(self) -> Goals:
-        """Check the settings for training, and gather those for one cascade."""
+    def check_settings(self) -> None:
+        """Raise for a parameter that is out of its range. `fit` does so before any training."""
+        super().check_settings()
+        self._check_prediction()
+        self._goals()
         choose("method", self.method, METHODS, allow_own=False)
+        check_switches(self, "carry_scores")
         if self.augment not in AUGMENTATIONS:
             raise ValueError(f"augment must be True, False or 'harsh', not {self.augment!r}")
         for name, low in (("n_cascades", 0), ("n_positives", 100), ("refiner_steps", 0)):
@@ -456,6 +419,9 @@ class EyeLocator(Estimator):
         check_range("learning_rate", self.learning_rate, 0)
         if self.init is None and self.n_cascades == 0:
             raise ValueError("without `init`, n_cascades must be at least 1")
+
+    def _goals(self) -> Goals:
+        """The settings for one cascade, which check themselves."""
         return Goals(
             self.n_stages,
             self.detection_rate,
@@ -488,8 +454,8 @@ class EyeLocator(Estimator):
         return nest_all(parts | ours)
 
     @staticmethod
-    def _from_version_1(parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
-        return parameters, from_version_1(arrays)
+    def _migrate(version: int, parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
+        return parameters, from_version_1(arrays) if version < 2 else arrays
 
     def _from_arrays(self, arrays: Arrays) -> None:
         self.face_finder_ = FaceFinder.from_arrays(component("face_finder", arrays))
@@ -511,7 +477,7 @@ def _around_eyes(photo: LazyPhoto, eyes: Floats) -> Samples:
     return photo.samples(distance / EYE_SAMPLES, box)
 
 
-def _as_guesses(near: ArrayLike) -> Floats:
+def _as_guesses(near: ArrayLike, size: Size) -> Floats:
     """`near` as (n, 2, 2), with each face's left eye first."""
     guesses = np.asarray(near, float)
     if guesses.size == 0:
@@ -521,4 +487,6 @@ def _as_guesses(near: ArrayLike) -> Floats:
     guesses = as_eyes(guesses.reshape(-1, 2, 2))
     if (eye_distance(guesses) < 1).any():
         raise ValueError("near must be in pixels, not in fractions of the image")
+    if (abs(guesses) > FAR * max(size)).any():
+        raise ValueError(f"near has an eye far outside the image, which is {size[0]}x{size[1]}")
     return guesses

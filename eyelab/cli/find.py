@@ -5,26 +5,22 @@ import os
 import stat
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import PIL.Image
 
-from eyelab.arrays import Image
 from eyelab.batch import map_files, map_paths
+from eyelab.cli.copies import Copies, name_below, own_ending
 from eyelab.cli.formats import Record, choose_format, face_record, write_json, write_table
 from eyelab.cli.messages import FAILED, explain, say
 from eyelab.cli.models import batch_options, only_model, ready_model
 from eyelab.cli.output import check_writable, destination
 from eyelab.data.labels.coco_export import write_coco
-from eyelab.images import IMAGE_SUFFIXES, find_images, list_files, read_grey_and_colour, read_size
-from eyelab.storage import create
+from eyelab.images import IMAGE_SUFFIXES, find_images, list_files, read_size
 
-COPY_ENDING = ".eyes.jpg"  # added to the whole name, so that a.png and a.jpg get a copy each
 VIDEO_SUFFIXES = frozenset(
     [".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts",
      ".wmv", ".flv", ".ogv", ".3gp", ".mxf", ".dv", ".h264", ".hevc", ".y4m"]
@@ -43,8 +39,10 @@ def run(arguments: argparse.Namespace) -> int:
     paths = _gather(arguments.images, counts, arguments.quiet)
     if not paths:
         raise ValueError("there are no images to search")
-    copies = _Copies.of(paths, arguments.annotate) if arguments.annotate else None
-    check_writable(map(copies.target, paths) if copies else [], arguments.overwrite)
+    copies = None
+    if arguments.annotate or arguments.crops:
+        copies = Copies(_common_folder(paths), arguments.annotate, arguments.crops)
+        check_writable(copies.targets(paths), arguments.overwrite)
     model, options = ready_model(arguments, name), batch_options(arguments)
     if sys.stdout.isatty() and not output:  # a bar would break up the rows
         options["progress"] = False
@@ -97,8 +95,8 @@ def _gather(given: Sequence[Path], counts: Counter[str], quiet: bool) -> list[Pa
                     if _kind(match) in VIDEO_SUFFIXES:
                         fail(f"{match} is a video, not an image: {USE_TRACK}")
                         continue
-                    # Our own annotated copies count only if they are named.
-                    paths += [match] if match == path or _kind(match) != COPY_ENDING else []
+                    # Our own marked copies and crops count only if they are named.
+                    paths += [match] if match == path or not own_ending(match) else []
                     continue
                 files = list_files(match, report=fail)
             except OSError as error:
@@ -127,34 +125,7 @@ def _is_animated_gif(path: Path) -> bool:
 
 
 def _kind(file: Path) -> str:
-    if file.name.endswith(COPY_ENDING):
-        return COPY_ENDING
-    return file.suffix.lower() or "without an ending"
-
-
-@dataclass(frozen=True)
-class _Copies:
-    """Saves annotated copies in `folder`, laid out as the images are below `root`."""
-
-    root: Path
-    folder: Path
-
-    @classmethod
-    def of(cls, paths: Iterable[Path], folder: Path) -> "_Copies":
-        return cls(_common_folder(paths), folder)
-
-    def target(self, path: Path) -> Path:
-        return self.folder / f"{_below(self.root, path)}{COPY_ENDING}"
-
-    def find_and_save(self, find: Callable[[Image], Any], path: Path) -> Any:
-        """Save a copy of the image with what `find` finds in it, and return that."""
-        from eyelab.plots.annotated import annotate  # it brings in matplotlib
-
-        grey, colour = read_grey_and_colour(path)
-        found = find(grey)
-        with create(self.target(path)) as file:
-            annotate(colour, found).save(file, "jpeg", quality=90, subsampling=0)
-        return found
+    return own_ending(file) or file.suffix.lower() or "without an ending"
 
 
 def _common_folder(paths: Iterable[Path]) -> Path:
@@ -163,11 +134,7 @@ def _common_folder(paths: Iterable[Path]) -> Path:
     return Path(os.path.commonpath(list(parents)))
 
 
-def _below(root: Path, path: Path) -> str:
-    return Path(os.path.relpath(path, root)).as_posix()
-
-
 def _for_coco(record: Record, root: Path) -> Record:
     """`record` with what COCO needs: the image's size, and its path below `root`."""
     path = Path(record["image"])
-    return record | {"image": _below(root, path), "size": read_size(path)}
+    return record | {"image": name_below(root, path), "size": read_size(path)}

@@ -1,6 +1,7 @@
 """The model that a command's options ask for."""
 
 import argparse
+import copy
 import difflib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -33,7 +34,7 @@ def only_model(arguments: argparse.Namespace) -> str | None:
 def ready_model(arguments: argparse.Namespace, name: str | None) -> Model:
     """The model called `name` with the settings of --set, to predict with."""
     model, settings = open_model(arguments.method, name), dict(arguments.set)
-    check_settings(model, settings)
+    check_names(model, settings)
     return set_for_prediction(model, settings)
 
 
@@ -46,20 +47,19 @@ def set_for_prediction(model: Model, settings: Mapping[str, Any]) -> Model:
 
 
 def check_settings(model: Model, settings: Mapping[str, Any]) -> None:
-    """Raise for a misspelt name, and for a value that is not of its default's kind."""
-    defaults = type(model)().get_params()
-    for name, value in settings.items():
-        if name not in defaults:
-            near = difflib.get_close_matches(name.lower(), defaults, n=1)
-            hint = f"Did you mean {near[0]}?" if near else f"It has {', '.join(defaults)}"
+    """Raise now for settings with which `model` could not be trained. It judges their values."""
+    check_names(model, settings)
+    copy.copy(model).set_params(**settings).check_settings()
+
+
+def check_names(model: Model, settings: Mapping[str, Any]) -> None:
+    """Raise for a misspelt setting."""
+    names = model.get_params()
+    for name in settings:
+        if name not in names:
+            near = difflib.get_close_matches(name.lower(), names, n=1)
+            hint = f"Did you mean {near[0]}?" if near else f"It has {', '.join(names)}"
             raise ValueError(f"{model.kind} has no setting {name!r}. {hint}")
-        default = defaults[name]
-        if isinstance(default, bool) and value not in (True, False):  # "flase" would count as true
-            raise ValueError(f"{name} must be true or false, not {value!r}")
-        is_numeric = isinstance(default, int | float | tuple)
-        if is_numeric and (isinstance(value, str) or np.shape(value) != np.shape(default)):
-            example = ",".join(map(str, np.ravel(default)))
-            raise ValueError(f"write {name} as in {name}={example}, not as {value!r}")
 
 
 def batch_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -54,6 +54,11 @@ def _find(parser: argparse.ArgumentParser, example: str) -> None:
     parser.add_argument(
         "--annotate", type=_path, metavar="FOLDER", help="save marked copies of the images there"
     )
+    parser.set_defaults(crops=None)
+    if has_points:
+        parser.add_argument(
+            "--crops", type=_path, metavar="FOLDER", help="save each face there, aligned, in colour"
+        )
     _model_option(parser)
     _shared_options(parser, example)
 

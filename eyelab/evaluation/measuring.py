@@ -1,5 +1,6 @@
 """Running a model on labelled images."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,12 @@ import numpy as np
 from eyelab.batch import map_images
 from eyelab.cascade.locator import EyeLocator
 from eyelab.data.sets import Faces, Frames
-from eyelab.data.strips import strips_on_demand
+from eyelab.data.strips import STRIP_SIZE, strips_on_demand
 from eyelab.evaluation.reports import DetectorReport, LocatorReport, Report
 from eyelab.metrics import (
     eye_error,
 )
+from eyelab.sdae.box_scale import OURS, stretch_boxes
 from eyelab.sdae.detector import LabelMapDetector
 
 STRIPS_PER_FACE = 2  # as in our own benchmark, so that its figures can be repeated
@@ -24,7 +26,7 @@ def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch
     ----------
     model : EyeLocator or LabelMapDetector
     data : Faces or Frames
-        Given `Faces`, a detector is evaluated on strips cut from them.
+        Given `Faces`, a detector is evaluated on strips cut from them, with boxes of its own size.
     **batch
         `n_jobs` and `progress`, as for `parallel_map`.
 
@@ -40,7 +42,7 @@ def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch
     100
     """
     if isinstance(model, LabelMapDetector):
-        frames = data if isinstance(data, Frames) else strips_on_demand(data, STRIPS_PER_FACE)
+        frames = data if isinstance(data, Frames) else _strips_for(model, data)
         return DetectorReport(frames, list(map_images(model.detect, frames.images, **batch)))
     if not isinstance(data, Faces):
         raise TypeError("a locator is evaluated on eye centres: read the labels with read_faces")
@@ -50,3 +52,10 @@ def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch
             nearest = faces[eye_error(data.eyes[row], [face.eyes for face in faces]).argmin()]
             found[row], estimated[row] = nearest.eyes, nearest.estimated
     return LocatorReport(data, found, estimated)
+
+
+def _strips_for(model: LabelMapDetector, faces: Faces) -> Frames:
+    """Eye centres say nothing of a box's size, so the strips get the size that `model` learned."""
+    strips = strips_on_demand(faces, STRIPS_PER_FACE)
+    boxes = [stretch_boxes(each, OURS, model.box_scale_, STRIP_SIZE) for each in strips.boxes]
+    return replace(strips, boxes=boxes)

@@ -58,6 +58,15 @@ def as_grey(image: ArrayLike | PIL.Image.Image) -> Image:
     return grey if lowest_alpha == 255 else _apply_alpha(grey, pixels[:, :, -1].copy())
 
 
+def as_channels(image: ArrayLike | PIL.Image.Image) -> Image:
+    """`image` with 8 bits, like `as_grey`, but with all the channels that it has."""
+    if isinstance(image, PIL.Image.Image):
+        check_size(image.size)
+        mode = "L" if image.mode.startswith(("1", "L", "I", "F")) else "RGB"
+        return upright(opaque(in_8_bits(image), mode), image.getexif())
+    return as_8_bits(_checked_pixels(image)).reshape(np.shape(image))
+
+
 def grey_samples(image: NDArray[np.uint8], columns: range, rows: range) -> Image:
     """`as_grey(image)[rows][:, columns]`, for a C-contiguous grey or RGB image of 8 bits."""
     (left, right, across), (top, bottom, down) = (

@@ -5,5 +5,5 @@ Training (3.2): `noise`, `dae`, `sparsity`, `pretraining`, `stack`, `fine_tuning
 From the map to boxes (3.3): `projection`.
 
 `detector` joins these steps, and `recipes` has the paper's settings. What we added to the paper is
-in `additions`, `scale_search` and `checker`.
+in `additions`, `scale_search`, `checker` and `box_scale`.
 """

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress
+from functools import partial
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,9 +20,10 @@ from eyelab.nn.inputs import standardise, unit_range
 from eyelab.nn.losses import LOSSES, Loss
 from eyelab.nn.network import Network
 from eyelab.nn.saving import network_from_arrays, network_to_arrays
-from eyelab.options import check_pair, check_range, choose
+from eyelab.options import check_pair, check_range, check_switches, choose
 from eyelab.resample import resize
 from eyelab.sdae.additions import subpixel_boxes
+from eyelab.sdae.box_scale import OURS, Labelled, measure_box_scale, stretch_boxes
 from eyelab.sdae.checker import CHECKER_RATE, CHECKER_SIZES, Tiles, new_checker, train_checker
 from eyelab.sdae.dae import DenoisingAutoencoder
 from eyelab.sdae.examples import Examples, checked_frames
@@ -43,6 +45,7 @@ from eyelab.sdae.sparsity import Penalty, weighted_sparsity
 from eyelab.sdae.stack import stack
 from eyelab.storage import Arrays, component, nest
 
+MEASURED_FRAMES = 500  # at most, for the size of the labels' boxes
 MAX_FRAME_SIDE = 4096  # pixels
 MINING_THRESHOLD = (
     0.2  # times the threshold, so that the checker also learns from faint false blobs
@@ -161,6 +164,9 @@ class LabelMapDetector(Estimator):
         The trained stack.
     checker_ : Network or None
         The checker, if there is one.
+    box_scale_ : array of shape (2,)
+        The width and height of the training boxes, over ours of 0.55 by 0.35 eye distances. The
+        boxes that are found have this size. With `fixed_frame`, `fit` does not measure it.
     history_ : dict
         For each phase of training ("DAE 1", "DAE 2", "fine-tuning"), its loss at every step.
     frame_size_, patch_size_, standardise_
@@ -183,6 +189,7 @@ class LabelMapDetector(Estimator):
 
     network_: Network
     checker_: Network | None = None
+    box_scale_: Floats = OURS
 
     def __init__(
         self,
@@ -310,7 +317,8 @@ class LabelMapDetector(Estimator):
         array of shape (n, 4)
             At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of `frame`.
         """
-        return np.rint(self._read(as_grey(frame)).boxes).astype(int)
+        frame = as_grey(frame)
+        return self._users_boxes(self._read(frame).boxes, image_size(frame))
 
     def boxes_from_map(self, merged: Floats, size: Size) -> Ints:
         """The boxes in a label map. The checker does not look at them.
@@ -327,13 +335,23 @@ class LabelMapDetector(Estimator):
         array of shape (n, 4)
             At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of the frame.
         """
-        return np.rint(self._frame_boxes(merged, self.threshold, size)).astype(int)
+        return self._users_boxes(self._frame_boxes(merged, self.threshold, size), size)
+
+    def _users_boxes(self, boxes: Floats, size: Size) -> Ints:
+        return np.rint(stretch_boxes(boxes, OURS, self.box_scale_, size)).astype(int)
+
+    def _our_boxes(self, labelled: Iterable[Labelled]) -> Iterator[Labelled]:
+        """The `labelled` frames, with their boxes at the size that the networks learn."""
+        for frame, boxes in labelled:
+            yield frame, stretch_boxes(boxes, self.box_scale_, OURS, image_size(frame))
 
     def _read(self, frame: Image) -> MapAndBoxes:
         self._require_fitted()
+        check_switches(self, "subpixel", "fixed_frame")
         if self.checker_ and not self.fixed_frame:
-            steps = self._draw_map, self._find_boxes, self.threshold
-            return search_scales(frame, self.frame_size_[0], *steps, self.checker_)
+            steps = self._draw_map, partial(self._find_boxes, threshold=self.threshold)
+            is_tight = min(self.box_scale_.tolist()) < 1  # such a box must be placed more exactly
+            return search_scales(frame, self.frame_size_[0], *steps, self.checker_, is_tight)
         merged = self._draw_map(self._shrink(frame))
         return MapAndBoxes(merged, self._frame_boxes(merged, self.threshold, image_size(frame)))
 
@@ -433,6 +451,7 @@ class LabelMapDetector(Estimator):
         X : sequence of frames, of any sizes
         y : sequence of arrays of shape (k, 4)
             The boxes (x0, y0, x1, y1) of each frame, in its pixels; `[]` if it has no eyes.
+            They may be as tight or as loose as you like, since their size is learned too.
         callback : callable, optional
             `callback(detector, phase, steps_done)` is called after every step. It may use or copy
             the detector.
@@ -442,11 +461,13 @@ class LabelMapDetector(Estimator):
         self
         """
         check_labelled(X, y)
-        self._check_settings()
+        self.check_settings()
         rng = np.random.default_rng(self.random_state)
         model, start = self._fresh_copy()
         daes = model._start(start, rng)
         model._stride()  # raises for a bad stride now, and not after the training
+        if not self.fixed_frame:
+            model.box_scale_ = model._measure_boxes(X, y, start)
         will_search = not self.fixed_frame and (model.checker_ or self.checker_steps)
 
         def shrink_to_learn(frame: Image, boxes: Floats) -> Image:
@@ -454,7 +475,7 @@ class LabelMapDetector(Estimator):
             return model._shrink(frame, zoom)
 
         settings = self.soft_labels, model.patch_size_, self.min_response, self.mirror
-        frames = self._bar("preparing", len(X), checked_frames(X, y))
+        frames = self._bar("preparing", len(X), model._our_boxes(checked_frames(X, y)))
         examples = Examples.of(frames, shrink_to_learn, *settings)
         total = len(daes) * self.pretrain_steps + self.steps
         with model._interruptible(), self._bar("training", total) as bar:
@@ -476,8 +497,16 @@ class LabelMapDetector(Estimator):
         self.__dict__.update(model.__dict__)
         return self
 
+    def _measure_boxes(
+        self, X: Sequence[ArrayLike], y: Sequence[ArrayLike], start: Self | None
+    ) -> Floats:
+        """The scale of the labels' boxes. If they do not show it, it stays as it was."""
+        sample = islice(checked_frames(X, y), 0, None, len(X) // MEASURED_FRAMES + 1)
+        scale = measure_box_scale(sample, start and (lambda frame: start._read(frame).boxes))
+        return self.box_scale_ if scale is None else scale
+
     def fit_checker(
-        self, labelled: Iterable[tuple[Image, Floats]], steps: int, rng: np.random.Generator
+        self, labelled: Iterable[Labelled], steps: int, rng: np.random.Generator
     ) -> None:
         """Train or fine-tune `checker_`, on the true boxes and on the network's false ones.
 
@@ -489,7 +518,7 @@ class LabelMapDetector(Estimator):
         rng : numpy.random.Generator
         """
         tiles = Tiles()
-        for frame, boxes in labelled:
+        for frame, boxes in self._our_boxes(labelled):
             # A frame without eyes is tried at more zooms: it is the kind that must give no box.
             for zoom in rng.choice(ZOOMS, 2 if len(boxes) else 5, replace=False):
                 merged = self._draw_map(self._shrink(frame, zoom))
@@ -519,8 +548,11 @@ class LabelMapDetector(Estimator):
         self.checker_ = self.checker_ and self.checker_.packed(int8=True)
         return self
 
-    def _check_settings(self) -> None:
-        """Raise for a setting that is out of its range, before any training is done."""
+    def check_settings(self) -> None:
+        """Raise for a parameter that is out of its range. `fit` does so before any training."""
+        super().check_settings()
+        check_switches(self, "soft_labels", "standardise", "mirror", "decay")
+        check_switches(self, "subpixel", "fixed_frame")
         check_range("patch_size", self.patch_size, 2, whole=True)
         check_range("batch_size", self.batch_size, 1, whole=True)
         check_pair("frame_size", self.frame_size, 2, MAX_FRAME_SIDE)
@@ -551,6 +583,7 @@ class LabelMapDetector(Estimator):
             self._warn_of_ignored_settings(start)
             self._set_layout(start.frame_size_, start.patch_size_, start.standardise_)
             self.network_, self.checker_ = start.network_.trainable(), start.checker_
+            self.box_scale_ = start.box_scale_
             return []
         self._set_layout(self.frame_size, self.patch_size, self.standardise)
         # A standardised patch has no fixed range, so only a linear decoder can restore it.
@@ -624,15 +657,19 @@ class LabelMapDetector(Estimator):
             "frame_size": np.array(self.frame_size_),
             "patch_size": np.array(self.patch_size_),
             "standardise": np.array(self.standardise_),
+            "box_scale": self.box_scale_,
             **nest("network", network_to_arrays(self.network_)),
             **nest("checker", network_to_arrays(self.checker_) if self.checker_ else {}),
             **nest("history", history),
         }
 
     @staticmethod
-    def _from_version_1(parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
-        """Turn `fixed_frame` on, since these networks learned from frames squeezed to one size."""
-        return parameters | {"fixed_frame": True}, arrays
+    def _migrate(version: int, parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
+        if version < 2:  # these networks learned from frames squeezed to one size
+            parameters = parameters | {"fixed_frame": True}
+        if version < 3:  # their maps show the boxes just as they were labelled
+            arrays = {**arrays, "box_scale": OURS}
+        return parameters, arrays
 
     def _from_arrays(self, arrays: Arrays) -> None:
         self._set_layout(arrays["frame_size"], arrays["patch_size"], arrays["standardise"])
@@ -640,6 +677,8 @@ class LabelMapDetector(Estimator):
         if checker := component("checker", arrays):
             self.checker_ = network_from_arrays(checker)
             self.checker_.expect(CHECKER_SIZES[0], CHECKER_SIZES[-1])
+        self.box_scale_ = arrays["box_scale"].astype(float).reshape(2)
+        check_range("box_scale", self.box_scale_.min(), 1e-6, 1e6)
         self.history_ = {phase: v.tolist() for phase, v in component("history", arrays).items()}
         self.network_.expect(self.patch_size_**2, self.patch_size_**2)
         check_pair("frame_size", self.frame_size_, self.patch_size_, MAX_FRAME_SIDE)

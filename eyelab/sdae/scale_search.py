@@ -39,14 +39,14 @@ def search_scales(
     frame: Image,
     usual_width: int,
     draw_map: Callable[[Image], Floats],
-    find_boxes: Callable[[Floats, float], Floats],
-    threshold: float,
+    find_boxes: Callable[[Floats], Floats],
     checker: Network,
+    always_check: bool,
 ) -> MapAndBoxes:
     """The best one or two eyes at any of the ZOOMS, with the map in which they were seen.
 
-    `draw_map` turns a shrunken frame into its label map, and `find_boxes` gives that map's boxes
-    at a threshold.
+    `draw_map` turns a shrunken frame into its label map, and `find_boxes` gives that map's boxes.
+    Two very clear blobs are taken as they are, unless `always_check`: the checker is more exact.
     """
     size = image_size(frame)
     maps: list[Floats] = []
@@ -54,13 +54,13 @@ def search_scales(
     for zoom in ZOOMS:
         small_size = zoomed_size(size, zoom * usual_width)
         label_map = draw_map(shrink(frame, small_size))
+        found = find_boxes(label_map)
+        proposals = scale_boxes(found, small_size, size)
         if zoom == 1:
-            first = MapAndBoxes(label_map, find_boxes(label_map, threshold))
-            if _is_sure_pair(*first, USUAL_DISTANCE * usual_width):
-                return MapAndBoxes(label_map, scale_boxes(first.boxes, small_size, size))
+            first_map = label_map
+            if not always_check and _is_sure_pair(label_map, found, USUAL_DISTANCE * usual_width):
+                return MapAndBoxes(label_map, proposals)
             frame = _stretch_if_faint(frame, resize(frame, small_size))  # for the checker too
-        # A fainter blob than usual is worth checking.
-        proposals = scale_boxes(find_boxes(label_map, threshold**2), small_size, size)
         if len(proposals):
             checked, their_odds = _check_twice(checker, frame, proposals)
             boxes, log_odds = np.vstack([boxes, checked]), np.append(log_odds, their_odds)
@@ -68,7 +68,7 @@ def search_scales(
             best = _choose(boxes, log_odds)
             if len(best) == 2 and log_odds[best].min() > ENOUGH:
                 break
-    return MapAndBoxes(maps[best[0]] if best else first.label_map, boxes[best])
+    return MapAndBoxes(maps[best[0]] if best else first_map, boxes[best])
 
 
 def _is_sure_pair(label_map: Floats, boxes: Floats, usual_distance: float) -> bool:
@@ -129,7 +129,6 @@ def training_zoom(frame: Image, boxes: Floats, usual_width: int) -> float:
     """The one of ZOOMS at which the search would best see the eyes in `boxes`."""
     if len(boxes) == 0:
         return 1.0
-    # A user's boxes may be tighter or looser than ours, so the eyes' distance says more.
     distance = math.dist(*box_centres(boxes)) if len(boxes) == 2 else implied_distance(boxes).max()
     shrunk = zoomed_size(image_size(frame), usual_width)[0] / frame.shape[1]
     wanted = USUAL_DISTANCE * usual_width / (shrunk * max(distance, 1))
