@@ -54,8 +54,8 @@ def adapt(model: EyeLocator | LabelMapDetector, data: Faces | Frames) -> None:
         size = zoomed_size(STRIP_SIZE, width)
         strips = make_strips(data, copies, size=size, augmented=True, random_state=seed)
         # Eye centres say nothing of a box's size, so the model keeps the one that it has.
-        boxes = [stretch_boxes(each, OURS, model.box_scale_, size) for each in strips.boxes]
-        model.fit(strips.images, boxes)
+        labels = [stretch_boxes(each, OURS, model.box_scale_, size) for each in strips.boxes]
+        model.fit(strips.images, labels)
         return
     rng = np.random.default_rng(seed)
     examples = []
