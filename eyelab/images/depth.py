@@ -5,16 +5,14 @@ white is.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eyelab.images.limits import ImageError
 
-OUTLIER_FRACTION = (
-    1 / 2000
-)  # this fraction may be hot pixels; the smallest face searched for is larger
+OUTLIER_FRACTION = 1 / 2000  # may be hot pixels; the smallest face searched for is larger
 OVERSHOOT = 0.25  # how far resampling or dark-frame subtraction may leave the range
 NEARLY_BLACK = 1 / 32  # of white
 
@@ -22,20 +20,30 @@ _SAMPLE_PIXELS = 1 << 14
 _BAND_PIXELS = 1 << 16  # converted at a time, so that the temporaries stay in the CPU's cache
 
 
-def as_8_bits(pixels: NDArray[Any]) -> NDArray[np.uint8]:
-    """`pixels`, of shape (height, width, channels), from 0 to 255; itself if it is uint8."""
+class Levels(NamedTuple):
+    """The values that become 0 and 255, and the gamma between them."""
+
+    black: int
+    white: int
+    gamma: float = 1
+
+
+def as_8_bits(pixels: NDArray[Any], levels: Levels | None = None) -> NDArray[np.uint8]:
+    """`pixels`, of shape (height, width, channels), from 0 to 255; itself if it is uint8.
+
+    Their own values choose the `levels`, unless those are given, as for the frames of one clip.
+    """
     if pixels.dtype == np.uint8:
         return pixels
     height, width, channels = pixels.shape
     has_alpha = channels in (2, 4)
-    step = math.isqrt(height * width // _SAMPLE_PIXELS) or 1
     if pixels.dtype.kind == "f" and not np.isfinite([pixels.min(), pixels.max()]).all():
         raise ImageError("the image contains NaN or infinity")
-    black, white, gamma = _levels(pixels[::step, ::step, : channels - has_alpha])
+    levels = levels or choose_levels(pixels[:, :, : channels - has_alpha])
     scaled = np.empty(pixels.shape, np.uint8)
     rows = max(_BAND_PIXELS // width, 1)
     for top in range(0, height, rows):
-        scaled[top : top + rows] = _scale(pixels[top : top + rows], black, white, gamma)
+        scaled[top : top + rows] = _scale(pixels[top : top + rows], *levels)
     if has_alpha:
         scaled[:, :, -1] = opacity(pixels[:, :, -1])
     return scaled
@@ -46,8 +54,10 @@ def opacity(alpha: NDArray[Any]) -> NDArray[np.uint8]:
     return _scale(alpha, 0, max(alpha.max().item(), 0) or 1)
 
 
-def _levels(sample: NDArray[Any]) -> tuple[int, int, float]:
-    """The values for black and for white, and the gamma, of an image with these pixels."""
+def choose_levels(pixels: NDArray[Any]) -> Levels:
+    """The levels that suit `pixels`, of shape (height, width, channels) and without alpha."""
+    step = math.isqrt(len(pixels) * pixels.shape[1] // _SAMPLE_PIXELS) or 1
+    sample = pixels[::step, ::step]
     low, middle, high = _scene_range(sample)
     is_float = sample.dtype.kind == "f"
     if sample.dtype.kind == "b" or (is_float and high <= 2):
@@ -59,14 +69,14 @@ def _levels(sample: NDArray[Any]) -> tuple[int, int, float]:
         raise ImageError(f"the image runs from {span}: scale it to 0-1 or 0-255")
     if not is_float and low < -OVERSHOOT * max(high, 0):  # signed, with zero as the middle grey
         half = _white(2 * max(high, -1 - low)) // 2
-        return -half - 1, half, 1
+        return Levels(-half - 1, half)
     if sample.dtype.kind in "iu":
         white = min(white, np.iinfo(sample.dtype).max)
     # Beside a lamp's glow, 256 even steps would leave the scene a few greys. As a camera does for
     # its JPEGs, we then give the shadows more of the steps.
     if white > 255 and 0 < middle < NEARLY_BLACK * white:
-        return 0, white, 1 / 3
-    return 0, white, 1
+        return Levels(0, white, 1 / 3)
+    return Levels(0, white)
 
 
 def _scene_range(sample: NDArray[Any]) -> tuple[float, float, float]:

@@ -1,34 +1,35 @@
 """Reading video files a frame at a time, with PyAV."""
 
 import os
-from collections import defaultdict
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+import warnings
+from collections.abc import Generator
 from fractions import Fraction
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Self
-
-import numpy as np
+from typing import Any, NamedTuple, Self
 
 from eyelab.arrays import Image
-from eyelab.images import IMAGE_SUFFIXES
-from eyelab.images.limits import check_size
+from eyelab.video.containers import RAW_JPEGS, Source, VideoError, open_source
+from eyelab.video.damage import checked_packets
+from eyelab.video.decoding import Loss, sound_frames
+from eyelab.video.pixels import Converter
 
-# FFmpeg also reads playlists, which would have it open other files and addresses.
-CONTAINERS = "mov,matroska,avi,gif,mpegts,mpeg,flv,asf,ogg,mxf,dv,h264,hevc,ivf,yuv4mpegpipe"
-SOUND = "wav,mp3,aac,flac"  # opened only so that the error can say what they are
-OPTIONS = {"format_whitelist": f"{CONTAINERS},{SOUND}", "protocol_whitelist": "none"}
-STILL_SUFFIXES = IMAGE_SUFFIXES - {".gif"}
 USUAL_RATE = 25  # frames a second, for a file that gives none
-SLACK = 0.2  # seconds by which a whole file may fall short of the length in its header
-GIF_END = b"\0;"
+# A jump in the time stamps, in seconds, that is a new clock, as where two recordings were joined:
+STEP_BACK, LEAP = 0.5, 3600
+SPANS_NAMED = 5  # in the error of a damaged file
 
-NO_PYAV = "video files need PyAV, which is not installed. Run: python -m pip install av"
 
+class Damage(NamedTuple):
+    """A span of a clip whose frames were left out."""
 
-class VideoError(ValueError):
-    """A file that is not a whole video, or any video if PyAV is not installed."""
+    after: int | None  # the number of the last good frame, if there is one
+    start: float  # seconds: that frame's time
+    end: float | None  # the next good frame's, if there is one
+
+    def __str__(self) -> str:
+        start = f"after frame {self.after}, at {self.start:.2f} s,"
+        end = "to its end" if self.end is None else f"until {self.end:.2f} s"
+        return f"{'from its start' if self.after is None else start} {end}"
 
 
 class Video:
@@ -38,12 +39,21 @@ class Video:
     ----------
     duration : float or None
         In seconds, if the file says.
+    damage : list of Damage
+        The spans that have been left out so far, each with its `start` and `end` in seconds.
+    is_after_break : bool
+        Whether the latest frame follows such a span, or a change of size in the file.
     """
 
     def __init__(self, path: Path, colour: bool) -> None:
-        with _open(path) as (container, _):  # so that a bad file is refused now
-            self.duration = container.duration / 1e6 if container.duration else None
-        self._frames = _read_frames(path, "rgb24" if colour else "gray")
+        with open_source(path) as source:  # so that a bad file is refused now
+            self.duration = source.container.duration / 1e6 if source.container.duration else None
+            if source.kind in RAW_JPEGS:
+                message = f"{path} holds no times, so {USUAL_RATE} frames a second are assumed."
+                warnings.warn(message, stacklevel=3)
+        self.damage: list[Damage] = []
+        self.is_after_break = False
+        self._frames = self._read(path, colour)
 
     def __iter__(self) -> Self:
         return self
@@ -54,6 +64,33 @@ class Video:
     def close(self) -> None:
         """Close the file before the clip's end. At its end it closes by itself."""
         self._frames.close()
+
+    def _read(self, path: Path, colour: bool) -> Generator[tuple[float, Image]]:
+        last, seconds, lost, size = None, 0.0, 0, None
+        with open_source(path) as source:
+            clock = _Clock(source)
+            for frame in sound_frames(source, checked_packets(source)):
+                if isinstance(frame, Loss):
+                    lost += frame.frames
+                    continue
+                if last is None:
+                    convert, size = Converter(source, frame, colour), (frame.width, frame.height)
+                before, (seconds, is_new_clock) = seconds, clock.time_of(frame, lost)
+                if lost or is_new_clock:
+                    self.damage.append(Damage(last, before, seconds))
+                self.is_after_break = (
+                    lost > 0 or is_new_clock or size != (frame.width, frame.height)
+                )
+                last, lost, size = 0 if last is None else last + 1, 0, (frame.width, frame.height)
+                yield seconds, convert(frame)
+        if last is None:
+            raise VideoError(f"{path} holds no frame that can be decoded: it is damaged, or empty")
+        if lost:
+            self.damage.append(Damage(last, seconds, None))
+        if self.damage:
+            spans, more = self.damage[:SPANS_NAMED], len(self.damage) - SPANS_NAMED
+            rest = f"; and in {more} more places" if more > 0 else ""
+            raise VideoError(f"{path} is truncated or damaged {'; '.join(map(str, spans))}{rest}")
 
 
 def read_video(path: str | os.PathLike[str], colour: bool = False) -> Video:
@@ -71,11 +108,12 @@ def read_video(path: str | os.PathLike[str], colour: bool = False) -> Video:
     Video
         An iterator over `(seconds, frame)`. `seconds` is the file's own time stamp, counted from
         the first frame. `frame` is a uint8 array of shape (height, width) or (height, width, 3).
+        Every frame has the first one's size. Frames that are damaged are left out.
 
     Raises
     ------
     VideoError
-        At once if the file is not a video. If it is cut off or damaged, after its good frames.
+        At once if the file is not a video. If it is cut off or damaged, after all its good frames.
 
     Examples
     --------
@@ -95,116 +133,38 @@ def read_video(path: str | os.PathLike[str], colour: bool = False) -> Video:
     return Video(Path(path), colour)
 
 
-def import_av() -> ModuleType:
-    """PyAV, which is optional."""
-    try:
-        import av
-    except ImportError as error:
-        raise VideoError(NO_PYAV) from error
-    return av
+class _Clock:
+    """Turns a file's time stamps into seconds that start at 0 and always rise."""
 
+    def __init__(self, source: Source) -> None:
+        self.stream, self.kind = source.stream, source.kind
+        self.tick = Fraction(self.stream.time_base.numerator, self.stream.time_base.denominator)
+        self.step = 1 / float(self.stream.guessed_rate or USUAL_RATE)
+        self.seconds = -self.step
+        self.origin: Fraction | None = None  # the stamp that stands for 0
+        self.stamp = Fraction(0)  # the last frame's
 
-@contextmanager
-def _open(path: Path) -> Iterator[tuple[Any, Any]]:
-    """The file's container, and its video stream."""
-    av = import_av()
-    with ExitStack() as stack:
-        # FFmpeg is given the open file, since it would take a name such as "tcp:x" for an address.
-        file = stack.enter_context(path.absolute().open("rb"))
-        if path.suffix.lower() in STILL_SUFFIXES:
-            raise VideoError(f"{path} is a photo, not a video: `eyelab locate` is for photos")
-        if not file.seekable() or not file.peek(1):
-            raise VideoError(f"{path}: the file is empty, or is a pipe")
-        try:
-            container = av.open(file, container_options=OPTIONS)
-        except (av.FFmpegError, OSError, UnicodeError) as error:
-            raise VideoError(f"{path}: not a video file, or a truncated or damaged one") from error
-        stack.enter_context(container)
-        cover = av.stream.Disposition.attached_pic
-        streams = [stream for stream in container.streams.video if not stream.disposition & cover]
-        if not streams:
-            what = "sound, but no video" if container.streams.audio else "no video"
-            raise VideoError(f"{path} holds {what}")
-        if streams[0].codec_context is None:
-            raise VideoError(f"{path}: PyAV cannot decode this kind of video. Save it as H.264")
-        yield container, streams[0]
+    def time_of(self, frame: Any, lost: int) -> tuple[float, bool]:
+        """The time of a `frame` that follows `lost` ones, and whether the clock has started anew.
 
-
-def _read_frames(path: Path, pixel_format: str) -> Generator[tuple[float, Image]]:
-    """Each frame upright, with its time. A frame without a usable time stamp gets the next step."""
-    av, count, seconds = import_av(), 0, 0.0
-    with _open(path) as (container, stream):
-        step = 1 / float(stream.guessed_rate or USUAL_RATE)
-        tick = Fraction(stream.time_base.numerator, stream.time_base.denominator)
-        stretch = float(stream.sample_aspect_ratio or 1)  # some cameras' pixels are not square
-        reformat = av.video.reformatter.VideoReformatter().reformat
-        try:
-            for frame in _decode(path, container, stream):
-                # AVI has no times of display, only of decoding.
-                ticks = frame.dts if container.format.name == "avi" else frame.pts
-                stamp = None if ticks is None else ticks * tick
-                if count == 0:
-                    first, matrix = stamp or 0, _display_matrix(frame)
-                elif stamp is not None and float(stamp - first) > seconds:
-                    seconds = float(stamp - first)
-                else:
-                    seconds += step
-                width = max(round(frame.width * stretch), 1)
-                check_size((width, frame.height))
-                picture = reformat(frame, width, format=pixel_format, dst_color_range="JPEG")
-                yield seconds, _upright(picture.to_ndarray(), matrix)
-                count += 1
-        except (av.FFmpegError, EOFError) as error:
-            where = f"after frame {count - 1}, at {seconds:.2f} s" if count else "at its start"
-            raise VideoError(f"{path} is truncated or damaged {where}") from error
-    if not count:
-        raise VideoError(f"{path} holds no frame that can be decoded")
-
-
-def _decode(path: Path, container: Any, stream: Any) -> Iterator[Any]:
-    """The frames of `stream`. FFmpeg ends quietly where a file is cut, so here that is an error."""
-    ends: dict[int, float] = defaultdict(float)  # of each stream, in seconds
-    is_cut = False
-    for packet in container.demux():
-        index, ticks = packet.stream.index, packet.dts if packet.pts is None else packet.pts
-        if ticks is not None:
-            ends[index] = max(
-                ends[index], float((ticks + (packet.duration or 0)) * packet.time_base)
-            )
-        if index == stream.index and packet.size:
-            if is_cut := packet.is_corrupt:
-                break
-            yield from packet.decode()
-    yield from stream.decode(None)  # those that the decoder held back
-    if is_cut or _ends_early(path, container, stream, ends):
-        raise EOFError
-
-
-def _ends_early(path: Path, container: Any, stream: Any, ends: dict[int, float]) -> bool:
-    """Whether streams with these `ends` are shorter than the file says. Not every kind says."""
-    match container.format.name.split(",")[0]:
-        case "mov":
-            return ends[stream.index] < float((stream.duration or 0) * stream.time_base) - SLACK
-        case "avi":
-            return ends[stream.index] < float(stream.frames * stream.time_base) - SLACK
-        case "matroska":  # its length is that of the longest stream, which may be the sound
-            return max(ends.values(), default=0) < (container.duration or 0) / 1e6 - SLACK
-        case "gif":
-            with path.open("rb") as file:
-                file.seek(max(path.stat().st_size - 256, 0))
-                return GIF_END not in file.read()
-    return False
-
-
-def _display_matrix(frame: Any) -> list[int]:
-    """(a, b, c, d), by which a player shows the pixel (x, y) at (a x + c y, b x + d y)."""
-    stored = frame.side_data.get("DISPLAYMATRIX")
-    return np.frombuffer(stored, np.int32)[[0, 1, 3, 4]].tolist() if stored else [1, 0, 0, 1]
-
-
-def _upright(pixels: Image, matrix: list[int]) -> Image:
-    """A copy of `pixels`, turned and mirrored as the display `matrix` says."""
-    across, b, c, down = matrix
-    if abs(b) > abs(across):
-        pixels, across, down = pixels.swapaxes(0, 1), c, b
-    return pixels[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1].copy()
+        Where the stamp is missing or of no use, the frames are counted.
+        """
+        counted = self.seconds + (lost + 1) * self.step
+        ticks = frame.dts if self.kind == "avi" else frame.pts  # AVI has only times of decoding
+        if ticks is None:
+            self.seconds = counted
+            return counted, False
+        stamp = ticks * self.tick
+        if self.origin is None:
+            start = self.stream.start_time if lost and self.kind != "avi" else None
+            self.origin = stamp - Fraction(counted) if start is None else start * self.tick
+            self.stamp = stamp
+        if lost:
+            is_new = not 0 <= stamp - self.stamp < LEAP
+        else:
+            is_new = frame.key_frame and stamp < self.stamp - STEP_BACK
+        if is_new:
+            self.origin = stamp - Fraction(counted)
+        stated = float(stamp - self.origin)
+        self.seconds, self.stamp = stated if stated > self.seconds else counted, stamp
+        return self.seconds, is_new

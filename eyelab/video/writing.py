@@ -9,7 +9,7 @@ import numpy as np
 
 from eyelab.arrays import Image
 from eyelab.storage import create
-from eyelab.video.reading import VideoError, import_av
+from eyelab.video.containers import VideoError, import_av
 
 FORMATS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 TICK = Fraction(1, 60_000)  # seconds
