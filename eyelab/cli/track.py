@@ -2,9 +2,8 @@
 
 import argparse
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, cast
@@ -19,22 +18,32 @@ from eyelab.cli.messages import FAILED, say
 from eyelab.cli.models import only_model, ready_model
 from eyelab.cli.output import check_writable, destination
 from eyelab.data.spreadsheet import write_rows
-from eyelab.video import Blink, BlinkDetector, EyeTracker, VideoError, read_video
+from eyelab.video import (
+    Blink,
+    BlinkDetector,
+    EyeTracker,
+    TrackedFace,
+    Video,
+    VideoError,
+    read_video,
+)
+from eyelab.video.summary import BlinkSummary
 from eyelab.video.writing import FORMATS, write_video
 
 BLINK_COLUMNS = ("track", "start", "end", "duration", "kind")
+ENDINGS = {"annotate": list(FORMATS), "blinks": [".csv"], "plot": [".png", ".svg", ".pdf"]}
 BAR = "{l_bar}{bar}| {n:.0f}/{total:.0f} s of the clip [{elapsed}<{remaining}]"
 BAR_WITHOUT_END = "{n:.0f} s of the clip [{elapsed}]"
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Follow the faces through a clip, and write their eyes, their blinks and a marked copy."""
+    """Follow the faces through a clip, and write their eyes, their blinks and the pictures."""
     form = choose_format(arguments)
     _check_targets(arguments)
     video = read_video(arguments.clip, colour=arguments.annotate is not None)
     tracker = EyeTracker(cast(EyeLocator, ready_model(arguments, only_model(arguments))))
     first = next(video)  # if not even that can be read, no file is written
-    counts: Counter[str] = Counter()
+    summary, count = BlinkSummary(keep_openness=arguments.plot is not None), 0
     with ExitStack() as stack:
         stack.enter_context(closing(video))
         table = stack.enter_context(destination(arguments.output, form))
@@ -47,62 +56,57 @@ def run(arguments: argparse.Namespace) -> int:
         stack.enter_context(bar)
 
         def records() -> Iterator[Record]:
-            detector = BlinkDetector()
-            for number, (seconds, frame) in enumerate(_until_damage(chain([first], video), counts)):
+            nonlocal count
+            for seconds, frame in chain([first], _despite_damage(video)):
                 faces = tracker.update(frame, seconds)
-                for blink in detector.update(faces, seconds):
-                    counts[blink.kind] += 1
+                for blink in summary.update(faces, seconds, video.is_after_break):
                     report(blink)
                 if write:
                     from eyelab.plots.annotated import annotate  # it brings in matplotlib
 
                     write(np.asarray(annotate(frame, faces)), seconds)
-                counts["frames"] += 1
-                counts["tracks"] = max([counts["tracks"], *(face.track for face in faces)])
                 bar.update(min(seconds, video.duration or seconds) - bar.n)
-                found = [
-                    {
-                        "track": face.track,
-                        **face_record(face),
-                        "closed": detector.closed(face.track),
-                    }
-                    for face in faces
-                ]
-                yield {"frame": number, "seconds": round(seconds, 4), "faces": found}
+                found = [_face_record(face, summary.detector) for face in faces]
+                yield {"frame": count, "seconds": round(seconds, 4), "faces": found}
+                count += 1
 
         (write_frames if form == "csv" else write_json)(table, records())
+        for blink in summary.finish():
+            report(blink)
+    if arguments.plot:
+        from eyelab.plots.openness import OpennessPlot
+
+        OpennessPlot(summary.people.values(), summary.seconds).save(arguments.plot)
     if not arguments.quiet:
-        say(
-            f"Frames done: {counts['frames']}; tracks: {counts['tracks']}; "
-            f"blinks: {counts['blink']}; longer closures: {counts['closure']}."
-        )
-    return FAILED if counts["failed"] else 0
+        _say_summary(summary, count)
+    for span in video.damage:
+        say(f"eyelab track: {arguments.clip} is truncated or damaged {span}. That part is skipped.")
+    return FAILED if video.damage else 0
 
 
 def _check_targets(arguments: argparse.Namespace) -> None:
     """Raise now, before any work is done, if a file cannot or must not be written."""
-    for option, endings in (("annotate", list(FORMATS)), ("blinks", [".csv"])):
+    for option, endings in ENDINGS.items():
         path = getattr(arguments, option)
         if path and path.suffix.lower() not in endings:
             raise ValueError(f"--{option} needs a file that ends in {' or '.join(endings)}")
-    targets = [path for path in (arguments.output, arguments.blinks, arguments.annotate) if path]
+    targets = [path for option in ("output", *ENDINGS) if (path := getattr(arguments, option))]
     if len(set(map(Path.resolve, targets))) < len(targets):
-        raise ValueError("--output, --blinks and --annotate each need a file of their own")
+        raise ValueError("--output, --blinks, --annotate and --plot each need a file of their own")
     for path in targets:
         if path.exists() and arguments.clip.exists() and path.samefile(arguments.clip):
             raise ValueError(f"{path} is the clip itself, and is never replaced")
     check_writable(targets, arguments.overwrite)
 
 
-def _until_damage(
-    frames: Iterable[tuple[float, Image]], counts: Counter[str]
-) -> Iterator[tuple[float, Image]]:
-    """`frames`, which end in good order at a fault in the file, so that the results are saved."""
-    try:
-        yield from frames
-    except VideoError as error:
-        say(f"eyelab track: {error}. The results up to there are kept.")
-        counts["failed"] += 1
+def _despite_damage(video: Video) -> Iterator[tuple[float, Image]]:
+    """The good frames, without the error that follows them, so that the results are saved."""
+    with suppress(VideoError):
+        yield from video
+
+
+def _face_record(face: TrackedFace, detector: BlinkDetector) -> Record:
+    return {"track": face.track, **face_record(face), "closed": detector.closed(face.track)}
 
 
 def _blink_reporter(arguments: argparse.Namespace, stack: ExitStack) -> Callable[[Blink], Any]:
@@ -113,12 +117,25 @@ def _blink_reporter(arguments: argparse.Namespace, stack: ExitStack) -> Callable
     write_rows(stream, [BLINK_COLUMNS])
 
     def write(blink: Blink) -> None:
-        times = (round(each, 4) for each in (blink.start, blink.end, blink.duration))
-        write_rows(stream, [(blink.track, *times, blink.kind)])
+        times = (blink.start, blink.end, blink.duration)
+        cells = ("" if each is None else round(each, 4) for each in times)
+        write_rows(stream, [(blink.track, *cells, blink.kind)])
 
     return write
 
 
 def _say_blink(blink: Blink) -> None:
-    length = f"{1000 * blink.duration:.0f} ms"
-    say(f"Track {blink.track}: {blink.kind} at {blink.start:.2f} s, for {length}.")
+    duration = blink.duration
+    length = "whose end was not seen" if duration is None else f"for {1000 * duration:.0f} ms"
+    say(f"Track {blink.track}: {blink.kind} at {blink.start:.2f} s, {length}.")
+
+
+def _say_summary(summary: BlinkSummary, frames: int) -> None:
+    people = [summary.people[track] for track in sorted(summary.people)]
+    blinks, closures = (sum(one.count(kind) for one in people) for kind in ("blink", "closure"))
+    say(
+        f"Frames done: {frames}; tracks: {len(people)}; "
+        f"blinks: {blinks}; longer closures: {closures}."
+    )
+    for person in people:
+        say(f"{person}.")
