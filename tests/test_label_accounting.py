@@ -46,6 +46,7 @@ def table(heading, *names):
         "EYE-L",
         "lefteye",
         "Reye",
+        "ｅｙｅ",
         "eyeopen",
         "eye2",
         "eye(open)",

@@ -4,6 +4,7 @@ A few plain names are known. Any other name that may mean an eye is asked about.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -30,7 +31,7 @@ HOW_TO_NAME = "With --classes, or classes= in Python,"
 
 def letters(name: str) -> str:
     """The letters of `name` in lower case, so that "leftEye" and "LEFT_EYE2" are alike."""
-    return "".join(filter(str.isalpha, fold(name)))
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKC", name).casefold()))
 
 
 def is_named(pattern: re.Pattern[str], name: str) -> bool:
