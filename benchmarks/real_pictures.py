@@ -105,8 +105,9 @@ def frames_with_eyes() -> Iterator[tuple[str, Frames]]:
 
 def frames(_: EyeLocator) -> Iterator[Row]:
     detectors = {name: LabelMapDetector.pretrained(name) for name in LabelMapDetector.shipped}
-    for name in LabelMapDetector.shipped:
-        detectors[f"{name}, fixed frame"] = LabelMapDetector.pretrained(name, fixed_frame=True)
+    for name, threshold in (("compact", 0.6), ("paper", 0.65)):  # the best without a checker
+        one_pass = LabelMapDetector.pretrained(name, fixed_frame=True, threshold=threshold)
+        detectors[f"{name}, fixed frame"] = one_pass
     for kind, data in frames_with_eyes():
         scores = {name: round(d.score(data.images, data.boxes), 3) for name, d in detectors.items()}
         yield {"frames": f"F1: {kind}", "count": len(data)} | scores

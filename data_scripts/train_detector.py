@@ -30,6 +30,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "batch_size": 256,
         "learning_rate": 1.5e-3,
         "fine_tune_sparsity": 0.1,
+        "threshold": 0.36,  # low, since the checker rejects false blobs
     },
     # The paper's sizes and pretraining, with our ReLU units, Adam and fine-tuning.
     "paper": {
@@ -43,7 +44,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "batch_size": 200,
         "learning_rate": 4e-4,
         "fine_tune_sparsity": 0.3,  # idle units cost no time at prediction
-        "threshold": 0.65,
+        "threshold": 0.4225,
     },
 }
 

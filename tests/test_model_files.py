@@ -69,6 +69,14 @@ def test_a_version_1_detector_keeps_the_fixed_frame_that_it_learned():
     assert detector.predict_map(np.zeros((90, 90), np.uint8)).shape == detector.frame_size_[::-1]
 
 
+def test_a_detector_that_searched_keeps_the_threshold_that_it_really_used(tmp_path):
+    with np.load(MODELS / "compact.npz") as stored:
+        header = json.loads(str(stored["eyelab"]))
+    assert (header["version"], header["parameters"]["threshold"]) == (2, 0.6)
+    LabelMapDetector.pretrained().save(tmp_path / "again.npz")
+    assert LabelMapDetector.load(tmp_path / "again.npz").threshold == 0.36
+
+
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
 def test_a_cut_file(share, tmp_path):
     content = (MODELS / "compact.npz").read_bytes()

@@ -47,9 +47,7 @@ from eyelab.storage import Arrays, component, nest
 
 MEASURED_FRAMES = 500  # at most, for the size of the labels' boxes
 MAX_FRAME_SIDE = 4096  # pixels
-MINING_THRESHOLD = (
-    0.2  # times the threshold, so that the checker also learns from faint false blobs
-)
+MINING_THRESHOLD = 0.12  # low, so that the checker also learns from faint false blobs
 # These shape a new network and its pretraining, so they do nothing after `init`.
 FIXED_BY_INIT = (
     *("frame_size", "patch_size", "standardise", "hidden", "activation"),
@@ -146,7 +144,8 @@ class LabelMapDetector(Estimator):
         Squeeze every frame to `frame_size` and read it once, as the paper does, in training and
         at prediction. The checker is then not used.
     threshold : float, default=0.6
-        A pixel of the merged map counts as eye if it is above this value, from 0 to 1.
+        A pixel of the merged map counts as eye if it is above this value, from 0 to 1. A checker
+        rejects false blobs, so with one, about 0.4 is better. The shipped models have such values.
     stride : int or None, default=None
         The distance between neighbouring patches at prediction, in pixels of the shrunken frame:
         from 1 to `patch_size`. None is half a patch. A smaller stride is slower.
@@ -522,9 +521,7 @@ class LabelMapDetector(Estimator):
             # A frame without eyes is tried at more zooms: it is the kind that must give no box.
             for zoom in rng.choice(ZOOMS, 2 if len(boxes) else 5, replace=False):
                 merged = self._draw_map(self._shrink(frame, zoom))
-                found = self._frame_boxes(
-                    merged, MINING_THRESHOLD * self.threshold, image_size(frame)
-                )
+                found = self._frame_boxes(merged, MINING_THRESHOLD, image_size(frame))
                 tiles.add_false(frame, found, boxes)
             tiles.add_true(frame, boxes, rng)
         if tiles.eyes and tiles.others:
@@ -669,6 +666,9 @@ class LabelMapDetector(Estimator):
             parameters = parameters | {"fixed_frame": True}
         if version < 3:  # their maps show the boxes just as they were labelled
             arrays = {**arrays, "box_scale": OURS}
+            if component("checker", arrays) and not parameters["fixed_frame"]:
+                # Their search used the square of the stored threshold.
+                parameters = parameters | {"threshold": round(parameters["threshold"] ** 2, 4)}
         return parameters, arrays
 
     def _from_arrays(self, arrays: Arrays) -> None:
