@@ -4,6 +4,7 @@ import hashlib
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -127,7 +128,7 @@ def _warn_of_copies(
     known = [_perceptual(each) for each in learned if "-" in each]  # 0.3.0 kept only exact hashes
     if not (known and tested.any()):
         return
-    bits = np.array([_perceptual(hashes[index]) for index in np.flatnonzero(tested)])
+    bits = np.array([_perceptual(each) for each in compress(hashes, tested)])
     _, changed = pairwise_distances_argmin_min(bits, np.array(known), metric="sqeuclidean")
     if names := np.unique(data.names[tested][changed <= MAX_CHANGED_BITS]).tolist():
         warnings.warn(
