@@ -1,11 +1,13 @@
 """The detector with boxes of other sizes than ours."""
 
 import numpy as np
+import PIL.Image
 import pytest
 
 from eyelab import LabelMapDetector
 from eyelab.adaptation import adapt
-from eyelab.data import make_strips
+from eyelab.cli import main
+from eyelab.data import Label, make_strips, write_csv
 from eyelab.evaluation import evaluate
 from eyelab.geometry import box_centres, boxes_around, clip_boxes, eye_distance
 from eyelab.sdae.box_scale import OURS, measure_box_scale, stretch_boxes
@@ -77,3 +79,17 @@ def test_no_box_comes_from_a_map_below_the_threshold(detector, unseen_strips, mo
     monkeypatch.setattr(detector, "_draw_map", lambda small: 0.85 * draw(small))
     frame = unseen_strips.images[0]
     assert [len(detector.set_params(threshold=t).detect(frame)) for t in (0.7, 0.9)] == [2, 0]
+
+
+def test_boxes_on_whole_photos_set_the_size_too(train_faces, tmp_path, monkeypatch):
+    monkeypatch.setattr("eyelab.adaptation.training.TRAINING_FRAMES", 100)
+    labels = []
+    for number, eyes in enumerate(train_faces.eyes[:20]):
+        PIL.Image.fromarray(train_faces.images[number]).save(tmp_path / f"{number}.png")
+        boxes = boxes_around(eyes, np.full(2, 0.3 * eye_distance(eyes)))
+        labels.append(Label(f"{number}.png", boxes=boxes))
+    write_csv(tmp_path / "labels.csv", labels)
+    brief = ["--hold-out=0", "--set=steps=1", "--set=checker_steps=0", "-q"]
+    assert main(["train", "detector", str(tmp_path), "-o", str(tmp_path / "m.npz"), *brief]) == 0
+    scale = LabelMapDetector.load(tmp_path / "m.npz").box_scale_
+    assert scale * (0.55, 0.35) == pytest.approx((0.3, 0.3), rel=0.02)
