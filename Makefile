@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab site test test-browser test-install test-site lint
+.PHONY: lab site test test-browser test-install test-site lint pins
 
 # .jupyter hides nbgrader's menus, which `make test` brings with it.
 # The kernels compile while JupyterLab starts.
@@ -32,9 +32,14 @@ lint: .venv/installed-for-tests
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# One file for every system. It keeps today's versions, unless PINS=--upgrade.
+pins: .venv/installed-for-tests
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11.0 \
+		--only-binary :all: --emit-build-options --no-annotate --no-python-downloads --quiet \
+		--custom-compile-command "make pins" --output-file constraints.txt $(PINS)
+
 .venv/installed: pyproject.toml constraints.txt
-	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "eyelab needs Python 3.11 to 3.14. Name one: make PYTHON=python3.13 lab")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(if $(wildcard $(BIN)/pip),$(BIN)/python,$(PYTHON)) data_scripts/create_venv.py
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[lab]"
 	touch $@
 

@@ -21,6 +21,7 @@ pytestmark = pytest.mark.install
 ROOT = Path(__file__).parent.parent
 BIN = "Scripts" if os.name == "nt" else "bin"
 FIRST_STEPS = ("01_label_maps.ipynb", "assignments/a1_label_maps.ipynb")
+SYSTEM_PYTHON = Path("/usr/bin/python3")  # what a student's `make lab` finds: on Debian 12, 3.11.2
 PAGES = "".join((ROOT / page).read_text("utf-8") for page in ("README.md", "docs/install.md"))
 
 
@@ -95,6 +96,12 @@ class Newcomer:
             self.run([python, "-m", "jupyter", "execute", name], lessons)
 
 
+@pytest.fixture(autouse=True)
+def quick_pip(monkeypatch):
+    """Compiling every module takes most of pip's time. Python compiles those that are used."""
+    monkeypatch.setenv("PIP_COMPILE", "false")
+
+
 @pytest.fixture
 def clone(tmp_path):
     """The working tree as a new repository, with a space in its name."""
@@ -114,14 +121,31 @@ def clone(tmp_path):
 def test_make_lab(clone, tmp_path):
     need("make")
     student = Newcomer(tmp_path)
+    is_debian = Path("/etc/debian_version").exists()
+    if is_debian:
+        student.variables["PATH"] = str(SYSTEM_PYTHON.parent)
     student.run("make .venv/installed", clone)  # apart, since a download may take any time
+    assert not is_debian or (clone / ".venv/bin/python").samefile(SYSTEM_PYTHON)
     student.follow(example("make lab")[:1], clone)
     student.study(clone / ".venv" / BIN / "python", clone / "notebooks")
 
 
+def test_a_refused_python_is_told_so_and_pip_does_not_start(clone, tmp_path):
+    need("make")
+    student = Newcomer(tmp_path, ("pwsh", "-NoProfile", "-Command"))
+    pretend = "import sys; sys.version_info = (3, 10, 0, 'final', 0)"
+    (tmp_path / "sitecustomize.py").write_text(pretend, "utf-8")
+    variables = student.variables | {"PYTHONPATH": str(tmp_path)}
+    pasted = "\n".join(example("create_venv")).replace("Scripts", BIN)
+    for command in (["make", "lab"], [*student.shell, pasted]):
+        result = subprocess.run(command, cwd=clone, env=variables, capture_output=True, timeout=120)
+        assert result.returncode != 0 and b"needs Python 3.11" in result.stderr
+        assert not (clone / ".venv").exists()
+
+
 def test_powershell(clone, tmp_path):
     student = Newcomer(tmp_path, ("pwsh", "-NoProfile", "-Command"))
-    student.follow([line.replace("Scripts", BIN) for line in example("-m venv")], clone)
+    student.follow([line.replace("Scripts", BIN) for line in example("create_venv")], clone)
 
 
 def test_conda(clone, tmp_path):

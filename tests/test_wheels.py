@@ -1,0 +1,131 @@
+"""The pins install without a compiler on every computer that `create_venv.py` does not refuse."""
+
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import distributions
+from itertools import product
+from pathlib import Path
+
+import create_venv
+import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+ROOT = Path(__file__).parent.parent
+CONSTRAINTS = ROOT / "constraints.txt"
+# Python's name for each system, and uv's for the oldest version of it that we support.
+SYSTEMS = {
+    "linux-x86_64": "x86_64-manylinux_2_28",
+    "linux-aarch64": "aarch64-manylinux_2_28",
+    "win-amd64": "x86_64-pc-windows-msvc",
+    "win-arm64": "aarch64-pc-windows-msvc",
+    "win32": "i686-pc-windows-msvc",
+    "macosx-x86_64": "x86_64-apple-darwin",
+    "macosx-arm64": "aarch64-apple-darwin",
+}
+OLDEST_MACOS = "13.0"
+PYTHONS = [(3, 11), (3, 12), (3, 13), (3, 14)]
+COMPUTERS = list(product(PYTHONS, SYSTEMS))
+REFUSED = [computer for computer in COMPUTERS if create_venv.refusal(*computer)]
+
+
+def read_pins(text):
+    return [Requirement(line) for line in text.splitlines() if re.match(r"\w", line)]
+
+
+@pytest.fixture
+def resolve(tmp_path):
+    """Asks uv which wheels a computer would get, with Python 3.x.0."""
+
+    def resolve(computer, *options):
+        (major, minor), system = computer
+        command = [sys.executable, "-m", "uv", "pip", "compile", ROOT / "pyproject.toml", *options]
+        command += ["--only-binary=:all:", "--no-annotate", "--no-python-downloads"]
+        command += [f"--python-platform={SYSTEMS[system]}", f"--python-version={major}.{minor}.0"]
+        variables = os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS}
+        # In the clone, uv would also obey [tool.uv], and pip does not.
+        return subprocess.run(
+            command, cwd=tmp_path, env=variables, capture_output=True, encoding="utf-8"
+        )
+
+    return resolve
+
+
+def at_once(function, computers):
+    with ThreadPoolExecutor(8) as pool:  # they mostly wait for the index
+        return dict(zip(computers, pool.map(function, computers), strict=True))
+
+
+@pytest.mark.install
+def test_every_computer_that_is_not_refused_gets_pinned_wheels(resolve):
+    accepted = [computer for computer in COMPUTERS if computer not in REFUSED]
+    pinned = {(pin.name, pin.specifier) for pin in read_pins(CONSTRAINTS.read_text("utf-8"))}
+    results = at_once(lambda one: resolve(one, "--all-extras", "-c", CONSTRAINTS), accepted)
+    assert {one: result.stderr for one, result in results.items() if result.returncode} == {}
+    for computer, result in results.items():
+        chosen = {(pin.name, pin.specifier) for pin in read_pins(result.stdout)}
+        assert len(chosen) > 100 and chosen - pinned == set(), computer
+
+
+@pytest.mark.install
+def test_no_choice_of_versions_would_serve_a_refused_computer(resolve):
+    """numba made one beta for Python 3.14 on Intel Macs, and no release."""
+    results = at_once(lambda one: resolve(one, "--prerelease=disallow"), REFUSED)
+    for computer, result in results.items():
+        assert "no usable wheels" in " ".join(result.stderr.split()), (computer, result.stdout)
+
+
+@pytest.mark.install
+@pytest.mark.parametrize(
+    ("pin", "computer"),
+    [
+        ("soupsieve==4.1.6", ((3, 11), "linux-x86_64")),
+        ("av==19.2.0", ((3, 13), "macosx-arm64")),
+        ("numba==0.68.1", ((3, 13), "macosx-x86_64")),
+        ("nbconvert==7.18.0", ((3, 13), "win-arm64")),
+    ],
+)
+def test_a_pin_that_suits_only_some_computers_is_noticed(pin, computer, resolve, tmp_path):
+    (tmp_path / "pin.txt").write_text(pin, "utf-8")
+    said = resolve(computer, "--extra=lab", "-c", "pin.txt").stderr
+    assert "No solution" in said and pin in said
+
+
+def test_the_pins_name_no_address_and_let_pip_compile_nothing():
+    text = CONSTRAINTS.read_text("utf-8")
+    assert "//" not in text
+    assert re.findall(r"^-.*", text, re.MULTILINE) == ["--only-binary :all:"]
+
+
+def test_no_installed_pin_refuses_a_later_release_of_python():
+    """pip obeys a package's `!=3.14.1` or `<3.14`, and uv reads only its lowest Python."""
+    installed = {canonicalize_name(each.name): each for each in distributions()}
+    pythons = [f"{major}.{minor}.{micro}" for major, minor in PYTHONS for micro in range(20)]
+    for pin in read_pins(CONSTRAINTS.read_text("utf-8")):
+        if pin.name in installed and installed[pin.name].version in pin.specifier:
+            allowed = SpecifierSet(installed[pin.name].metadata.get("Requires-Python", ""))
+            for python in pythons:
+                markers = {"python_full_version": python}
+                is_chosen = pin.marker is None or pin.marker.evaluate(markers)
+                assert python in allowed or not is_chosen, pin
+
+
+def test_the_accepted_pythons_are_those_that_the_package_declares():
+    declared = re.search(r'requires-python = "(.*?)"', (ROOT / "pyproject.toml").read_text("utf-8"))
+    for minor in range(6, 20):
+        is_accepted = create_venv.refusal((3, minor), "linux-x86_64") is None
+        assert (
+            is_accepted == (f"3.{minor}.0" in SpecifierSet(declared[1])) == ((3, minor) in PYTHONS)
+        )
+
+
+def test_a_refused_python_gets_no_environment_for_pip_to_start_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(create_venv, "VENV", tmp_path / ".venv")
+    monkeypatch.setattr(create_venv, "this_system", lambda: "win32")
+    with pytest.raises(SystemExit, match="Use a 64-bit Python"):
+        create_venv.main()
+    assert list(tmp_path.iterdir()) == []
