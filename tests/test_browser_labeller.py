@@ -137,7 +137,8 @@ def opened(tmp_path_factory, unseen_faces):
 @pytest.fixture
 def lab(opened):
     """A new labeller on unlabelled photos. No test may leave the notebook's cells changed."""
-    (opened.folder / "photos" / "labels.csv").unlink(missing_ok=True)
+    for file in (opened.folder / "photos").glob("*labels.csv*"):
+        file.unlink()
     cells = opened.cells()
     opened.run()
     yield opened
@@ -193,7 +194,7 @@ def only_run_the_cell(lab):
 )
 def test_no_key_reaches_the_notebook(lab, approach):
     approach(lab)
-    lab.do("x")
+    lab.do("x", "Delete")
     assert verdict(lab.widget) == "✓ Saved as having no eyes." and lab.names() == [("a.png", "")]
     with lab.kernel_held():
         lab.press(*NOTEBOOK_KEYS)
@@ -244,7 +245,7 @@ def test_tab_leads_into_the_labeller_and_out_of_it(lab):
         lab.press("Tab")
         inside.append(lab.widget.evaluate("e => e.contains(document.activeElement)"))
         assert len(inside) < 40
-    lab.do("x")
+    lab.do("x", "Delete")
     assert lab.rows() == []
 
 
@@ -289,6 +290,42 @@ def test_keys_and_clicks_sent_ahead_save_only_what_was_seen(lab):
     np.testing.assert_allclose(row.eyes, eyes, atol=0.5)
     assert lab.text(".title").startswith("b.png") and lab.name.input_value() == "Ben"
     assert lab.text(".news").count("was not used") == 3
+
+
+def test_names_typed_without_p_cost_no_label(lab):
+    lab.enter("g", "pair")
+    lab.settle()
+    lab.enter("p", "Ada")
+    lab.do("Enter")
+    lab.enter("p", "Ben")
+    lab.do("ArrowUp")
+    before = (lab.folder / "photos" / "labels.csv").read_bytes()
+    assert lab.names() == [("pair.png", "Ada"), ("pair.png", "Ben")]
+    for name in ("Felix", "Eric", "Lu", "Joseph", "Max"):
+        lab.do(*name, "Backspace", "Enter")
+        assert (lab.folder / "photos" / "labels.csv").read_bytes() == before
+    assert "press P first" in lab.text(".news")
+
+    lab.do("f", "p", *"Eve", "Enter")
+    assert "“Ada” would become “Eve”" in lab.text(".question")
+    if folder := os.environ.get("EYELAB_SCREENSHOTS"):
+        lab.widget.screenshot(path=Path(folder) / "labeller-question.png")
+    lab.widget.get_by_role("button", name="Yes (Delete)").click()
+    lab.settle()
+    lab.name.fill("Evelyn")  # with the mouse, nothing is asked
+    lab.do("Enter")
+    assert lab.names() == [("pair.png", "Evelyn"), ("pair.png", "Ben")]
+    assert not lab.widget.locator(".question").is_visible()
+
+
+def test_a_rerun_keeps_the_name_of_a_guess_and_knows_of_a_face_that_is_left(lab):
+    lab.do(*["Enter"] * 5)
+    lab.enter("p", "Ben")
+    lab.settle()
+    lab.run()
+    assert lab.text(".which-face") == "Face 2 of 2" and lab.name.input_value() == "Ben"
+    lab.do("b")
+    assert lab.text("[role=status]") == "✓ Saved."
 
 
 def test_both_faces_of_a_pair_are_labelled(lab, unseen_faces):

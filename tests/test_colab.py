@@ -175,6 +175,7 @@ def test_the_labeller_takes_a_click_and_keys(outputs, colab):
     labeller.get_by_text("✓ One eye saved.").wait_for()
     assert "astronaut.png" in (colab.folder / "photos" / "labels.csv").read_text("utf-8-sig")
     labeller.page.keyboard.press("x")  # which the notebook would take to mean "cut the cell"
+    labeller.page.keyboard.press("Delete")
     labeller.get_by_text("Saved as having no eyes.").wait_for()
     assert labeller.page.locator(".code_cell").count() == len(WIDGET_CELLS)
 

@@ -1,5 +1,7 @@
 """Lesson 10: the labeller, given the messages that labeller.js sends."""
 
+import json
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -43,6 +45,11 @@ def shown(labeller):
     return (
         view | view["faces"][view["current"]] | {"told": " ".join([view["status"], *view["news"]])}
     )
+
+
+def forget(folder):
+    for file in folder.glob("*labels.csv*"):
+        file.unlink()
 
 
 def people(folder):
@@ -241,7 +248,7 @@ def test_no_run_of_clicks_joins_two_people_or_shows_what_is_not_saved(pairs, rng
     locator = EyeLocator.pretrained(max_faces=max_faces)
     others = ["add", "clear", "undo", "zoom"]
     for _ in range(12):
-        (folder / "labels.csv").unlink(missing_ok=True)
+        forget(folder)
         labeller = Labeller(folder, locator=locator)
         for _ in range(15):
             eye = truth[rng.integers(2), rng.integers(2)] + rng.normal(size=2)
@@ -251,6 +258,114 @@ def test_no_run_of_clicks_joins_two_people_or_shows_what_is_not_saved(pairs, rng
             on_screen = [face["eyes"] for face in view["faces"] if face["saved"]]
             assert [row.eyes.tolist() for row in rows] == on_screen
             assert all(len(set(row.eyes[:, 0] < 92)) < 2 for row in rows)
+
+
+# Read from labeller.js, so that a new key is typed too.
+BUTTONS = re.findall(r'^  (\[".*\]),$', Labeller._esm, re.MULTILINE)
+KEYS = {key: (action, *value, None)[:2] for _, key, action, *value in map(json.loads, BUTTONS)}
+KEYS |= {"\n": KEYS.pop("Enter"), "1": ("select", 0), "2": ("select", 1)}
+
+
+def type_text(labeller, text, is_slow_kernel=False):
+    """Send what labeller.js sends when `text` is typed over the picture."""
+    seen = labeller.view["reply"]
+    for box, entry, key in re.findall(r"([pg])(.*)\n?|(.|\n)", text, re.IGNORECASE):
+        message = (
+            ({"p": "person", "g": "jump"}[box.lower()], entry) if box else KEYS.get(key.lower())
+        )
+        if message and (entry or not box):
+            labeller.handle(
+                *message, seen if is_slow_kernel else labeller.view["reply"], typed=True
+            )
+    return shown(labeller)
+
+
+def test_no_text_costs_a_saved_label_or_a_guess(pairs, locator, rng):
+    folder, truth = pairs
+    for name in "cde":
+        shutil.copyfile(folder / "a.png", folder / f"{name}.png")
+    letters = [*KEYS, *"pgXRUel -é"]
+    assert {"x", "r", "u"} <= set(letters)
+    texts = ["Max\n", "Alex\n\n", "Xu\n", "Ruxandra\n", "Stephen\n", "n12\n", "nn21\n"]
+    texts += ["".join(rng.choice(letters, 25)) for _ in range(20)]
+    for number, text in enumerate(texts):
+        forget(folder)
+        earlier = [Label("b.png", truth[0][:1], person="Cem"), Label("c.png", np.empty((0, 2)))]
+        write_csv(folder / "labels.csv", [*earlier, Label("d.png", truth[0], person="Dee")])
+        labeller = Labeller(folder, locator=locator)
+        do(labeller, "jump", "a.png")
+        for name in ("Ada", "Ben"):  # so that there is something to undo
+            do(labeller, "person", name)
+            do(labeller, "nudge", [0, 1])
+            do(labeller, "face", 1)
+        before = read_csv(folder / "labels.csv")
+        type_text(labeller, text, is_slow_kernel=number % 3 == 2)
+        after = read_csv(folder / "labels.csv")
+        for old in before:
+            assert any(
+                (new.image, new.eyes.tolist()) == (old.image, old.eyes.tolist())
+                and old.person in ("", new.person)
+                for new in after
+            ), (text, old)
+        faces = do(Labeller(folder, locator=locator), "jump", "e.png")["faces"]
+        assert sum(len(face["eyes"]) == 2 for face in faces) >= 2, text
+
+
+@pytest.mark.parametrize(
+    ("text", "names"), [("x", ["Ada"]), ("r", []), ("u", []), ("pEve\n", ["Eve"])]
+)
+def test_a_key_that_loses_work_does_it_only_when_confirmed_next(folder, text, names):
+    labeller = Labeller(folder, person_of=lambda _: "Ada")
+    do(labeller, "click", [60, 50])
+    before = (folder / "labels.csv").read_bytes()
+    assert "Press Delete" in type_text(labeller, text)["question"]
+    view = type_text(labeller, "\n")
+    assert (view["question"], view["index"]) == ("", 0) and "press P first" in view["told"]
+    do(labeller, "confirm")
+    assert (folder / "labels.csv").read_bytes() == before
+    type_text(labeller, text)
+    do(labeller, "confirm")
+    assert (folder / "labels.csv").read_bytes() != before
+    assert [person for _, person in people(folder)] == names
+
+
+def test_keys_that_lose_nothing_ask_nothing(folder):
+    labeller = Labeller(folder)
+    assert type_text(labeller, "b12pAda\n")["question"] == ""
+    assert len(saved(folder)["c.png"]) == 2 and people(folder) == [("c.png", "Ada")]
+    do(labeller, "remove")
+    assert "no eyes" in type_text(labeller, "x")["status"]
+
+
+def test_a_name_on_a_face_that_is_not_accepted_survives_a_restart(folder):
+    labeller = Labeller(folder)
+    type_text(labeller, "pZoë\nbpBen\n")  # on a guess, and on a photo without one
+    view = shown(again := Labeller(folder))
+    assert (view["person"], view["saved"]) == ("Zoë", False)
+    assert do(again, "move", -1)["person"] == "Ben" and not (folder / "labels.csv").exists()
+
+
+def test_a_restart_knows_which_faces_are_left_and_which_were_removed(pairs):
+    folder, _ = pairs
+    type_text(Labeller(folder), "\nn\n\n")  # one face of a.png, and both of b.png
+    view = shown(again := Labeller(folder))
+    assert (view["index"], view["current"], view["saved"]) == (0, 1, False)
+    assert "Every image" not in do(Labeller(folder), "move", 1)["told"]
+    do(again, "remove")
+    view = shown(Labeller(folder))
+    assert len(view["faces"]) == 1 and view["status"].endswith("Every image is labelled.")
+    (folder / "labels.csv").unlink()  # to start again
+    assert len(shown(Labeller(folder))["faces"]) == 2
+
+
+def test_a_photo_that_was_labelled_elsewhere_is_not_called_complete_unseen(folder):
+    names = ("b.png", "a.png", "c.png")
+    eyes = [[30, 50], [60, 50]]
+    write_csv(folder / "labels.csv", [Label(name, eyes) for name in names])
+    (folder / ".labels.csv.drafts").write_bytes(b"damaged")
+    labeller = Labeller(folder)
+    assert "not sought in 1 photo labelled elsewhere" in labeller.view["status"]
+    assert do(labeller, "move", 1)["status"].endswith("Every image is labelled.")
 
 
 def test_the_next_photo_is_ready_before_it_is_asked_for(folder, locator, monkeypatch):

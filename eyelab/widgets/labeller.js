@@ -82,6 +82,9 @@ function render({ model, el }) {
   const stage = add(pictures, "div", { className: "stage", tabIndex: 0, role: "application" });
   const overview = add(pictures, "div", { className: "overview" });
   const status = add(root, "div", { role: "status" });
+  const asking = add(pictures, "div", { className: "question", role: "alert" });
+  const question = add(asking, "div");
+  const yes = add(asking, "button", { textContent: "Yes (Delete)", className: "jupyter-button" });
   const news = add(root, "div", { className: "news", role: "alert" });
   const remark = add(root, "div", { className: "help" });
   add(root, "div", { className: "help", textContent: HELP });
@@ -92,19 +95,21 @@ function render({ model, el }) {
 
   let awaited = null; // the ticket of the last message, until the kernel has answered it
   let isEdited = false; // the box holds a name that has not been sent
+  let isOpenedByKey = false; // a P has led into the box, and may have been part of a word
 
-  function send(action, value = null) {
+  // The kernel asks before a `typed` action loses any work.
+  function send(action, value = null, typed = false) {
     if (action !== "person") sendName(); // it was typed first
     awaited = Math.random().toString(36);
     status.textContent = WAITING;
     if (LEAVE_THE_FACE.includes(action)) root.classList.add("leaving");
-    model.send({ action, value, seen: model.get("view").reply, ticket: awaited });
+    model.send({ action, value, seen: model.get("view").reply, ticket: awaited, typed });
   }
 
   function sendName() {
     if (!isEdited) return;
     isEdited = false;
-    send("person", person.value);
+    send("person", person.value, isOpenedByKey);
   }
 
   function focusPicture() {
@@ -115,13 +120,17 @@ function render({ model, el }) {
     const button = add(controls, "button", { textContent, className: "jupyter-button" });
     button.onclick = () => send(action, value);
   }
+  yes.onclick = () => send("confirm");
   root.onclick = (event) => event.target.matches("input") || focusPicture();
 
   person.oninput = () => {
     isEdited = true;
     aboutName.textContent = "Press Enter to keep this name.";
   };
-  person.onblur = sendName;
+  person.onblur = () => {
+    sendName();
+    isOpenedByKey = false;
+  };
   for (const box of [person, jump]) {
     box.onkeydown = (event) => {
       event.stopPropagation();
@@ -139,14 +148,18 @@ function render({ model, el }) {
     const button = BUTTONS.find((entry) => entry[1] === key);
     const box = { p: person, g: jump }[key];
     if (button) {
-      if (!event.repeat) send(button[2], button[3]); // a held key must not accept unseen guesses
+      // A held key must not accept unseen guesses.
+      if (!event.repeat) send(button[2], button[3], true);
+    } else if (key === "Delete") {
+      send("confirm");
     } else if (key in ARROWS) {
       // A held key keeps to the kernel's pace, so that the mark stops when the key is let go.
       if (event.repeat && awaited) return;
       send("nudge", ARROWS[key].map((step) => step * (event.shiftKey ? 10 : 1)));
     } else if (key === "1" || key === "2") {
-      send("select", key - 1);
+      send("select", key - 1, true);
     } else if (box) {
+      isOpenedByKey = box === person;
       box.focus();
       box.select();
     }
@@ -172,6 +185,8 @@ function render({ model, el }) {
     title.textContent = view.title;
     whichFace.textContent = `Face ${view.current + 1} of ${view.faces.length}`;
     status.textContent = awaited ? WAITING : view.status;
+    question.textContent = view.question;
+    asking.style.display = view.question ? "" : "none";
     news.textContent = view.news.join("\n");
     if (news.textContent.includes("✗") && root.contains(document.activeElement)) {
       news.scrollIntoView({ block: "nearest" }); // on a small screen it may lie below the edge

@@ -3,6 +3,9 @@
 The browser only reports clicks and keys, and draws what the kernel has saved. The kernel's replies
 are numbered, and each message says which reply was on the screen. So however slow the kernel is,
 it knows what the user has seen.
+
+A letter may be part of a name that is typed without P first. So a key that would lose work only
+asks a question, and the answer is Delete, which no text contains.
 """
 
 from collections.abc import Callable
@@ -17,25 +20,17 @@ import traitlets
 from eyelab.arrays import Floats
 from eyelab.cascade.locator import EyeLocator
 from eyelab.data import Label
-from eyelab.geometry import box_centres, eye_distance, place_eyes
+from eyelab.geometry import box_centres, place_eyes
 from eyelab.images import image_size
+from eyelab.widgets import labeller_words as words
 from eyelab.widgets.label_file import LabelFile, same_rows
-from eyelab.widgets.labeller_faces import MIDDLE, MarkedFace, Photo
+from eyelab.widgets.labeller_drafts import Drafts
+from eyelab.widgets.labeller_faces import MIDDLE, MarkedFace, Photo, tidy_marks
 from eyelab.widgets.labeller_loading import PhotoLoader
-from eyelab.widgets.labeller_picture import as_data_url, close_view
+from eyelab.widgets.labeller_picture import as_data_url, close_view, is_in_view
 from eyelab.widgets.live import Live
 
 NUDGE = 1 / 200  # an arrow key's step, as a fraction of the view's width
-MIN_EYE_DISTANCE = 2  # pixels between the two marks
-# These actions refer to what is on the screen, so they are refused for a face not yet shown.
-NEED_THE_FACE_SHOWN = {
-    "click": "A click",
-    "select": "1 or 2",
-    "nudge": "An arrow key",
-    "accept": "Accept",
-    "clear": "No eyes",
-    "remove": "Remove face",
-}
 
 
 def _read(name: str) -> str:
@@ -85,7 +80,7 @@ class Labeller(Live, anywidget.AnyWidget):
         if not folder.is_dir():
             raise FileNotFoundError(f"there is no folder {folder}")
         self.file = LabelFile(folder, folder / labels)
-        self.paths = self.file.images
+        self.paths, self._drafts = self.file.images, Drafts(self.file.path)
         super().__init__()
         self._loader, self._person_of = PhotoLoader(locator or EyeLocator.pretrained()), person_of
         self._photos: dict[int, Photo] = {}  # those that have been opened
@@ -95,30 +90,48 @@ class Labeller(Live, anywidget.AnyWidget):
         self._news: dict[str, int] = {}  # things to tell, and the first reply to tell each
         self._reply, self._zoomed = 1, True
         self._first_shown = 1  # the reply that first showed the current face
+        self._question: words.Question | None = None
+        self._is_placing = False  # the keys 1 and 2 have just begun this face
         self._resume()
         self._show()
         self.on_msg(lambda _, message, __: self.handle(**message))
 
-    def handle(self, action: str, value: Any, seen: int, ticket: str = "") -> None:
+    def handle(
+        self, action: str, value: Any, seen: int, ticket: str = "", typed: bool = False
+    ) -> None:
         """Do `action`, which the user asked for while reply number `seen` was on the screen.
 
         The reply repeats `ticket`, by which the browser knows that its message was dealt with.
+        `typed` says that it came from a key, and not from the mouse.
         """
         self._reply += 1
         self._news = {text: reply for text, reply in self._news.items() if reply > seen}
+        question, self._question = self._question, None  # only the next action can answer it
         with self.hold_sync():
             try:
                 self.file.refresh()
                 self._follow_file()
-                if action in NEED_THE_FACE_SHOWN and seen < self._first_shown:
-                    what = NEED_THE_FACE_SHOWN[action]
+                if seen < self._first_shown and (what := words.NEED_THE_FACE_SHOWN.get(action)):
                     self._tell(f"✗ {what} was not used: it came before this face was shown.")
                 else:
-                    getattr(self, f"_on_{action}")(value)
+                    self._respond(action, value, typed, question)
             except Exception as error:  # JupyterLab would hide a callback's error in its log
                 self._tell(f"✗ Not saved in {self._name}: {error}")
                 self._first_shown = self._reply  # an Enter sent ahead took this to have worked
             self._show(ticket)
+
+    def _respond(self, action: str, value: Any, typed: bool, asked: words.Question | None) -> None:
+        self._is_placing &= action in ("select", "nudge")
+        if asked and action == "confirm":
+            action, value, typed = asked.action, asked.value, False
+        elif asked:
+            self._tell(f"✗ {asked.loss}, and was not confirmed. {words.ABOUT_NAMES}")
+            if action == "accept":  # this Enter ends a name, or was taken to mean yes
+                return
+        if typed and not self._is_placing and (loss := words.loss(action, value, self._photo)):
+            self._question = words.Question(action, value, loss)
+        elif action != "confirm":
+            getattr(self, f"_on_{action}")(value)
 
     # Marking a face
 
@@ -135,7 +148,7 @@ class Labeller(Live, anywidget.AnyWidget):
                     "these look like the eyes of two people. Press A to add a face. "
                     "If they are one person's, press R and click both again."
                 )
-        elif photo.face is not self._photo.face and not self._is_in_view(eyes):
+        elif photo.face is not self._photo.face and not is_in_view(eyes, self._region):
             self._show_face(photo)
             self._tell("That eye belongs to this face, which was partly hidden. Click it again.")
             return
@@ -155,6 +168,7 @@ class Labeller(Live, anywidget.AnyWidget):
         else:
             usual = place_eyes(box_centres(self._region), (self._region[2] - self._region[0]) / 3)
             self._save(self._photo, np.vstack([eyes, usual[len(eyes)]]), len(eyes))
+            self._is_placing = True
 
     def _on_nudge(self, steps: list[int]) -> None:
         eyes = self._photo.face.eyes.copy()
@@ -176,7 +190,7 @@ class Labeller(Live, anywidget.AnyWidget):
         face = self._photo.face
         if not face.row:
             if not len(face.eyes):
-                raise ValueError(f"there is no guess. {self._advice_without_marks()}")
+                raise ValueError(f"there is no guess. {words.advice_without_marks(self._photo)}")
             self._save(self._photo, face.eyes, self._selected)
         if self._photo.unsaved:
             self._show_face(replace(self._photo, current=self._photo.unsaved[0]))
@@ -209,9 +223,7 @@ class Labeller(Live, anywidget.AnyWidget):
 
     def _on_choose(self, position: list[float]) -> None:
         """Turn to the face nearest to a click on the overview."""
-        point = np.divide(position, self._size)
-        distances = [np.linalg.norm(f.position(self._size) - point) for f in self._photo.faces]
-        self._show_face(replace(self._photo, current=int(np.argmin(distances))))
+        self._show_face(self._photo.with_nearest_face(np.array(position), self._size))
 
     # Getting around
 
@@ -243,7 +255,7 @@ class Labeller(Live, anywidget.AnyWidget):
             return
         self.file.put(self.paths[index], earlier.rows)
         self._history.pop()
-        self._photos[index] = earlier
+        self._keep(index, earlier)
         self._go_to(index)
 
     # Labels
@@ -256,11 +268,7 @@ class Labeller(Live, anywidget.AnyWidget):
         """Save `eyes` as those of `photo`'s current face, under the name that is shown for it."""
         if self._unreadable:
             raise ValueError(self._unreadable)
-        eyes = np.clip(eyes, 0, np.subtract(self._size, 1)).round(2)
-        if len(eyes) == 2 and eye_distance(eyes) < MIN_EYE_DISTANCE:
-            raise ValueError("both marks would be on the same spot.")
-        if len(eyes) == 2 and eyes[0, 0] > eyes[1, 0]:
-            eyes, selected = eyes[::-1], 1 - selected
+        eyes, selected = tidy_marks(eyes, selected, self._size)
         person = self._names(photo)[photo.current]
         row = replace(photo.face.row or Label(self._name), eyes=eyes, person=person)
         self._change(photo.with_face(MarkedFace.from_row(row)))
@@ -269,7 +277,11 @@ class Labeller(Live, anywidget.AnyWidget):
     def _change(self, photo: Photo) -> None:
         self.file.put(self.paths[self.index], photo.rows)
         self._history.append((self.index, self._photo))
-        self._photos[self.index] = photo
+        self._keep(self.index, photo)
+
+    def _keep(self, index: int, photo: Photo) -> None:
+        self._photos[index] = photo
+        self._drafts.put(self.file.names[index], photo)
 
     def _follow_file(self) -> None:
         """Take over what a spreadsheet, or another labeller, has saved for this photo."""
@@ -282,9 +294,14 @@ class Labeller(Live, anywidget.AnyWidget):
     def _names(self, photo: Photo) -> list[str]:
         return photo.names({self._given: MIDDLE} if self._given else self._carried, self._size)
 
+    def _unsaved_faces(self, index: int) -> list[MarkedFace] | None:
+        """None for a photo that no labeller has looked at since it got its rows."""
+        if photo := self._photos.get(index):
+            return [face for face in photo.faces if not face.row]
+        return self._drafts.get(self.file.names[index], len(self.file.get(self.paths[index])))
+
     def _is_finished(self, index: int) -> bool:
-        has_guesses = index in self._photos and self._photos[index].unsaved
-        return self.paths[index] in self.file and not has_guesses
+        return self.paths[index] in self.file and not self._unsaved_faces(index)
 
     def _next_unfinished(self, after: int) -> int | None:
         order = [*range(after + 1, len(self.paths)), *range(after)]
@@ -293,13 +310,12 @@ class Labeller(Live, anywidget.AnyWidget):
     # Opening a photo
 
     def _resume(self) -> None:
-        """Open the photo that was labelled last if it has faces left, or the first unlabelled."""
+        """Open the photo that was labelled last if it has faces left, or the first unfinished."""
         if (last := self.file.last_labelled()) is not None:
             self._open(last)
-            if self._photo.unsaved:
-                self._show_face(replace(self._photo, current=self._photo.unsaved[0]))
-                return
-        self._open(self._next_unfinished(-1) or 0)
+        if last is None or self._is_finished(last):
+            self._open(self._next_unfinished(-1) or 0)
+        self._show_face(replace(self._photo, current=min(self._photo.unsaved, default=0)))
 
     def _go_to(self, index: int) -> None:
         """Leave this photo for another, and take its names along."""
@@ -307,19 +323,18 @@ class Labeller(Live, anywidget.AnyWidget):
             self._show_face(self._photo)
             return
         # A guess that was passed by, or a photo without people, leaves the earlier names in force.
-        named = [f for f in self._photo.faces if f.person or (f.person == "" and len(f.eyes))]
-        carried = {face.person: face.position(self._size) for face in named if face.person}
-        if named:
+        if (carried := self._photo.people(self._size)) is not None:
             self._carried, self._carried_from = carried, self._name
-        if self._photo.rows and (left := len(self._photo.unsaved)):
-            self._tell(f"{self._name} still has {left} face{'s' * (left > 1)} to accept or remove.")
+        if self._photo.rows and self._photo.unsaved:
+            self._tell(words.left_behind(self._name, self._photo))
         self._open(index)
 
     def _open(self, index: int) -> None:
         """Load the photo at `index`, and begin to load those that are likely to be next."""
         path = self.paths[index]
         loaded, given = self._loader.take(path), str(self._person_of(path) or "")
-        self._photos.setdefault(index, Photo.from_rows(self.file.get(path), loaded.guesses))
+        guesses = loaded.guesses if (drafts := self._unsaved_faces(index)) is None else drafts
+        self._photos.setdefault(index, Photo.from_rows(self.file.get(path), guesses))
         # Only now that nothing more can fail does the labeller leave the photo before.
         self.index, self._name, self._given = index, self.file.names[index], given
         self._image, self._size = loaded.image, image_size(loaded.image)
@@ -344,9 +359,6 @@ class Labeller(Live, anywidget.AnyWidget):
         is_whole = self._region == whole
         self.picture = self.overview if is_whole else as_data_url(self._image[y0:y1, x0:x1])
 
-    def _is_in_view(self, eyes: Floats) -> bool:
-        return bool(((eyes >= self._region[:2]) & (eyes < self._region[2:])).all())
-
     def _tell(self, text: str) -> None:
         """Show `text` until the user has had it on the screen, whatever they have sent ahead."""
         self._news[text] = self._reply
@@ -354,6 +366,7 @@ class Labeller(Live, anywidget.AnyWidget):
     def _show(self, ticket: str = "") -> None:
         """Send the browser all that it needs to draw this reply."""
         photo, names = self._photo, self._names(self._photo)
+        name, source = names[photo.current], "" if self._given else self._carried_from
         position = f"{self.index + 1} of {len(self.paths)}"
         self.view = {
             "reply": self._reply,
@@ -368,34 +381,17 @@ class Labeller(Live, anywidget.AnyWidget):
             ],
             "current": photo.current,
             "selected": self._selected,
-            "about_name": self._about_name(names[photo.current]),
+            "about_name": words.about_name(photo.face, name, source, self.file.has_names),
             "status": self._status(),
+            "question": self._question.text if self._question else "",
             "news": list(self._news),
             "remark": " ".join(self.file.remarks),
         }
 
-    def _about_name(self, name: str) -> str:
-        if name and self._photo.face.person is None and not self._given:
-            return f"Carried on from {self._carried_from}. P changes it."
-        is_needed = not name and len(self._photo.face.eyes) and self.file.has_names
-        return "Other faces have a name, so this one needs one too." if is_needed else ""
-
     def _status(self) -> str:
-        """The line that says whether the current face is saved, and what to do next."""
-        face, left = self._photo.face, len(self._photo.unsaved)
         if self._unreadable:
             return f"✗ {self._unreadable}"
-        if not face.row and not len(face.eyes):
-            return f"No guess. {self._advice_without_marks()}"
-        if not face.row:
-            guess = "rough guess" if face.is_rough else "guess"
-            return f"A {guess}, not saved yet. Correct it, accept it or remove it."
-        what = ("Saved as having no eyes.", "One eye saved.", "Saved.")[len(face.eyes)]
-        if left:
-            return f"✓ {what} Enter goes to the next face: this photo has {left} left."
-        is_finished = self._next_unfinished(self.index) is None
-        return f"✓ {what} Every image is labelled." if is_finished else f"✓ {what}"
-
-    def _advice_without_marks(self) -> str:
-        other = "X if the photo has none" if len(self._photo.faces) == 1 else "R to remove the face"
-        return f"Click each eye, or press 1 and 2. Press {other}."
+        if self._photo.unsaved or self._next_unfinished(self.index) is not None:
+            return words.status(self._photo)
+        unsearched = sum(self._unsaved_faces(index) is None for index in range(len(self.paths)))
+        return f"{words.status(self._photo)} {words.all_done(unsearched)}"

@@ -14,7 +14,18 @@ from eyelab.geometry import eye_distance
 # A point this near a mark, in eye distances, is on the same eye. Even cheek to cheek, the
 # neighbour's eye is more than one eye distance away.
 SAME_EYE_RADIUS = 0.6
+MIN_EYE_DISTANCE = 2  # pixels between the two marks
 MIDDLE = np.array([0.5, 0.5])
+
+
+def tidy_marks(eyes: Floats, selected: int, size: Size) -> tuple[Floats, int]:
+    """`eyes` inside the image and from left to right, and the new number of the `selected` one."""
+    eyes = np.clip(eyes, 0, np.subtract(size, 1)).round(2)
+    if len(eyes) == 2 and eye_distance(eyes) < MIN_EYE_DISTANCE:
+        raise ValueError("both marks would be on the same spot.")
+    if len(eyes) == 2 and eyes[0, 0] > eyes[1, 0]:
+        return eyes[::-1], 1 - selected
+    return eyes, selected
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +40,10 @@ class MarkedFace:
     @classmethod
     def from_row(cls, row: Label) -> Self:
         return cls(np.array(row.eyes, float).reshape(-1, 2), row.person, row)
+
+    @property
+    def is_blank(self) -> bool:
+        return not (len(self.eyes) or self.person or self.row)
 
     def distance_to(self, point: Floats) -> float:
         """How far `point` is from the nearer mark. Infinite if it is on neither of two eyes."""
@@ -98,9 +113,12 @@ class Photo:
         nearest = min(self.faces, key=lambda face: face.distance_to(point))
         if np.isinf(nearest.distance_to(point)):
             return self if len(self.face.eyes) < 2 else self.with_new_face()
-        is_blank = not (len(self.face.eyes) or self.face.person or self.face.row)
-        photo = self.without_face() if is_blank else self
+        photo = self.without_face() if self.face.is_blank else self
         return replace(photo, current=photo.faces.index(nearest))
+
+    def with_nearest_face(self, point: Floats, size: Size) -> Self:
+        distances = [np.linalg.norm(face.position(size) - point / size) for face in self.faces]
+        return replace(self, current=int(np.argmin(distances)))
 
     def joins_two_people(self, eyes: Floats) -> bool:
         """Whether one of two `eyes` is on a known face, and the other is not."""
@@ -109,6 +127,12 @@ class Photo:
             if first != second:
                 return True
         return False
+
+    def people(self, size: Size) -> dict[str, Floats] | None:
+        """Where each named person is. None if no face has been given a name or saved without."""
+        if not any(face.person or (face.person == "" and len(face.eyes)) for face in self.faces):
+            return None
+        return {face.person: face.position(size) for face in self.faces if face.person}
 
     def names(self, offered: Mapping[str, Floats], size: Size) -> list[str]:
         """Each face's name. An `offered` name goes to the unnamed face nearest to its position."""

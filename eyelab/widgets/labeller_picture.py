@@ -25,6 +25,10 @@ def close_view(eyes: Floats, size: Size) -> list[int]:
     return [0, 0, *size]
 
 
+def is_in_view(eyes: Floats, region: list[int]) -> bool:
+    return bool(((eyes >= region[:2]) & (eyes < region[2:])).all())
+
+
 def as_data_url(image: Image) -> str:
     """`image` as a small JPEG, in the form that an <img> element takes."""
     file = io.BytesIO()
