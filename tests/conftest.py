@@ -1,6 +1,7 @@
 import os
 import shutil
 from contextlib import nullcontext
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,6 +13,13 @@ from eyelab.data import load_faces, make_strips
 # Seeded, and with no deadline, since a kernel's first call compiles it.
 settings.register_profile("eyelab", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("eyelab")
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """A script's `main` may set NUMBA_CPU_NAME, which a later test's workers must not inherit."""
+    with patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(autouse=True)
