@@ -306,6 +306,9 @@ def test_names_typed_without_p_cost_no_label(lab):
         assert (lab.folder / "photos" / "labels.csv").read_bytes() == before
     assert "press P first" in lab.text(".news")
 
+    lab.do("x", "Tab")
+    assert not lab.widget.evaluate("e => e.contains(document.activeElement)")
+    lab.widget.locator(".title").click()
     lab.do("f", "p", *"Eve", "Enter")
     assert "“Ada” would become “Eve”" in lab.text(".question")
     if folder := os.environ.get("EYELAB_SCREENSHOTS"):

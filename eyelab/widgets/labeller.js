@@ -120,6 +120,7 @@ function render({ model, el }) {
     const button = add(controls, "button", { textContent, className: "jupyter-button" });
     button.onclick = () => send(action, value);
   }
+  yes.tabIndex = -1; // or a name, Tab and Enter would press it
   yes.onclick = () => send("confirm");
   root.onclick = (event) => event.target.matches("input") || focusPicture();
 
