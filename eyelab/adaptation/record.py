@@ -19,9 +19,11 @@ from eyelab.estimator import Estimator
 from eyelab.evaluation.splitting import Data, choose_held_out
 from eyelab.resample import resize
 
-FREQUENCIES = 12  # each way, so that a perceptual hash has 144 bits
-# On validation faces, a poor JPEG changed at most 7 bits, and two people differed in at least 21.
-MAX_CHANGED_BITS = 10
+# Low frequencies alone show only the room, which all frames of a fixed camera share.
+# The odd ones give 16 x 16 bits, and leave out all that is symmetric, such as most of a face.
+FREQUENCIES = slice(1, 32, 2)
+# On validation photos, JPEG changed at most 11 bits. Two people in one room differed in 17.
+MAX_CHANGED_BITS = 14
 
 
 def fingerprints(data: LabelledImages, **batch: Any) -> list[str]:
@@ -39,7 +41,7 @@ def fingerprints(data: LabelledImages, **batch: Any) -> list[str]:
     Returns
     -------
     list of str
-        For each image, 16 hexadecimal digits, a dash, and 36 more.
+        For each image, 16 hexadecimal digits, a dash, and 64 more.
 
     Examples
     --------
@@ -126,23 +128,27 @@ def _warn_of_copies(
     from sklearn.metrics import pairwise_distances_argmin_min  # slow to import
 
     known = [_perceptual(each) for each in learned if "-" in each]  # 0.3.0 kept only exact hashes
+    # Two frames without eyes may well be alike, such as those of an empty room.
+    tested = tested & data.has_eyes
     if not (known and tested.any()):
         return
     bits = np.array([_perceptual(each) for each in compress(hashes, tested)])
     _, changed = pairwise_distances_argmin_min(bits, np.array(known), metric="sqeuclidean")
-    if names := np.unique(data.names[tested][changed <= MAX_CHANGED_BITS]).tolist():
+    is_alike = (changed <= MAX_CHANGED_BITS) & bits.any(axis=1)  # a blank image has no bit set
+    if names := np.unique(data.names[tested][is_alike]).tolist():
         warnings.warn(
             f"{len(names)} of these images look like ones that the model has learned "
-            f"({abridge(names)}). If they are copies, resized or saved again, the figures "
-            "flatter the model: evaluate on others.",
+            f"({abridge(names)}). If they are copies, or frames in which little has moved, the "
+            "figures flatter the model: evaluate on others.",
             stacklevel=3,
         )
 
 
 def _fingerprint(image: Image) -> str:
     exact = hashlib.sha256(np.ascontiguousarray(image).data).hexdigest()[:16]
-    # A perceptual hash: the signs of the lowest frequencies, which compression hardly touches.
-    signs = dctn(resize(image, (32, 32)).astype(float))[:FREQUENCIES, :FREQUENCIES] > 0
+    # A perceptual hash: the signs of coarse frequencies, which compression hardly touches.
+    spectrum = dctn(resize(image, (64, 64)).astype(float))
+    signs = spectrum[FREQUENCIES, FREQUENCIES] > 1  # not 0, which rounding errors would pass
     return f"{exact}-{np.packbits(signs).tobytes().hex()}"
 
 
