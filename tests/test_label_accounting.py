@@ -51,6 +51,7 @@ def table(heading, *names):
         "eye2",
         "eye(open)",
         "eyes_closed",
+        "Human eye",
     ],
 )
 def test_names_of_eyes(folder, name):
@@ -75,7 +76,6 @@ def test_names_of_eyes(folder, name):
         "left_eye_inner",
         "eye_pair",
         "both_eyes",
-        "closed_eye_face",
         "nose",
         "pupil",
         "dog",
@@ -102,6 +102,8 @@ def test_names_of_other_things(folder, name):
         "under_eye",
         "eye_patch",
         "face_with_closed_eyes",
+        "closed_eye_face",
+        "brown_eye",
         "eye_not_visible",
         "eye_drop",
         "open",
@@ -132,6 +134,7 @@ def test_a_class_column_under_any_usual_heading(folder, heading):
         ("class_id", ["0", "1"]),
         ("type", ["0", "1"]),
         ("obj", ["101", "102"]),
+        ("cid", ["10", "250"]),
     ],
 )
 def test_a_column_that_cannot_be_placed_is_asked_about(folder, heading, names):
@@ -157,7 +160,8 @@ def test_a_column_that_cannot_be_placed_is_asked_about(folder, heading, names):
         ("iou", ["0.9", "1e-3"]),
         ("id", ["1", "2"]),
         ("", ["0", "1"]),
-        ("brightness", ["90", "180"]),
+        ("track_id", ["0", "1"]),
+        ("closed", ["False", "True"]),
     ],
 )
 def test_a_harmless_column_is_named_and_not_asked_about(folder, heading, cells):

@@ -55,8 +55,35 @@ def test_a_column_that_may_decide_which_rows_are_eyes_stops_the_reading(folder, 
 
 
 @pytest.mark.parametrize(
+    ("heading", "kept", "marked"),
+    [
+        ("Ausschließen", "FALSCH", "WAHR"),
+        ("à exclure", "non", "oui"),
+        ("брак", "", "да"),
+        ("QC", "pass", "fail"),
+        ("checked", "✓", ""),
+        ("usable", "1.0", "0.0"),
+    ],
+)
+def test_two_values_in_any_language_are_asked_about_with_a_flag_that_answers(
+    folder, heading, kept, marked
+):
+    path = save(folder, faces_with(heading, kept, marked, kept))
+    with pytest.raises(LabelError, match=f"skip={heading}=VALUE"):
+        read(path)
+    faces, _ = read(path, columns={"skip": f"{heading}={marked}"})
+    assert faces.names.tolist() == ["a.png", "c.png"]
+
+
+@pytest.mark.parametrize(
     ("heading", "cells"),
-    [("pan", [-15, 0, 15]), ("sex", "mfm"), ("session", [1, 2, 3]), ("checked", [1, 1, 1])],
+    [
+        ("pan", [-15, 0, 15]),
+        ("sex", "mfm"),
+        ("session", [1, 2, 2]),
+        ("checked", [1, 1, 1]),
+        ("day", ["3 May", "3 May", "4 May"]),
+    ],
 )
 def test_a_column_that_describes_the_images_is_only_named(folder, heading, cells):
     faces, said = read(save(folder, faces_with(heading, *cells)))

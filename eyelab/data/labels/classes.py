@@ -11,20 +11,16 @@ from pathlib import Path
 
 from eyelab.data.labels.annotations import Category, LabelError, abridge, fold, remark
 
-# These patterns are matched against the whole of a name's `letters`.
-_SIDE = "left|right|l|r"
-_DETAIL = f"{_SIDE}|open|opened|close|closed|half|blink|occluded|truncated"
-_PART = "face|head|nose|mouth|lip|ear|brow|lid|lash|lashes|pupil|iris|corner|inner|outer"
-_NOT_ONE_EYE = f"{_PART}|glasses|no|both|pair|yawn"
-EYE = re.compile(f"({_DETAIL})*eyes?({_DETAIL})*")
-DETAIL = re.compile(f"({_DETAIL})+")
-PART_OF_A_FACE = re.compile(f"({_DETAIL}|eyes?)*(({_PART})s?({_DETAIL})*)+")
-NOT_AN_EYE = re.compile(f"({_DETAIL}|eyes?)*(({_NOT_ONE_EYE})s?({_DETAIL}|eyes?)*)+")
-FACE = re.compile(r"(human)?(face|head)s?(b?box)?")
-EYE_CENTRES = [
-    re.compile(f"({_SIDE})?{part}(centre|center)?({_SIDE})?")
-    for part in ("eye", "(eye)?pupil", "(eye)?iris")
-]
+DETAILS = "left|right|l|r|open|opened|close|closed|half|blink|occluded|truncated"
+
+# Each table lists the spellings of one thing, which `is_named` compares with a name.
+EYE = "eye|humaneye"
+FACE = "face|head|humanface|facebox|facebbox"
+NOT_AN_EYE = (
+    f"{FACE}|nose|mouth|lip|ear|yawn|noyawn|noeye|botheye|eyepair"
+    "|(eye|mouth)?(brow|lid|lash|lashes|glasses|corner|inner|outer|pupil|iris)"
+)
+EYE_CENTRES = ("eye(centre|center)?", "(eye)?pupil(centre|center)?", "(eye)?iris(centre|center)?")
 
 HOW_TO_NAME = "With --classes, or classes= in Python,"
 
@@ -34,8 +30,9 @@ def letters(name: str) -> str:
     return "".join(filter(str.isalpha, unicodedata.normalize("NFKC", name).casefold()))
 
 
-def is_named(pattern: re.Pattern[str], name: str) -> bool:
-    return pattern.fullmatch(letters(name)) is not None
+def is_named(spellings: str, name: str) -> bool:
+    """Whether `name` is one of `spellings`, or its plural, with any `DETAILS` around it."""
+    return re.fullmatch(f"({DETAILS})*({spellings})s?({DETAILS})*", letters(name)) is not None
 
 
 def choose_eye_classes(
@@ -76,18 +73,17 @@ def eye_keypoints(category: str, keypoints: Sequence[str], wanted: Sequence[str]
     They are those that are `wanted`, or else a pair of eyes, pupils or irises.
     """
     choices = [[i for i, name in enumerate(keypoints) if fold(name) in map(fold, wanted)]]
-    for pattern in EYE_CENTRES:
-        choices.append([i for i, name in enumerate(keypoints) if is_named(pattern, name)])
+    for centre in EYE_CENTRES:
+        choices.append([i for i, name in enumerate(keypoints) if is_named(centre, name)])
     if letters(category) == "eyes":  # its points need only be called left and right, or 1 and 2
-        sides = ["", *_SIDE.split("|")]
-        choices.append([i for i, name in enumerate(keypoints) if letters(name) in sides])
+        choices.append([i for i, name in enumerate(keypoints) if is_named("", name)])
     return next((choice for choice in choices if len(choice) == 2), [])
 
 
 def _may_be_an_eye(category: Category) -> bool:
     """True of "drowsy_eye" and "open"; not of "eyebrow" or "dog"."""
     name = category[0]
-    return is_named(DETAIL, name) or ("eye" in letters(name) and not is_named(NOT_AN_EYE, name))
+    return is_named(DETAILS, name) or ("eye" in letters(name) and not is_named(NOT_AN_EYE, name))
 
 
 def _is_wanted(category: Category, wanted: set[str]) -> bool:

@@ -6,7 +6,6 @@ unused. If it may decide which rows are eyes, the user is asked first.
 
 import re
 import shlex
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +20,7 @@ from eyelab.data.labels.annotations import (
     remark,
     remark_on,
 )
-from eyelab.data.labels.classes import DETAIL, EYE, PART_OF_A_FACE, choose_eye_classes, is_named
+from eyelab.data.labels.classes import DETAILS, EYE, NOT_AN_EYE, choose_eye_classes, is_named
 from eyelab.data.labels.headings import Columns, key
 
 YES = {"1", "1.0", "true", "yes", "y", "x"}
@@ -31,10 +30,13 @@ MAX_CLASSES = 20  # a column with more values than this holds names or measureme
 TOOLS_OWN = ("pose", "truncated", "difficult", "occluded", "rotation")
 HARMLESS = {
     *TOOLS_OWN,
-    *("id", "index", "column1", "unnamed0", "note", "notes", "comment", "comments", "annotator"),
-    *("score", "confidence", "area", "width", "height", "w", "h", "glasses"),
+    *("id", "index", "column1", "unnamed0", "trackid", "keyframe", "annotated", "annotator"),
+    *("note", "notes", "comment", "comments", "score", "confidence", "area", "width", "height"),
+    *("w", "h", "split", "sex", "gender", "glasses", "open", "closed", "blink"),
 }
 SELECTING = re.compile(r"(is)?(exclude|ignore|skip|reject|delete|valid|keep|use|status)(e?d)?")
+WORD_OR_BIT = re.compile(r"[^\d.]*|[01](\.0)?")  # unlike a date, a measurement or a file's name
+FRACTION = re.compile(r"\d[.,]\d*[1-9]")
 
 
 def classify(
@@ -111,9 +113,8 @@ def report_unused(labels: list[Label], unused: Collection[str], where: Path, is_
         values = sorted({label.notes.get(heading, "") for label in rows})
         if key(heading) in TOOLS_OWN and set(map(fold, values)) <= {*NO, "unspecified"}:
             continue
-        shown[heading] = (
-            f"{heading!r} ({abridge([text[:30] for text in values if text]) or 'empty'})"
-        )
+        examples = abridge([text[:30] for text in values if text]) or "empty"
+        shown[heading] = f"{heading!r} ({examples})"
         is_selecting = len(values) > 1 and SELECTING.fullmatch(key(heading))
         if is_selecting or (key(heading) not in HARMLESS and _may_decide(heading, marked)):
             doubtful.append(heading)
@@ -133,32 +134,22 @@ def headings_of(labels: list[Label]) -> list[str]:
 
 
 def _may_decide(heading: str, rows: list[Label]) -> bool:
-    """Whether a column is yes or no, names parts of a face, or tells an image's rows apart."""
-    cells = {fold(label.notes.get(heading, "")) for label in rows}
-    values = cells - {""}
-    if all(is_named(EYE, value) or is_named(DETAIL, value) for value in values):
+    """Whether a column names parts of a face, may say yes or no, or tells an image's rows apart."""
+    cells = [fold(label.notes.get(heading, "")) for label in rows]
+    values = set(cells)
+    if all(is_named(f"{EYE}|{DETAILS}", value) for value in values - {""}):
         return False
-    if cells <= YES | NO:
-        return bool(cells & YES and cells & NO)
-    if any(is_named(EYE, value) or is_named(PART_OF_A_FACE, value) for value in values):
+    if any(is_named(f"{EYE}|{NOT_AN_EYE}", value) for value in values):
         return True
-    if any(label.category for label in rows) or not _may_be_classes(values):
+    if len(values) == 2 and all(map(WORD_OR_BIT.fullmatch, values)):  # in whatever language
+        return True
+    may_be_classes = 1 < len(values) <= MAX_CLASSES and not any(map(FRACTION.search, values))
+    if not may_be_classes or any(label.category for label in rows):
         return False
-    of_image = defaultdict(list)
-    for label in rows:
-        of_image[label.image, label.person].append(fold(label.notes.get(heading, "")))
+    owners = [(label.image, label.person) for label in rows]
     # With one box in each image, nothing shows that the column describes the image.
-    has_lone_boxes = rows[0].boxes is not None and len(of_image) == len(rows)
-    return has_lone_boxes or any(len(set(found)) > 1 for found in of_image.values())
-
-
-def _may_be_classes(values: set[str]) -> bool:
-    """Classes are a few words, or a few whole numbers that lie close together."""
-    try:
-        numbers = [float(value.replace(",", ".")) for value in values]
-    except ValueError:
-        return 1 < len(values) <= MAX_CLASSES
-    return all(map(float.is_integer, numbers)) and 0 < max(numbers) - min(numbers) < MAX_CLASSES
+    has_lone_boxes = rows[0].boxes is not None and len(set(owners)) == len(rows)
+    return has_lone_boxes or len(set(zip(owners, cells, strict=True))) > len(set(owners))
 
 
 def _class_heading(
@@ -194,7 +185,7 @@ def _question(headings: list[str], shown: list[str], where: Path) -> str:
         "Say what it holds:\n"
         f"  nothing that matters  {_flag('note', *headings)}\n"
         f"  the class             {_flag('class', first)}, or in a CSV only --classes EYE_VALUE\n"
-        f"  rows to leave out     {_flag('skip', first)} if it says yes for them, or add =VALUE\n"
+        f"  rows to leave out     {_flag('skip', f'{first}=VALUE')}; for empty cells, omit VALUE\n"
         f"  the person            {_flag('person', first)}\n"
         f"In Python, pass columns={ {'note': headings} } and so on, and classes=[...]"
     )
