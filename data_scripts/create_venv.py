@@ -4,35 +4,49 @@ It runs before anything is installed, and maybe on an old Python, so it uses no 
 """
 
 import platform
+import re
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 VENV = Path(__file__).resolve().parent.parent / ".venv"
+CHOOSE = " To choose one: `make PYTHON=python3.13 lab`, or on Windows `py -3.13` for `python`."
+UNFIT_SYSTEMS = {
+    "32-bit": "This Python is 32-bit, and numba has no wheel for it. Use a 64-bit one." + CHOOSE,
+    "old-macosx-arm64": "On Apple silicon, PyAV's wheels need macOS 13 or later.",
+    "old-linux": "The wheels of numba and PyAV need a Linux with glibc 2.28 or later.",
+}
 
 
 def refusal(python, system):
-    """Why numba or eyelab cannot be installed, and what to do; or None if they can.
+    """Why eyelab's packages cannot be installed, and what to do; or None if they can.
 
     `python` is a version such as (3, 13), and `system` is a name such as "win-arm64".
     """
     if not (3, 11) <= python <= (3, 14):
-        return "eyelab needs Python 3.11 to 3.14."
-    if system == "win32":
-        return "This Python is 32-bit, and numba has no wheel for it. Use a 64-bit Python."
+        return "eyelab needs Python 3.11 to 3.14." + CHOOSE
     if system == "win-arm64" and python == (3, 11):
-        return "On Windows on ARM, numba has no wheel for Python 3.11. Use 3.12 to 3.14."
+        return "On Windows on ARM, numba has no wheel for Python 3.11. Use 3.12 to 3.14." + CHOOSE
     if system == "macosx-x86_64" and python == (3, 14):
-        return "On an Intel Mac, numba has no wheel for Python 3.14. Use 3.11 to 3.13."
-    return None
+        return "On an Intel Mac, numba has no wheel for Python 3.14. Use 3.11 to 3.13." + CHOOSE
+    return UNFIT_SYSTEMS.get(system)
 
 
 def this_system():
-    """What this Python was built for. Under emulation, that is not the computer's processor."""
+    """What this Python runs as. Under emulation, that is not the computer's own processor."""
+    if sys.maxsize < 2**32:
+        return "32-bit"
     if sys.platform == "darwin":  # one build may serve both processors
-        return "macosx-" + platform.machine()
+        is_old = platform.machine() == "arm64" and numbers(platform.mac_ver()[0]) < (13,)
+        return "old-macosx-arm64" if is_old else "macosx-" + platform.machine()
+    if sys.platform == "linux" and numbers(platform.libc_ver()[1]) < (2, 28):  # Alpine's musl too
+        return "old-linux"
     return sysconfig.get_platform()
+
+
+def numbers(version):
+    return tuple(int(part) for part in re.findall(r"\d+", version))
 
 
 def main():
@@ -42,7 +56,6 @@ def main():
         lines = [reason, "This is Python " + platform.python_version() + ", " + sys.executable]
         if is_inside:
             lines.append("Delete the folder .venv, which was made with it.")
-        lines.append("To choose another: `make PYTHON=python3.13 lab`, or on Windows `py -3.13`.")
         sys.exit("\n".join(lines))
     if not is_inside:
         sys.exit(subprocess.call([sys.executable, "-m", "venv", str(VENV)]))

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distributions
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import create_venv
 import pytest
@@ -17,17 +18,18 @@ from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parent.parent
 CONSTRAINTS = ROOT / "constraints.txt"
-# Python's name for each system, and uv's for the oldest version of it that we support.
+# `create_venv`'s name for each system, and uv's.
 SYSTEMS = {
     "linux-x86_64": "x86_64-manylinux_2_28",
     "linux-aarch64": "aarch64-manylinux_2_28",
     "win-amd64": "x86_64-pc-windows-msvc",
     "win-arm64": "aarch64-pc-windows-msvc",
-    "win32": "i686-pc-windows-msvc",
     "macosx-x86_64": "x86_64-apple-darwin",
     "macosx-arm64": "aarch64-apple-darwin",
+    "32-bit": "i686-pc-windows-msvc",
+    "old-macosx-arm64": "aarch64-apple-darwin",
+    "old-linux": "x86_64-manylinux_2_17",
 }
-OLDEST_MACOS = "13.0"
 PYTHONS = [(3, 11), (3, 12), (3, 13), (3, 14)]
 COMPUTERS = list(product(PYTHONS, SYSTEMS))
 REFUSED = [computer for computer in COMPUTERS if create_venv.refusal(*computer)]
@@ -46,7 +48,8 @@ def resolve(tmp_path):
         command = [sys.executable, "-m", "uv", "pip", "compile", ROOT / "pyproject.toml", *options]
         command += ["--only-binary=:all:", "--no-annotate", "--no-python-downloads"]
         command += [f"--python-platform={SYSTEMS[system]}", f"--python-version={major}.{minor}.0"]
-        variables = os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS}
+        macos = "12.0" if system.startswith("old") else "13.0"
+        variables = os.environ | {"MACOSX_DEPLOYMENT_TARGET": macos}
         # In the clone, uv would also obey [tool.uv], and pip does not.
         return subprocess.run(
             command, cwd=tmp_path, env=variables, capture_output=True, encoding="utf-8"
@@ -74,7 +77,7 @@ def test_every_computer_that_is_not_refused_gets_pinned_wheels(resolve):
 @pytest.mark.install
 def test_no_choice_of_versions_would_serve_a_refused_computer(resolve):
     """numba made one beta for Python 3.14 on Intel Macs, and no release."""
-    results = at_once(lambda one: resolve(one, "--prerelease=disallow"), REFUSED)
+    results = at_once(lambda one: resolve(one, "--extra=lab", "--prerelease=disallow"), REFUSED)
     for computer, result in results.items():
         assert "no usable wheels" in " ".join(result.stderr.split()), (computer, result.stdout)
 
@@ -123,9 +126,31 @@ def test_the_accepted_pythons_are_those_that_the_package_declares():
         )
 
 
+@pytest.mark.parametrize(
+    ("kind", "machine", "version", "system"),
+    [
+        ("darwin", "arm64", "12.7.6", "old-macosx-arm64"),
+        ("darwin", "arm64", "13.0", "macosx-arm64"),
+        ("darwin", "x86_64", "10.16", "macosx-x86_64"),
+        ("linux", "x86_64", "2.9", "old-linux"),
+        ("linux", "x86_64", "", "old-linux"),
+        ("linux", "x86_64", "2.28", "as built"),
+        ("win32", "ARM64", "", "as built"),
+    ],
+)
+def test_a_system_is_recognised(kind, machine, version, system, monkeypatch):
+    reports = SimpleNamespace(
+        machine=lambda: machine, mac_ver=lambda: (version,), libc_ver=lambda: ("", version)
+    )
+    monkeypatch.setattr(create_venv, "platform", reports)
+    monkeypatch.setattr(create_venv, "sys", SimpleNamespace(platform=kind, maxsize=2**63 - 1))
+    monkeypatch.setattr(create_venv, "sysconfig", SimpleNamespace(get_platform=lambda: "as built"))
+    assert create_venv.this_system() == system
+
+
 def test_a_refused_python_gets_no_environment_for_pip_to_start_in(tmp_path, monkeypatch):
     monkeypatch.setattr(create_venv, "VENV", tmp_path / ".venv")
-    monkeypatch.setattr(create_venv, "this_system", lambda: "win32")
-    with pytest.raises(SystemExit, match="Use a 64-bit Python"):
+    monkeypatch.setattr(create_venv, "this_system", lambda: "32-bit")
+    with pytest.raises(SystemExit, match="Use a 64-bit one"):
         create_venv.main()
     assert list(tmp_path.iterdir()) == []
