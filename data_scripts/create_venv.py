@@ -3,6 +3,7 @@
 It runs before anything is installed, and maybe on an old Python, so it uses no new syntax.
 """
 
+import argparse
 import platform
 import re
 import subprocess
@@ -50,6 +51,7 @@ def numbers(version):
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__).parse_args()
     is_inside = Path(sys.prefix).resolve() == VENV.resolve()
     reason = refusal(sys.version_info[:2], this_system())
     if reason:

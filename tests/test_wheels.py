@@ -149,6 +149,7 @@ def test_a_system_is_recognised(kind, machine, version, system, monkeypatch):
 
 
 def test_a_refused_python_gets_no_environment_for_pip_to_start_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["create_venv.py"])
     monkeypatch.setattr(create_venv, "VENV", tmp_path / ".venv")
     monkeypatch.setattr(create_venv, "this_system", lambda: "32-bit")
     with pytest.raises(SystemExit, match="Use a 64-bit one"):
