@@ -6,7 +6,9 @@ import pickle
 import numpy as np
 import pytest
 import skimage.data
+from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
+from skimage.feature import match_template
 
 from eyelab import EyeLocator, EyeTracker, LabelMapDetector
 from eyelab.cascade.locator import Face
@@ -14,6 +16,7 @@ from eyelab.geometry import place_eyes
 from eyelab.metrics import eye_error
 from eyelab.resample import resize
 from eyelab.video import BlinkDetector, OneEuroFilter, face_openness
+from eyelab.video.cuts import HEAD, likeness
 from eyelab.video.practice import RATE, add_noise, paste_head, practice_clip
 from eyelab.video.templates import align, correlation, cut_template
 
@@ -122,6 +125,46 @@ def test_people_who_cross_keep_their_numbers(shoot, behind):
     answers = track(frames)
     first, last = ({face.track: face.eyes[0, 0] < 200 for face in answers[n]} for n in (0, -1))
     assert first == {1: True, 2: False} and last == {1: False, 2: True}
+
+
+@pytest.mark.parametrize("x", [200, 120], ids=["in the same place", "elsewhere"])
+def test_a_cut_to_another_person_starts_a_new_track(shoot, unseen_faces, rng, x):
+    pairs = rng.integers(len(unseen_faces), size=(24, 2)).tolist()
+    pairs = [(a, b) for a, b in pairs if unseen_faces.persons[a] != unseen_faces.persons[b]]
+    tracker, renumbered = EyeTracker(), []
+    for a, b in pairs:
+        frames = [shoot((a, at(200, 48)))] * 3 + [shoot((b, at(x, 48)))] * 2
+        found = numbers(track([add_noise(frame, 4, rng) for frame in frames], tracker))
+        assert found[-1]
+        renumbered.append(not set(found[2]) & {*found[3], *found[4]})
+    assert np.mean(renumbered) >= 0.9
+
+
+def test_another_person_after_a_gap_in_time_starts_a_new_track(shoot):
+    tracker, one, another = EyeTracker(), shoot((0, at(200))), shoot((20, at(200)))
+    calls = [(one, 0), (one, 0.03), (one, 3), (one, 3.03), (another, 6)]
+    assert numbers(tracker.update(*call) for call in calls) == [[1], [1], [1], [1], [2]]
+
+
+@pytest.mark.parametrize("photo", [0, 20, 70])
+def test_neither_a_lamp_nor_a_passing_hand_splits_a_track(shoot, photo, rng):
+    face = shoot((photo, at(200, 48)))
+    lit = [0.25 * face] * 4 + [np.linspace(0.3, 1.5, 400) * face] * 4
+    passing = [np.where(abs(np.arange(400) - x) < 45, 150, face) for x in range(40, 400, 30)]
+    for frames in (lit, passing):
+        found = numbers(track([add_noise(frame, 3, rng) for frame in frames]))
+        assert found[0] == found[-1] == [1]
+
+
+def test_likeness_is_the_better_half_of_scikit_image_s_patch_matches(shoot):
+    a, b = (HEAD.cut(shoot((n, at(200)))[None], at(200)[None])[0][0] for n in (0, 20))
+    first, second = (np.log(head + 8.0) - gaussian_filter(np.log(head + 8.0), 6) for head in (a, b))
+    matches = [
+        match_template(second[y:, x:][:20, :20], first[y + 4 :, x + 4 :][:12, :12]).max()
+        for y in range(0, 37, 7)
+        for x in range(0, 29, 7)
+    ]
+    assert likeness(a, b) == pytest.approx(np.sort(matches)[15:].mean(), abs=1e-3)
 
 
 def test_max_faces_keeps_one_face_until_a_much_larger_one_comes(shoot):

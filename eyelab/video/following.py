@@ -18,6 +18,7 @@ from eyelab.cascade.additions.refiner import refine_eyes
 from eyelab.cascade.locator import EyeLocator, Face
 from eyelab.images import image_size
 from eyelab.video.blinks import OpennessCalibration
+from eyelab.video.cuts import Appearance
 from eyelab.video.smoothing import OneEuroFilter, smoothing_factor
 from eyelab.video.templates import align, correlation, cut_template, half_correlation
 
@@ -97,13 +98,16 @@ def eyes_seen(sighting: Sighting | None) -> int:
 class Track:
     """What is known of one face: where it was, how it moves, and how it looks."""
 
-    def __init__(self, number: int, first: Sighting, seconds: float, smooth: OneEuroFilter) -> None:
+    def __init__(
+        self, number: int, first: Sighting, frame: Image, seconds: float, smooth: OneEuroFilter
+    ) -> None:
         self.number, self.last = number, first
         self.smooth, self.calibrate = smooth, OpennessCalibration()
         eyes = first.face.eyes
         # `clear` is from the last time that the face finder saw the whole face.
         self.motion = self.clear = Motion(seconds, eyes, math.dist(*eyes.tolist()), np.zeros(2))
         self.recent, self.lasting = first.template.astype(float), first.template.astype(float)
+        self.appearance = Appearance(frame, eyes, seconds)
         self.proved_at = self.believed_at = seconds
         self.is_lost = self.is_certain = False
 
@@ -111,7 +115,12 @@ class Track:
         """The face in this frame, or None if it is not near where it was expected."""
         guess = self.motion.expected(seconds)
         refined = self._refine(locator, frame, guess)
-        if refined and seconds - self.clear.seconds <= VERIFY_EVERY:
+        is_fresh = seconds - self.clear.seconds <= VERIFY_EVERY
+        if (
+            refined
+            and is_fresh
+            and self.appearance.accept_if_alike(frame, refined.face.eyes, seconds)
+        ):
             return refined
         verified = self._verify(locator, frame, guess)
         if refined and verified and self._within(AGREEMENT, refined.face.eyes, verified.face.eyes):
@@ -121,6 +130,19 @@ class Track:
             return verified
         # The networks take a half-covered face for a turned one, and misplace its hidden eye.
         return max(self._align(locator, frame, guess, seconds), verified, key=eyes_seen)
+
+    def recognise(self, sighting: Sighting, frame: Image, seconds: float, patience: float) -> bool:
+        """Compare a clear `sighting` with the face's appearance. False if it is somebody else."""
+        face, _, step = sighting
+        if step not in ("verify", "search") or eyes_seen(sighting) < 2 or face.score < CERTAIN:
+            return True
+        is_after_gap = seconds - self.motion.seconds > patience
+        # Beside a hand, eyes that count as visible may be misplaced. So look where they were, too.
+        places = face.eyes, self.motion.expected(seconds)
+        if all(self.appearance.differs(frame, eyes, seconds, is_after_gap) for eyes in places):
+            return False
+        self.appearance.accept(frame, face.eyes, seconds)
+        return True
 
     def mismatch(self, sighting: Sighting, seconds: float) -> float:
         """How badly `sighting` fits this track, by its looks, size and position. 0 is perfect."""

@@ -1,5 +1,7 @@
 """Template matching: following a face by how it looked, while the face finder is unsure of it."""
 
+import math
+
 import numpy as np
 
 from eyelab.arrays import Floats, Image
@@ -18,8 +20,9 @@ def cut_template(frame: Image, eyes: Floats) -> Image:
 
 def standardised(template: Image | Floats) -> Floats:
     """`template` with a mean of 0 and a standard deviation of nearly 1, or of 0 if it is flat."""
-    centred = template - template.mean()
-    return centred / np.sqrt(np.vdot(centred, centred) / centred.size + 1)
+    values = template.astype(float)
+    values -= values.sum() / values.size  # `mean` takes twice as long, and this runs every frame
+    return values / math.sqrt(np.vdot(values, values) / values.size + 1)
 
 
 def correlation(a: Image | Floats, b: Image | Floats) -> float:

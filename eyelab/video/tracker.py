@@ -22,6 +22,7 @@ MAX_MISMATCH = 1.0  # for a face that a search finds to be one that was lost
 CLOSE_MATCH = 0.5  # for it to be one that is being aligned somewhere else
 MUCH_LARGER = 1.3  # than a known face, for a new one to take its place under `max_faces`
 HIDING = 1.7  # eye distances within which a face with a hidden eye is taken to be behind another
+TOUCHING = 2.2  # eye distances within which one head may cover a part of another
 ROUNDING = 0.002  # seconds by which a file's time stamps may be off
 
 Seen = dict[Track, Sighting]
@@ -118,7 +119,8 @@ class EyeTracker:
         ]
         seen = self._follow(frame)
         if found := self._search(frame, seen):
-            self._add(self._match(found, seen), seen)
+            self._add(self._match(found, seen), frame, seen)
+        self._renumber_strangers(frame, seen)
         for track in self.tracks:
             track.is_lost = track not in seen
         faces = [track.accept(sighting, seconds, self._size) for track, sighting in seen.items()]
@@ -179,7 +181,7 @@ class EyeTracker:
                 del limits[track]
         return list(new.values())
 
-    def _add(self, new: list[Sighting], seen: Seen) -> None:
+    def _add(self, new: list[Sighting], frame: Image, seen: Seen) -> None:
         """Start a track for each `new` face, as far as the locator's `max_faces` allows."""
         for sighting in new:
             if len(self.tracks) >= (self.locator.max_faces or math.inf):
@@ -189,16 +191,30 @@ class EyeTracker:
                 self.tracks.remove(least)
                 seen.pop(least, None)
             smooth = OneEuroFilter(self.min_cutoff, self.beta)
-            self.tracks.append(Track(next(self._numbers), sighting, self._seconds, smooth))
+            self.tracks.append(Track(next(self._numbers), sighting, frame, self._seconds, smooth))
             seen[self.tracks[-1]] = sighting
+
+    def _renumber_strangers(self, frame: Image, seen: Seen) -> None:
+        """End each track that has come to follow somebody else, who gets a new one."""
+        for track, sighting in list(seen.items()):
+            if track.recognise(sighting, frame, self._seconds, self.patience):
+                continue
+            others = (other for other in seen.values() if other is not sighting)
+            if all(_apart(sighting, other) > TOUCHING for other in others):
+                self.tracks.remove(track)
+                self._add([seen.pop(track)], frame, seen)
 
 
 def _size(eyes: Floats) -> float:
     return math.dist(*eyes.tolist())
 
 
+def _apart(a: Sighting, b: Sighting) -> float:
+    """The distance between two faces, in the larger one's eye distances."""
+    distance = math.dist(face_centre(a.face.eyes), face_centre(b.face.eyes))
+    return distance / max(_size(a.face.eyes), _size(b.face.eyes))
+
+
 def _overlap(a: Sighting, b: Sighting) -> bool:
     """Whether two sightings are too close together to be two faces."""
-    apart = math.dist(face_centre(a.face.eyes), face_centre(b.face.eyes))
-    limit = SAME_FACE if eyes_seen(a) == eyes_seen(b) == 2 else HIDING
-    return apart < limit * max(_size(a.face.eyes), _size(b.face.eyes))
+    return _apart(a, b) < (SAME_FACE if eyes_seen(a) == eyes_seen(b) == 2 else HIDING)
