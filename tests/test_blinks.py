@@ -101,6 +101,22 @@ def test_dips_count_at_any_level_and_noise_does_not(rate, rng):
         assert [blink.start for blink in found] == pytest.approx(moments, abs=0.1)
 
 
+@pytest.mark.parametrize(
+    ("log_odds", "starts"),
+    [
+        ([8, 8, 8, 8, 2, 0.5, 2, *[4] * 9], [4]),  # a blink on the way to the keyboard
+        ([8, 8, 8, 8, 5, 3, 2.5, *[3.5] * 9], []),  # the same look, with no blink
+        ([7, 7, 7, 7, 1, 1, 3, 6, 6.5, 1, 1, 6, 7], [4, 9]),  # a double blink
+        ([11, 11, 11, 11, 0, 3.5, 3.5, 4, 7, 11], [4]),  # lids that open slowly count once
+    ],
+)
+def test_dips_that_do_not_return_to_their_level(log_odds, starts):
+    detector, blinks = BlinkDetector(), []
+    for number, value in enumerate(log_odds):
+        blinks += detector.update([replace(face_of("o"), openness=expit([value] * 2))], number / 16)
+    assert [16 * blink.start for blink in blinks] == starts
+
+
 def test_a_blink_that_a_long_exposure_smears_is_found_by_its_dip_alone():
     frames = practice_clip().frames[:45] / 255
     frames[32] = frames[29]  # so the lids are shut for two thirds of one exposure

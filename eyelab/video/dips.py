@@ -11,7 +11,7 @@ from typing import NamedTuple
 DEPTH = 3.0  # in log-odds: the least fall of a dip, as the mean of both eyes
 FRACTION = 0.5  # of the level: very clear eyes waver by more, so their dip must be deeper
 EACH_EYE = 0.3  # of that mean, by which each eye must fall. Otherwise it is a wink, or a shadow
-RECOVERY = 0.4  # of the deepest fall: the dip ends when less than this is left
+RECOVERY = 0.6  # of the deepest fall: a rise of this much ends the dip, and so does one of DEPTH
 MEMORY = 0.27  # seconds before a dip, whose median is the level. A blink is sudden
 LONGEST_DIP = 0.4  # seconds. Lids that stay lower for longer are a look downwards, or a smile
 
@@ -39,12 +39,17 @@ class DipFinder:
         dip, self._dip, ended = self._dip, None, None
         if dip is None or seconds - dip.start > LONGEST_DIP:
             self._dip = self._begin(seconds, left, right)
-        elif (fall := dip.level - (left + right) / 2) < RECOVERY * dip.deepest:
+        elif self._has_risen(dip, fall := dip.level - (left + right) / 2):
             ended = dip.start
+            self._recent.clear()  # or this dip would lower the level, and hide a second blink
         else:
             self._dip = dip._replace(deepest=max(dip.deepest, fall))
         self._recent.append((seconds, left, right))
         return ended
+
+    def _has_risen(self, dip: Dip, fall: float) -> bool:
+        """Lids need not return to their level, since people often blink as they look down."""
+        return dip.deepest - fall > min(RECOVERY * dip.deepest, self.depth)
 
     def _begin(self, seconds: float, left: float, right: float) -> Dip | None:
         """A new dip, if both eyes have fallen far enough below their level."""
