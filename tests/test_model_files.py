@@ -8,7 +8,7 @@ import pytest
 
 from eyelab import EyeLocator, LabelMapDetector, storage
 from eyelab.estimator import MODELS
-from eyelab.metrics import eye_error, score_boxes
+from eyelab.metrics import eye_error
 from eyelab.storage import FORMAT_VERSION, ModelFileError
 
 FORMATS = Path(__file__).with_name("formats")
@@ -47,7 +47,7 @@ def test_every_released_format_opens_and_gives_its_old_answers(
     answers = json.loads((FORMATS / f"answers-{version}.json").read_text(encoding="utf-8"))
     detector = LabelMapDetector.load(FORMATS / f"detector-{version}.npz")
     boxes = detector.predict(unseen_strips.images[:4])
-    assert score_boxes(answers["boxes"], boxes, min_iou=0.9).matched == 8
+    assert np.abs(np.subtract(boxes, answers["boxes"])).sum() <= 1  # a CPU may round otherwise
     locator = EyeLocator.load(FORMATS / f"locator-{min(version, 2)}.npz")  # 3 holds the same
     eyes = locator.predict(unseen_faces.images[:4])
     # Version 1 searched at other scales, so its guesses differ, and the eyes by under a pixel.

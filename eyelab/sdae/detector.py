@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any, Self
@@ -347,8 +346,9 @@ class LabelMapDetector(Estimator):
     def _read(self, frame: Image) -> MapAndBoxes:
         self._require_fitted()
         check_switches(self, "subpixel", "fixed_frame")
+        check_range("threshold", self.threshold, 0, 1)
         if self.checker_ and not self.fixed_frame:
-            steps = self._draw_map, partial(self._find_boxes, threshold=self.threshold)
+            steps = self._draw_map, self._find_boxes, self.threshold
             is_tight = min(self.box_scale_.tolist()) < 1  # such a box must be placed more exactly
             return search_scales(frame, self.frame_size_[0], *steps, self.checker_, is_tight)
         merged = self._draw_map(self._shrink(frame))
@@ -668,7 +668,7 @@ class LabelMapDetector(Estimator):
             arrays = {**arrays, "box_scale": OURS}
             if component("checker", arrays) and not parameters["fixed_frame"]:
                 # Their search used the square of the stored threshold.
-                parameters = parameters | {"threshold": round(parameters["threshold"] ** 2, 4)}
+                parameters = parameters | {"threshold": round(parameters["threshold"] ** 2, 12)}
         return parameters, arrays
 
     def _from_arrays(self, arrays: Arrays) -> None:

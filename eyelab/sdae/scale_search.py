@@ -39,14 +39,16 @@ def search_scales(
     frame: Image,
     usual_width: int,
     draw_map: Callable[[Image], Floats],
-    find_boxes: Callable[[Floats], Floats],
+    find_boxes: Callable[[Floats, float], Floats],
+    threshold: float,
     checker: Network,
     always_check: bool,
 ) -> MapAndBoxes:
     """The best one or two eyes at any of the ZOOMS, with the map in which they were seen.
 
-    `draw_map` turns a shrunken frame into its label map, and `find_boxes` gives that map's boxes.
-    Two very clear blobs are taken as they are, unless `always_check`: the checker is more exact.
+    `draw_map` turns a shrunken frame into its label map, and `find_boxes` gives that map's boxes
+    at a threshold. Two very clear blobs are taken as they are, unless `always_check`: the checker
+    is more exact.
     """
     size = image_size(frame)
     maps: list[Floats] = []
@@ -54,13 +56,13 @@ def search_scales(
     for zoom in ZOOMS:
         small_size = zoomed_size(size, zoom * usual_width)
         label_map = draw_map(shrink(frame, small_size))
-        found = find_boxes(label_map)
-        proposals = scale_boxes(found, small_size, size)
         if zoom == 1:
             first_map = label_map
-            if not always_check and _is_sure_pair(label_map, found, USUAL_DISTANCE * usual_width):
-                return MapAndBoxes(label_map, proposals)
+            clear = find_boxes(label_map, math.sqrt(threshold))  # stricter, as nothing checks them
+            if not always_check and _is_sure_pair(label_map, clear, USUAL_DISTANCE * usual_width):
+                return MapAndBoxes(label_map, scale_boxes(clear, small_size, size))
             frame = _stretch_if_faint(frame, resize(frame, small_size))  # for the checker too
+        proposals = scale_boxes(find_boxes(label_map, threshold), small_size, size)
         if len(proposals):
             checked, their_odds = _check_twice(checker, frame, proposals)
             boxes, log_odds = np.vstack([boxes, checked]), np.append(log_odds, their_odds)
