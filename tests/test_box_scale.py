@@ -71,6 +71,9 @@ def test_a_box_that_the_frame_cuts_off_keeps_its_eyes_centre():
     # The whole box would be 110 by 70 around (30, 100).
     half = stretch_boxes(np.array([[0.0, 65, 85, 135]]), OURS, OURS / 2, (480, 268))
     assert half.tolist() == [pytest.approx([2.5, 82.5, 57.5, 117.5])]
+    # In a frame 50 high, it is cut at the top and at the bottom.
+    half = stretch_boxes(np.array([[100.0, 0, 210, 50]]), OURS, OURS / 2, (480, 50))
+    assert half.tolist() == [pytest.approx([127.5, 7.5, 182.5, 42.5])]
     assert stretch_boxes(np.empty((0, 4)), OURS, OURS / 2, (9, 9)).shape == (0, 4)
 
 

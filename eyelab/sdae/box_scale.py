@@ -54,7 +54,9 @@ def stretch_boxes(boxes: Floats, old_scale: Floats, new_scale: Floats, size: Siz
     # A box that the frame cuts off is first completed, or its centre would not be the eye's.
     sides, usual = boxes[:, 2:] - boxes[:, :2], old_scale * EYE_BOX
     missing = usual * (sides / usual).max(axis=1, keepdims=True) - sides
-    whole = boxes + _are_cut(boxes, size) * np.hstack([-missing, missing])
+    are_cut = _are_cut(boxes, size)
+    missing /= 1 + (are_cut[:, :2] & are_cut[:, 2:])  # two opposite edges share what is missing
+    whole = boxes + are_cut * np.hstack([-missing, missing])
     growth = (whole[:, 2:] - whole[:, :2]) * (new_scale / old_scale - 1) / 2
     stretched = clip_boxes(whole + np.hstack([-growth, growth]), size)
     return stretched[(stretched[:, 2:] - stretched[:, :2] >= 1).all(axis=1)]
