@@ -71,6 +71,7 @@ def test_crops_are_saved_for_each_face_and_never_searched_or_replaced_unasked(ru
     assert run(*words, "--overwrite")[1] == table
     assert run(*words, "--overwrite", "--set=max_faces=1")[0] == 0
     assert crops() == [names[0], *names[2:]]
+    assert len(rows_of(run("locate", "photos/faces")[1])) == 3  # it holds nothing else
 
 
 def test_a_row_for_each_face_and_for_an_image_with_none(run, unseen_faces):

@@ -13,7 +13,7 @@ from pathlib import Path
 import PIL.Image
 
 from eyelab.batch import map_files, map_paths
-from eyelab.cli.copies import Copies, name_below, own_ending
+from eyelab.cli.copies import CROP_NAME, Copies, name_below, own_ending
 from eyelab.cli.formats import Record, choose_format, face_record, write_json, write_table
 from eyelab.cli.messages import FAILED, explain, say
 from eyelab.cli.models import batch_options, only_model, ready_model
@@ -104,7 +104,8 @@ def _gather(given: Sequence[Path], counts: Counter[str], quiet: bool) -> list[Pa
                 fail(f"there is no file or folder {match}" if is_missing else explain(error))
                 continue
             images = [file for file in files if _kind(file) in IMAGE_SUFFIXES]
-            others.update(kind for kind in map(_kind, files) if kind not in IMAGE_SUFFIXES)
+            images = images or [file for file in files if CROP_NAME.fullmatch(file.name)]
+            others.update(map(_kind, sorted(set(files) - set(images))))
             if not images:
                 fail(f"{match} is a folder with no images in it")
             paths += images
