@@ -38,8 +38,9 @@ pins: .venv/installed-for-tests
 		--only-binary :all: --emit-build-options --no-annotate --no-python-downloads --quiet \
 		--custom-compile-command "make pins" --output-file constraints.txt $(PINS)
 
+# A working .venv keeps its Python, whatever PYTHON is.
 .venv/installed: pyproject.toml constraints.txt
-	$(if $(wildcard $(BIN)/pip),$(BIN)/python,$(PYTHON)) data_scripts/create_venv.py
+	$(if $(shell $(BIN)/python -m pip --version 2>/dev/null),$(BIN)/python,$(PYTHON)) data_scripts/create_venv.py
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[lab]"
 	touch $@
 

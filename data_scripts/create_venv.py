@@ -50,6 +50,18 @@ def numbers(version):
     return tuple(int(part) for part in re.findall(r"\d+", version))
 
 
+def is_of_another_python():
+    """Whether .venv was begun with another Python. `venv` would mix the two, and say nothing."""
+    if not (VENV / "pyvenv.cfg").exists():
+        return False
+    python = VENV / ("Scripts" if sys.platform == "win32" else "bin") / "python"
+    compare = "import sys; sys.exit(sys.version != sys.argv[1])"
+    try:
+        return subprocess.call([str(python), "-c", compare, sys.version]) != 0
+    except OSError:  # that Python has been uninstalled
+        return True
+
+
 def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
     is_inside = Path(sys.prefix).resolve() == VENV.resolve()
@@ -59,6 +71,8 @@ def main():
         if is_inside:
             lines.append("Delete the folder .venv, which was made with it.")
         sys.exit("\n".join(lines))
+    if is_of_another_python():
+        sys.exit("The folder .venv was made with another Python. Delete it, and start again.")
     if not is_inside:
         sys.exit(subprocess.call([sys.executable, "-m", "venv", str(VENV)]))
 

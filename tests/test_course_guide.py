@@ -148,6 +148,7 @@ def test_a_hubs_students_get_the_courses_variant_and_no_dead_link(course, tmp_pa
 
 def test_the_bundles_readme_is_for_students_and_offers_only_what_is_there(course):
     with zipfile.ZipFile(course.bundle) as bundle:
+        assert "eyelab-course/data_scripts/create_venv.py" in bundle.namelist()
         readme, makefile = (
             bundle.read(f"eyelab-course/{n}").decode() for n in ("README.md", "Makefile")
         )

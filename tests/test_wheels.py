@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import venv
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distributions
 from itertools import product
@@ -155,3 +156,20 @@ def test_a_refused_python_gets_no_environment_for_pip_to_start_in(tmp_path, monk
     with pytest.raises(SystemExit, match="Use a 64-bit one"):
         create_venv.main()
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a shell script stands for the other Python")
+@pytest.mark.parametrize("other", ["#!/bin/sh\nexit 1", None], ids=["installed", "uninstalled"])
+def test_two_pythons_are_not_mixed_in_one_environment(other, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["create_venv.py"])
+    monkeypatch.setattr(create_venv, "VENV", tmp_path)
+    assert not create_venv.is_of_another_python()
+    venv.create(tmp_path, symlinks=True)  # without pip, as Debian leaves it without python3-venv
+    assert not create_venv.is_of_another_python()
+    python = tmp_path / "bin" / "python"
+    python.unlink()
+    if other:
+        python.write_text(other, "utf-8")
+        python.chmod(0o755)
+    with pytest.raises(SystemExit, match="another Python"):
+        create_venv.main()
