@@ -115,12 +115,7 @@ class Track:
         """The face in this frame, or None if it is not near where it was expected."""
         guess = self.motion.expected(seconds)
         refined = self._refine(locator, frame, guess)
-        is_fresh = seconds - self.clear.seconds <= VERIFY_EVERY
-        if (
-            refined
-            and is_fresh
-            and self.appearance.accept_if_alike(frame, refined.face.eyes, seconds)
-        ):
+        if refined and seconds - self.clear.seconds <= VERIFY_EVERY:
             return refined
         verified = self._verify(locator, frame, guess)
         if refined and verified and self._within(AGREEMENT, refined.face.eyes, verified.face.eyes):
@@ -131,18 +126,24 @@ class Track:
         # The networks take a half-covered face for a turned one, and misplace its hidden eye.
         return max(self._align(locator, frame, guess, seconds), verified, key=eyes_seen)
 
-    def recognise(self, sighting: Sighting, frame: Image, seconds: float, patience: float) -> bool:
-        """Compare a clear `sighting` with the face's appearance. False if it is somebody else."""
+    def stranger(
+        self, locator: EyeLocator, frame: Image, sighting: Sighting, seconds: float, patience: float
+    ) -> Sighting | None:
+        """Somebody else's face, if that is what `sighting` shows. Otherwise its look is noted."""
+        if sighting.step == "refine":
+            if self.appearance.accept_if_alike(frame, sighting.face.eyes, seconds):
+                return None
+            sighting = self._verify(locator, frame, sighting.face.eyes) or sighting
         face, _, step = sighting
         if step not in ("verify", "search") or eyes_seen(sighting) < 2 or face.score < CERTAIN:
-            return True
+            return None
         is_after_gap = seconds - self.motion.seconds > patience
         # Beside a hand, eyes that count as visible may be misplaced. So look where they were, too.
         places = face.eyes, self.motion.expected(seconds)
         if all(self.appearance.differs(frame, eyes, seconds, is_after_gap) for eyes in places):
-            return False
+            return sighting
         self.appearance.accept(frame, face.eyes, seconds)
-        return True
+        return None
 
     def mismatch(self, sighting: Sighting, seconds: float) -> float:
         """How badly `sighting` fits this track, by its looks, size and position. 0 is perfect."""

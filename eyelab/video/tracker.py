@@ -197,12 +197,12 @@ class EyeTracker:
     def _renumber_strangers(self, frame: Image, seen: Seen) -> None:
         """End each track that has come to follow somebody else, who gets a new one."""
         for track, sighting in list(seen.items()):
-            if track.recognise(sighting, frame, self._seconds, self.patience):
-                continue
+            stranger = track.stranger(self.locator, frame, sighting, self._seconds, self.patience)
             others = (other for other in seen.values() if other is not sighting)
-            if all(_apart(sighting, other) > TOUCHING for other in others):
+            if stranger and all(_apart(stranger, other) > TOUCHING for other in others):
                 self.tracks.remove(track)
-                self._add([seen.pop(track)], frame, seen)
+                del seen[track]
+                self._add([stranger], frame, seen)
 
 
 def _size(eyes: Floats) -> float:
