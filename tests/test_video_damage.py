@@ -113,12 +113,21 @@ def test_a_stream_that_states_no_length_does_not_end_early_in_silence(tmp_path, 
     )
 
 
-@pytest.mark.parametrize("second_start", [0, 1, 50_000])
-def test_joined_recordings_are_read_one_after_the_other(tmp_path, second_start):
+@pytest.mark.parametrize("start", [0, 99, 50_000])
+def test_joined_recordings_are_read_one_after_the_other(tmp_path, start):
     first = make(tmp_path / "a.ts", seconds=100 + np.arange(COUNT) / 25)
-    second = make(tmp_path / "b.ts", "h264.ts", FRAMES[::-1], second_start + np.arange(COUNT) / 25)
+    times = start + np.arange(COUNT) / 25
+    second = make(tmp_path / "b.ts", "h264.ts", FRAMES[::-1], times)
     (tmp_path / "both.ts").write_bytes(first.read_bytes() + second.read_bytes())
     check_against(plainly(first) + plainly(second), tmp_path / "both.ts", most_lost=5)
+
+
+def test_a_joined_recording_may_give_its_video_another_number(tmp_path):
+    first, second = make(tmp_path / "a.ts"), make(tmp_path / "b.ts", mpegts_start_pid="500")
+    (tmp_path / "both.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    _, frames, video, _ = read_all(tmp_path / "both.ts")
+    assert np.array_equal(frames[-COUNT:], plainly(second)) and len(video.damage) == 1
+    assert len(frames) >= 2 * COUNT - 5
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])

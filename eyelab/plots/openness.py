@@ -58,7 +58,8 @@ class OpennessPlot(Plot):
             axes.broken_barh(bars, (BOTTOM, TOP - BOTTOM), **style)  # type: ignore[arg-type]
 
         shade(person.spans, facecolor="white")
-        blinks, closures = [], []
+        blinks: list[tuple[float, float]] = []
+        closures: list[tuple[float, float]] = []
         for blink in person.blinks:
             # A closure whose end was not seen is drawn for as long as the eyes were.
             end = blink.end or next(end for _, end in person.spans if end >= blink.start)
@@ -79,7 +80,7 @@ class OpennessPlot(Plot):
         edges = np.linspace(0, self.duration, STEPS + 1)
         steps = np.split(np.array(person.openness), np.searchsorted(person.times, edges[1:-1]))
         levels = [np.percentile(one, (25, 50, 75)) if len(one) else [np.nan] * 3 for one in steps]
-        low, median, high = np.transpose(levels)
+        low, median, high = np.array(levels).T
         edges /= self.unit
         axes.stairs(high, edges, baseline=low, fill=True, color=SKY, alpha=0.6)
         axes.stairs(median, edges, baseline=None, color=BLUE, linewidth=1)

@@ -1,5 +1,6 @@
 """Opening a video file with PyAV, and choosing its stream."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,6 +19,7 @@ OPTIONS = {
     "format_whitelist": ",".join([CONTAINERS, *RAW_JPEGS, SOUND]),
     "protocol_whitelist": "none",
     "fflags": "+sortdts",  # read an AVI by its index, so that lost frames do not shift its times
+    "merge_pmt_versions": "1",  # in joined MPEG-TS files, the video may change its number
 }
 STILL_SUFFIXES = IMAGE_SUFFIXES - {".gif"}
 FIRST_PACKETS = 100  # in which a stream must have a second frame, if there are several streams
@@ -81,7 +83,8 @@ def _open_container(path: Path) -> Iterator[Any]:
         # PyAV 15, the last for macOS 13, must be told to accept tags that are not UTF-8.
         tags = {"metadata_errors": "replace"} if av.__version__.startswith("15.") else {}
         try:
-            container = av.open(file, container_options=OPTIONS, **tags)
+            with warnings.catch_warnings(action="ignore"):  # about options for other containers
+                container = av.open(file, container_options=OPTIONS, **tags)
         except (av.FFmpegError, OSError, UnicodeError) as error:
             raise VideoError(f"{path}: not a video file, or a truncated or damaged one") from error
         yield stack.enter_context(container)

@@ -40,6 +40,8 @@ def checked_packets(source: Source) -> Iterator[Any]:
         data = bytes(packet) if is_dense and packet.size else b""
         starts_blank = data.startswith(ZEROS[:8])
         position = (packet.pos or 0) if packet.size else math.inf
+        if source.kind == "mpegts" and last is not None and 0 < position < (last.pos or 0):
+            continue  # the end of the first of two joined files, which FFmpeg may give last
         follows_loss = starts_blank or position > next_break
         while position > next_break:
             next_break = next(breaks, math.inf)

@@ -159,10 +159,10 @@ class _Clock:
             start = self.stream.start_time if lost and self.kind != "avi" else None
             self.origin = stamp - Fraction(counted) if start is None else start * self.tick
             self.stamp = stamp
-        if lost:
-            is_new = not 0 <= stamp - self.stamp < LEAP
-        else:
-            is_new = frame.key_frame and stamp < self.stamp - STEP_BACK
+        jump = stamp - self.stamp
+        # FFmpeg takes a long step back in MPEG-TS for its clock's overflow, and adds 26 hours.
+        is_new = self.kind == "mpegts" and jump > LEAP
+        is_new |= jump < 0 if lost else frame.key_frame and jump < -STEP_BACK
         if is_new:
             self.origin = stamp - Fraction(counted)
         stated = float(stamp - self.origin)
