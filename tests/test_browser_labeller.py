@@ -45,7 +45,7 @@ CELLS = [
     nbformat.v4.new_code_cell("last = 1"),
 ]
 LABELLER, BELOW = 2, 3
-NOTEBOOK_KEYS = [*"xddabm12zycvhlo", "Shift+M", "ArrowUp", "ArrowDown", "Enter", "Delete"]
+NOTEBOOK_KEYS = [*"xab12z", "ArrowUp", "ArrowDown", "Enter", "Delete", *"ddmycvhlo", "Shift+M"]
 
 
 class Page:
@@ -201,7 +201,7 @@ def test_no_key_reaches_the_notebook(lab, approach):
 
 
 def test_a_key_that_means_nothing_to_the_labeller_is_kept_from_the_notebook_too(lab):
-    lab.press("d", "d", "m")
+    lab.press("d", "d", "m", "Escape")
     assert lab.rows() == []
 
 
@@ -292,16 +292,19 @@ def test_keys_and_clicks_sent_ahead_save_only_what_was_seen(lab):
     assert lab.text(".news").count("was not used") == 3
 
 
-def test_names_typed_without_p_cost_no_label(lab):
+def test_names_typed_without_p_neither_add_a_label_nor_cost_one(lab):
     lab.enter("g", "pair")
     lab.settle()
-    lab.enter("p", "Ada")
-    lab.do("Enter")
+    for name in ("stephen", "Paul", "Ada"):
+        lab.press(*name)
+        lab.do("Enter")
+        assert f"would be named “{name}”" in lab.text(".question") and lab.rows() == []
+    lab.do("Delete", "Enter")
     lab.enter("p", "Ben")
     lab.do("ArrowUp")
     before = (lab.folder / "photos" / "labels.csv").read_bytes()
     assert lab.names() == [("pair.png", "Ada"), ("pair.png", "Ben")]
-    for name in ("Felix", "Eric", "Lu", "Joseph", "Max"):
+    for name in ("Joseph", "felix", "xu"):
         lab.do(*name, "Backspace", "Enter")
         assert (lab.folder / "photos" / "labels.csv").read_bytes() == before
     assert "press P first" in lab.text(".news")
@@ -309,7 +312,7 @@ def test_names_typed_without_p_cost_no_label(lab):
     lab.do("x", "Tab")
     assert not lab.widget.evaluate("e => e.contains(document.activeElement)")
     lab.widget.locator(".title").click()
-    lab.do("f", "p", *"Eve", "Enter")
+    lab.do("p", *"Eve", "Enter")
     assert "“Ada” would become “Eve”" in lab.text(".question")
     if folder := os.environ.get("EYELAB_SCREENSHOTS"):
         lab.widget.screenshot(path=Path(folder) / "labeller-question.png")

@@ -267,7 +267,7 @@ KEYS |= {"\n": KEYS.pop("Enter"), "1": ("select", 0), "2": ("select", 1)}
 
 
 def type_text(labeller, text, is_slow_kernel=False):
-    """Send what labeller.js sends when `text` is typed over the picture."""
+    """Send `text` as keys. labeller.js holds some back as a name, so this is the worst case."""
     seen = labeller.view["reply"]
     for box, entry, key in re.findall(r"([pg])(.*)\n?|(.|\n)", text, re.IGNORECASE):
         message = (
@@ -333,8 +333,16 @@ def test_keys_that_lose_nothing_ask_nothing(folder):
     labeller = Labeller(folder)
     assert type_text(labeller, "b12pAda\n")["question"] == ""
     assert len(saved(folder)["c.png"]) == 2 and people(folder) == [("c.png", "Ada")]
-    do(labeller, "remove")
-    assert "no eyes" in type_text(labeller, "x")["status"]
+
+
+@pytest.mark.parametrize(("action", "value"), [("text", "Eve"), ("clear", None)])
+def test_stray_typing_adds_nothing_until_it_is_confirmed(folder, action, value):
+    labeller = Labeller(folder)
+    view = do(labeller, "jump", "c.png")
+    labeller.handle(action, value, view["reply"], typed=True)
+    assert labeller.view["question"] and not list(folder.glob("*labels.csv*"))
+    view = do(labeller, "confirm")
+    assert (view["person"], view["saved"]) == (("Eve", False) if value else ("", True))
 
 
 def test_a_name_on_a_face_that_is_not_accepted_survives_a_restart(folder):

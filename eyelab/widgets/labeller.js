@@ -15,7 +15,7 @@ const LEAVE_THE_FACE = ["accept", "move", "jump", "undo", "face", "choose", "rem
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const HELP =
   "Click an eye to move its mark. Or press 1 or 2 for an eye, and the arrow keys to move it " +
-  "(faster with Shift). Esc gives the keys back to the notebook.";
+  "(faster with Shift). Press letters without Shift. Esc gives the keys back to the notebook.";
 const WAITING = "Waiting for the kernel… If this stays, nothing is saved: rerun the cell.";
 
 function add(parent, tag, properties = {}) {
@@ -95,7 +95,7 @@ function render({ model, el }) {
 
   let awaited = null; // the ticket of the last message, until the kernel has answered it
   let isEdited = false; // the box holds a name that has not been sent
-  let isOpenedByKey = false; // a P has led into the box, and may have been part of a word
+  let openedBy = "mouse"; // or "p", which may have been part of a word; or "text", without a P
 
   // The kernel asks before a `typed` action loses any work.
   function send(action, value = null, typed = false) {
@@ -109,7 +109,7 @@ function render({ model, el }) {
   function sendName() {
     if (!isEdited) return;
     isEdited = false;
-    send("person", person.value, isOpenedByKey);
+    send(openedBy === "text" ? "text" : "person", person.value, openedBy !== "mouse");
   }
 
   function focusPicture() {
@@ -126,11 +126,11 @@ function render({ model, el }) {
 
   person.oninput = () => {
     isEdited = true;
-    aboutName.textContent = "Press Enter to keep this name.";
+    aboutName.textContent = "Press Enter to keep this name, or Esc if it is none.";
   };
   person.onblur = () => {
     sendName();
-    isOpenedByKey = false;
+    openedBy = "mouse";
   };
   for (const box of [person, jump]) {
     box.onkeydown = (event) => {
@@ -145,7 +145,9 @@ function render({ model, el }) {
   }
 
   function onKey(event) {
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    // A capital begins a name, and is no command, unless Caps Lock made it.
+    const isLocked = event.key.length === 1 && event.getModifierState("CapsLock");
+    const key = isLocked ? event.key.toLowerCase() : event.key;
     const button = BUTTONS.find((entry) => entry[1] === key);
     const box = { p: person, g: jump }[key];
     if (button) {
@@ -160,9 +162,15 @@ function render({ model, el }) {
     } else if (key === "1" || key === "2") {
       send("select", key - 1, true);
     } else if (box) {
-      isOpenedByKey = box === person;
+      if (box === person) openedBy = "p";
       box.focus();
       box.select();
+    } else if (key !== "Backspace") {
+      // It is text. In the box, the letters and the Enter that follow cannot act as commands.
+      openedBy = "text";
+      person.focus();
+      person.value = ["Dead", "Process"].includes(key) ? "" : event.key;
+      person.oninput();
     }
   }
 

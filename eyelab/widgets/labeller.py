@@ -4,8 +4,8 @@ The browser only reports clicks and keys, and draws what the kernel has saved. T
 are numbered, and each message says which reply was on the screen. So however slow the kernel is,
 it knows what the user has seen.
 
-A letter may be part of a name that is typed without P first. So a key that would lose work only
-asks a question, and the answer is Delete, which no text contains.
+A name may be typed without P first. So such text, and a key that would lose work, only asks a
+question, and the answer is Delete, which no text contains.
 """
 
 from collections.abc import Callable
@@ -184,6 +184,8 @@ class Labeller(Live, anywidget.AnyWidget):
         self._change(self._photo.with_face(replace(face, person=name, row=row)))
         if face.row and face.person:
             self._tell(f"In {self._name}, the name “{face.person}” is now “{name}”.")
+
+    _on_text = _on_person  # a name that was typed without P, once it is confirmed
 
     def _on_accept(self, _: None) -> None:
         """Save the current face alone. Go on to the photo's next guess, or to the next photo."""

@@ -30,16 +30,18 @@ class Question(NamedTuple):
 
 
 def loss(action: str, value: Any, photo: Photo) -> str:
-    """What `action` would take away from the labels or the guesses; "" if it takes nothing."""
+    """What harm `action` would do if it came from stray typing; "" if none."""
     face = photo.face
-    if action == "clear" and (len(face.eyes) or len(photo.faces) > 1):
-        return "X would remove every face in this photo"
+    if action == "clear":
+        return "X would save this photo as having no eyes"
     if action == "remove" and not face.is_blank:
         return "R would remove this face"
     if action == "undo":
         return "U would take back the last change"
     if action == "person" and face.person and face.person != value.strip():
         return f"The name “{face.person}” would become “{value.strip()}”"
+    if action == "text":
+        return f"This face would be named “{value.strip()}”"
     if action == "select" and face.row and value >= len(face.eyes):
         return f"{value + 1} would add an eye to a saved label"
     return ""
