@@ -6,10 +6,12 @@ import io
 import json
 import re
 import shutil
+import sys
 import zipfile
 from pathlib import Path
 
 import PIL.Image
+import pytest
 from nbformat import v4
 from submissions import filled_in
 
@@ -22,6 +24,7 @@ SECRET = "a secret for the tests"
 ASSIGNMENTS = read_assignments(CLONE, SECRET)
 A1 = ASSIGNMENTS[0]
 LINK = re.compile(r"""(?:\]\(|(?:href|src)=")(?!\w+:)([^)#"]+)""")
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
 
 
 def cell(notebook, name):

@@ -21,6 +21,7 @@ from course_helpers import (
     eyelab_course,
     feedback,
     hand_in,
+    needs_linux,
     rows,
     solved,
     with_body,
@@ -47,6 +48,7 @@ def course(new_course):
     return new_course()
 
 
+@needs_linux
 @pytest.mark.parametrize("assignment", ASSIGNMENTS, ids=lambda each: each.prefix)
 def test_the_gradebook_gives_all_to_the_model_none_to_a_blank_and_less_to_mistakes(
     assignment, course, tmp_path
@@ -75,6 +77,7 @@ def test_the_gradebook_gives_all_to_the_model_none_to_a_blank_and_less_to_mistak
         assert blank.score == 0 and not blank.needs_manual_grade
 
 
+@needs_linux
 def test_a_different_right_solution_passes_however_untidy(course, tmp_path):
     answers = {name: question.other for name, question in A1.questions.items()}
     warning = "    i = np.arange ==>     print('a warning', file=sys.stderr); i = np.arange"
@@ -94,6 +97,7 @@ def test_a_different_right_solution_passes_however_untidy(course, tmp_path):
     assert feedback(course, "ada").count("<img") == 2, "figures that were not saved are redrawn"
 
 
+@needs_linux
 class TestAMixedClass:
     """One export, marked once."""
 
@@ -300,6 +304,7 @@ def test_students_need_no_nbgrader_and_instructors_are_told_how_to_get_it():
     assert result.returncode == 2 and '".[lab,course]"' in result.stderr
 
 
+@needs_linux
 def test_a_numpy_number_on_a_tests_last_line_is_its_score(course, tmp_path):
     path = course.notebook("source", A1.name)
     source = nbformat.read(path, 4)
@@ -309,6 +314,7 @@ def test_a_numpy_number_on_a_tests_last_line_is_its_score(course, tmp_path):
     assert automatic_marks(course, "ada") == A1_MARKS | {"dome_map": 1.5}
 
 
+@needs_linux
 def test_nobody_is_marked_where_the_model_solution_fails(course, tmp_path):
     path = course.notebook("source", A1.name)
     source = nbformat.read(path, 4)
@@ -319,6 +325,7 @@ def test_nobody_is_marked_where_the_model_solution_fails(course, tmp_path):
     assert not course.marks(A1.name).exists()
 
 
+@needs_linux
 def test_mistaken_commands_are_told_why_and_change_nothing(course, tmp_path, capsys):
     (tmp_path / "empty").mkdir()
     photos = hand_in(tmp_path / "photos", {"2024/beach.jpg": b"JFIF", "work/plan.pdf": b"%PDF"})
@@ -346,6 +353,7 @@ def test_mistaken_commands_are_told_why_and_change_nothing(course, tmp_path, cap
     assert "gradebook.db: file is not a database" in capsys.readouterr().err
 
 
+@needs_linux
 def test_the_benchmark_marks_a_small_class(course, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(grading_time, "SECRET", SECRET)
     monkeypatch.setattr(grading_time, "KINDS", {"wrong": 1})

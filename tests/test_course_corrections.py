@@ -26,6 +26,7 @@ from course_helpers import (
     feedback,
     give,
     hand_in,
+    needs_linux,
     released_course,
     rows,
     solved,
@@ -696,6 +697,7 @@ def test_what_0_3_0_reopened_has_a_reason_and_no_false_doubt(run, tmp_path):
     assert "101" not in listed(course) and rows(course)["101"]["total"] == "27.5"
 
 
+@needs_linux
 def test_nbgraders_generate_takes_the_same_step_with_real_kernels(tmp_path):
     def generate():
         command = [sys.executable, "-m", "nbgrader", "generate_assignment", A1.name, "--force"]

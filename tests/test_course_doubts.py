@@ -14,6 +14,7 @@ from course_helpers import (
     feedback,
     give,
     hand_in,
+    needs_linux,
     released_course,
     rows,
     solved,
@@ -117,6 +118,7 @@ def marked(new_course, tmp_path_factory):
     return course
 
 
+@needs_linux
 def test_work_in_new_cells_is_listed_until_it_is_resolved(marked):
     row = rows(marked)["astray"]
     assert row["to_mark"] == "a1-dome_map a1-figures a1-written"
@@ -128,11 +130,13 @@ def test_work_in_new_cells_is_listed_until_it_is_resolved(marked):
     assert "a1-dome_map" in rows(marked)["two"]["to_mark"], "a doubt outlasts a new run"
 
 
+@needs_linux
 def test_another_file_puts_in_doubt_only_the_marks_that_it_might_earn(marked):
     row = rows(marked)["two"]
     assert row["to_mark"] == "a1-dome_map a1-figures a1-written" and "a1 (1).ipynb" in row["notes"]
 
 
+@needs_linux
 def test_figures_are_listed_again_when_their_code_is_fixed(marked, tmp_path):
     give(marked, "broken", {"figures": 0, "written": 5})
     fixed = solved()
@@ -148,6 +152,7 @@ def test_figures_are_listed_again_when_their_code_is_fixed(marked, tmp_path):
     assert "a1-place_chances" in row["to_mark"] and "replaced earned 5" in row["notes"]
 
 
+@needs_linux
 def test_a_mark_lowered_by_hand_has_its_comment_and_no_false_claim(marked):
     comments = {"dome_map-code": "=Copied?", "written": "Say *why* $x^2$.\nSee me."}
     give(marked, "right", {"dome_map": 2}, comments)
@@ -187,6 +192,7 @@ def nbgrader(course, *words):
     return subprocess.run(command, cwd=course.root, capture_output=True, text=True)
 
 
+@needs_linux
 def test_a_released_course_opens_whole_and_its_buttons_are_harmless(tmp_path):
     course = released_course(tmp_path / "eyes")
     settings = course.root / "nbgrader_config.py"

@@ -17,7 +17,18 @@ from importlib.metadata import distributions
 
 import nbformat
 import pytest
-from course_helpers import A1, CLONE, cell, dead_links, eyelab_course, hand_in, rows, solved, zipped
+from course_helpers import (
+    A1,
+    CLONE,
+    cell,
+    dead_links,
+    eyelab_course,
+    hand_in,
+    needs_linux,
+    rows,
+    solved,
+    zipped,
+)
 from jupyter_lab import launch_chromium, serve, wait_until
 
 from eyelab.course.folder import Course
@@ -96,6 +107,7 @@ def course(home, tmp_path):
     return Course(shutil.copytree(home / "eyes", tmp_path / "eyes"))
 
 
+@needs_linux
 def test_the_first_steps_end_with_the_marks(course):
     row = rows(course)["7"]
     assert (row["name"], row["total"], row["to_mark"]) == ("Zoë Ōtani", "24.5", "")
@@ -103,6 +115,7 @@ def test_the_first_steps_end_with_the_marks(course):
     assert filled.read_bytes() == WORKSHEET.format("24.5").encode()
 
 
+@needs_linux
 def test_init_draws_a_private_seed(home):
     course = Course(home / "eyes")
     seed = (course.root / "secret_seed.txt").read_text(encoding="utf-8").strip()
@@ -112,6 +125,7 @@ def test_init_draws_a_private_seed(home):
     assert os.name == "nt" or course.root.stat().st_mode & 0o077 == 0
 
 
+@needs_linux
 def test_the_dockerfile_copies_enough_to_run_the_containers_command(home, course, tmp_path):
     build, _, container = DOCKER
     dockerfile = (CLONE / build[build.index("--file") + 1]).read_text(encoding="utf-8")
@@ -131,6 +145,7 @@ def test_the_dockerfile_copies_enough_to_run_the_containers_command(home, course
     assert "1 submissions" in run([mounted.get(word, word) for word in command], tmp_path)
 
 
+@needs_linux
 def test_a_hubs_students_get_the_courses_variant_and_no_dead_link(course, tmp_path):
     page = (CLONE / "instructor" / "hub.md").read_text(encoding="utf-8")
     lines = re.split(r"\n|&&", "\n".join(re.findall(r"```sh\n(.*?)\n```", page, re.DOTALL)))
@@ -146,6 +161,7 @@ def test_a_hubs_students_get_the_courses_variant_and_no_dead_link(course, tmp_pa
     assert copy.read_bytes() == course.notebook("release", A1.name).read_bytes()
 
 
+@needs_linux
 def test_the_bundles_readme_is_for_students_and_offers_only_what_is_there(course):
     with zipfile.ZipFile(course.bundle) as bundle:
         assert "eyelab-course/data_scripts/create_venv.py" in bundle.namelist()
@@ -160,6 +176,7 @@ def test_the_bundles_readme_is_for_students_and_offers_only_what_is_there(course
     assert len(blocks) == 3 and all(block in tested for block in blocks)
 
 
+@needs_linux
 def test_an_assignment_is_corrected_as_the_guide_says(course, capsys):
     path = course.notebook("source", A1.name)
     source = nbformat.read(path, 4)
@@ -175,6 +192,7 @@ def test_an_assignment_is_corrected_as_the_guide_says(course, capsys):
     assert (rows(course)["7"]["total"], rows(course)["7"]["out_of"]) == ("26.5", "32")
 
 
+@needs_linux
 def test_the_formgrader_reads_a_comma_refuses_a_wrong_mark_and_names_the_student(
     course, tmp_path, monkeypatch
 ):

@@ -5,20 +5,17 @@ import http.server
 import os
 import socket
 import subprocess
-import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 import pytest
-from course_helpers import A1, CLONE, automatic_marks, eyelab_course, hand_in, solved
+from course_helpers import A1, CLONE, automatic_marks, eyelab_course, hand_in, needs_linux, solved
 
 import eyelab
 from eyelab.course import CourseError, sandbox
 from eyelab.course.running import WAITING_FACTOR, Limits, Step, run_steps
-
-needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
 
 
 @pytest.fixture

@@ -48,9 +48,6 @@ jobs:
           sudo apt-get update
           sudo apt-get install --yes bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Leave out the tests of confined grading, which needs Linux
-        if: runner.os != 'Linux'
-        run: echo PYTEST_ADDOPTS="$(printf -- '--ignore=tests/test_%s.py ' course course_{corrections,doubts,guide,sandbox})" >> "$GITHUB_ENV"
       - name: Install
         run: |
           python data_scripts/create_venv.py
