@@ -7,7 +7,7 @@ import pytest
 from eyelab import LabelMapDetector
 from eyelab.adaptation import adapt
 from eyelab.cli import main
-from eyelab.data import Label, make_strips, write_csv
+from eyelab.data import Label, make_strips, read_faces, write_csv
 from eyelab.evaluation import evaluate
 from eyelab.geometry import box_centres, boxes_around, clip_boxes, eye_distance
 from eyelab.sdae.box_scale import OURS, measure_box_scale, stretch_boxes
@@ -96,3 +96,10 @@ def test_boxes_on_whole_photos_set_the_size_too(train_faces, tmp_path, monkeypat
     assert main(["train", "detector", str(tmp_path), "-o", str(tmp_path / "m.npz"), *brief]) == 0
     scale = LabelMapDetector.load(tmp_path / "m.npz").box_scale_
     assert scale * (0.55, 0.35) == pytest.approx((0.3, 0.3), rel=0.02)
+
+    faces = read_faces(tmp_path).subset(slice(10))  # as lesson 10 reads them
+    model = LabelMapDetector.pretrained(steps=1, checker_steps=0, progress=False)
+    assert evaluate(model, faces).score < 0.5
+    adapt(model, faces)
+    assert evaluate(model, faces).score > 0.9
+    assert (faces + train_faces.subset([0])).box_sizes is None

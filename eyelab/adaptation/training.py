@@ -13,7 +13,7 @@ from eyelab.geometry import box_areas, box_centres, clip_boxes, scale_boxes, sca
 from eyelab.images import image_size
 from eyelab.options import check_pair
 from eyelab.resample import resize, warp
-from eyelab.sdae.box_scale import OURS, stretch_boxes
+from eyelab.sdae.box_scale import OURS, scale_of, stretch_boxes
 from eyelab.sdae.detector import LabelMapDetector
 from eyelab.sdae.scale_search import zoomed_size
 
@@ -53,8 +53,8 @@ def adapt(model: EyeLocator | LabelMapDetector, data: Faces | Frames) -> None:
     if isinstance(data, Faces):
         size = zoomed_size(STRIP_SIZE, width)
         strips = make_strips(data, copies, size=size, augmented=True, random_state=seed)
-        # Eye centres say nothing of a box's size, so the model keeps the one that it has.
-        labels = [stretch_boxes(each, OURS, model.box_scale_, size) for each in strips.boxes]
+        scale = scale_of(data.box_sizes, model.box_scale_)
+        labels = [stretch_boxes(each, OURS, scale, size) for each in strips.boxes]
         model.fit(strips.images, labels)
         return
     rng = np.random.default_rng(seed)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from eyelab.arrays import Floats
 from eyelab.cli.messages import say
 from eyelab.comparison import Comparison, compare
 from eyelab.data import Faces, Frames, read_faces, read_frames
@@ -16,7 +15,6 @@ from eyelab.evaluation import LocatorReport, Report, are_close_ups, table
 from eyelab.geometry import eye_boxes
 from eyelab.images import IMAGE_SUFFIXES, list_files
 
-MEASURED_PHOTOS = 30  # for the size of their boxes
 MANY_MISSED = 0.1  # if this fraction of the faces is missed, the face finder is named as a cause
 
 
@@ -30,17 +28,6 @@ def read_labelled(arguments: argparse.Namespace) -> Faces | Frames:
         if unused := [name for name in files if name not in used]:
             say(f"Left out the images with no usable label: {len(unused)} ({abridge(unused)})")
     return data
-
-
-def labelled_box_scale(arguments: argparse.Namespace) -> Floats | None:
-    """The size of the labels' boxes over ours, which `Faces` do not keep. None if it is ours."""
-    from eyelab.sdae.box_scale import OURS, measure_box_scale
-
-    with warnings.catch_warnings(action="ignore"):  # `read_labelled` has made the remarks
-        frames = read_frames(arguments.labels, **_how_to_read(arguments))
-    sample = frames.subset(slice(None, None, len(frames) // MEASURED_PHOTOS + 1))
-    scale = measure_box_scale(zip(sample.images, sample.boxes, strict=True), None)
-    return None if scale is OURS else scale
 
 
 def _how_to_read(arguments: argparse.Namespace) -> dict[str, Any]:

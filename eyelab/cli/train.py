@@ -11,7 +11,7 @@ import numpy as np
 
 from eyelab.adaptation import adapt, fingerprints, save_with_record
 from eyelab.adaptation.record import choose_unlearned
-from eyelab.cli.labelled import explain_misses, labelled_box_scale, print_figures, read_labelled
+from eyelab.cli.labelled import explain_misses, print_figures, read_labelled
 from eyelab.cli.messages import INTERRUPTED, say
 from eyelab.cli.models import Model, batch_options, check_settings, open_model, set_for_prediction
 from eyelab.cli.output import check_writable
@@ -47,9 +47,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     if isinstance(training, Frames) and model.init and "steps" not in dict(arguments.set):
         model.steps = min(model.steps, max(STEPS_PER_FRAME * len(training), MIN_STEPS))
-    if arguments.method == "detector" and isinstance(training, Faces) and not model.fixed_frame:
-        scale = labelled_box_scale(arguments)  # `adapt` gives the strips the model's own size
-        model.box_scale_ = model.box_scale_ if scale is None else scale
     say("Training from scratch." if model.init is None else f"Fine-tuning '{model.init}'.")
     try:
         adapt(model, training)

@@ -109,6 +109,8 @@ class Faces(LabelledImages):
         Who each image shows. Where that is not known, it is the image's name.
     eyes : array of shape (n, 2, 2)
         The (x, y) of both eyes, the one on the image's left first.
+    box_sizes : array of shape (n, 2), optional
+        If the eyes were labelled with boxes: their width and height, in eye distances.
 
     Examples
     --------
@@ -118,6 +120,7 @@ class Faces(LabelledImages):
     """
 
     eyes: Floats
+    box_sizes: Floats | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -160,6 +163,8 @@ def link_by_sharing(pairs: Iterable[tuple[str, str]]) -> Any:
 
 
 def _pick(values: Any, indices: Iterable[int]) -> Any:
+    if values is None:
+        return None
     if isinstance(values, np.ndarray):
         return values[np.asarray(indices)]
     if isinstance(values, ImageFiles):
@@ -168,6 +173,8 @@ def _pick(values: Any, indices: Iterable[int]) -> Any:
 
 
 def _join(first: Any, second: Any) -> Any:
+    if first is None or second is None:
+        return None
     if isinstance(first, np.ndarray):
         return np.concatenate([first, second])
     if isinstance(first, ImageFiles) and isinstance(second, ImageFiles):

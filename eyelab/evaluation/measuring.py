@@ -13,7 +13,7 @@ from eyelab.evaluation.reports import DetectorReport, LocatorReport, Report
 from eyelab.metrics import (
     eye_error,
 )
-from eyelab.sdae.box_scale import OURS, stretch_boxes
+from eyelab.sdae.box_scale import OURS, scale_of, stretch_boxes
 from eyelab.sdae.detector import LabelMapDetector
 
 STRIPS_PER_FACE = 2  # as in our own benchmark, so that its figures can be repeated
@@ -26,7 +26,7 @@ def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch
     ----------
     model : EyeLocator or LabelMapDetector
     data : Faces or Frames
-        Given `Faces`, a detector is evaluated on strips cut from them, with boxes of its own size.
+        Given `Faces`, a detector is evaluated on strips cut from them.
     **batch
         `n_jobs` and `progress`, as for `parallel_map`.
 
@@ -55,7 +55,8 @@ def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch
 
 
 def _strips_for(model: LabelMapDetector, faces: Faces) -> Frames:
-    """Eye centres say nothing of a box's size, so the strips get the size that `model` learned."""
+    """Strips with boxes of the labels' size or, for eye centres, of the size that `model` has."""
     strips = strips_on_demand(faces, STRIPS_PER_FACE)
-    boxes = [stretch_boxes(each, OURS, model.box_scale_, STRIP_SIZE) for each in strips.boxes]
+    scale = scale_of(faces.box_sizes, model.box_scale_)
+    boxes = [stretch_boxes(each, OURS, scale, STRIP_SIZE) for each in strips.boxes]
     return replace(strips, boxes=boxes)

@@ -47,6 +47,11 @@ def measure_box_scale(
     return OURS if np.abs(scale - 1).max() < SAME_SIZE else scale
 
 
+def scale_of(box_sizes: Floats | None, otherwise: Floats) -> Floats:
+    """The scale of `Faces.box_sizes`. Eye centres have none, and get the scale `otherwise`."""
+    return otherwise if box_sizes is None else np.median(box_sizes, axis=0) / EYE_BOX
+
+
 def stretch_boxes(boxes: Floats, old_scale: Floats, new_scale: Floats, size: Size) -> Floats:
     """`boxes`, which are `old_scale` times ours, at `new_scale` times ours in a frame of `size`."""
     if old_scale.tolist() == new_scale.tolist():

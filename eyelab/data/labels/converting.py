@@ -1,6 +1,7 @@
 """Checked labels as a data set: `Faces` with eye centres, or `Frames` with boxes."""
 
 from collections import defaultdict
+from dataclasses import replace
 from math import hypot
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from eyelab.arrays import Floats
 from eyelab.data.labels.annotations import LabelError, abridge, remark, remark_on
 from eyelab.data.labels.checking import Coordinates, LabelledImage
 from eyelab.data.sets import Faces, Frames, ImageFiles, link_by_sharing
-from eyelab.geometry import box_areas, box_centres, clip_boxes, eye_boxes
+from eyelab.geometry import box_areas, box_centres, clip_boxes, eye_boxes, eye_distance
 
 
 def to_faces(labelled: list[LabelledImage], source: Path) -> Faces:
@@ -27,12 +28,16 @@ def to_faces(labelled: list[LabelledImage], source: Path) -> Faces:
     _report_left_out(labelled, kept, source, "no pair of eyes")
     remark_on(unpaired, source, "left out the eyes that are not one of a pair")
     shapes = np.array([shape for _, shape, _ in found], dtype=float)
-    return Faces(
+    faces = Faces(
         ImageFiles(image.path for image, *_ in found),
         names=np.array([image.name for image, *_ in found]),
         persons=np.array([person or image.name for image, _, person in found]),
         eyes=shapes.reshape(-1, 2, 2) if has_centres else box_centres(shapes.reshape(-1, 2, 4)),
     )
+    if has_centres:
+        return faces
+    sizes = (shapes[:, 2:4] - shapes[:, :2] + shapes[:, 6:] - shapes[:, 4:6]) / 2
+    return replace(faces, box_sizes=sizes / eye_distance(faces.eyes).clip(1)[:, None])
 
 
 def to_frames(labelled: list[LabelledImage], source: Path) -> Frames:
