@@ -20,6 +20,7 @@ from hard_clips import Frame, Studio
 from PIL.Image import fromarray
 from race import Worker, race
 from report import print_tables, processor
+from scipy.ndimage import label
 
 from eyelab import EyeLocator, EyeTracker, read_video
 from eyelab.data.splits import set_folder
@@ -122,11 +123,14 @@ def hard_clips(studio: Studio, count: int) -> Iterator[Row]:
                 for eye in {0, 1} - {frame.covered} if face else ():
                     is_right = bool(face.openness[eye] < 0.5) == frame.closed
                     tallies[name].update({(frame.closed, is_right): 1})
-        detector = BlinkDetector()
+        detector, found = BlinkDetector(), set()
+        closures, _ = label([frame.closed for frame in clip])  # each frame's closure, or 0
         for face, frame in zip(followed, clip, strict=True):
             for blink in detector.update([face] if face else [], frame.seconds):
-                is_true = clip[round((blink.start + blink.end) / 2 * RATE - 0.5)].closed
-                tallies["EyeTracker"]["blinks" if is_true else "false blinks"] += 1
+                closure = closures[round((blink.start + blink.end) / 2 * RATE - 0.5)]
+                is_new = closure and closure not in found  # a second report of one is false
+                tallies["EyeTracker"]["blinks" if is_new else "false blinks"] += 1
+                found.add(closure)
     for name, n in tallies.items():
         right, wrong = n[False, True] + n[True, True], n[False, False] + n[True, False]
         yield {

@@ -69,7 +69,8 @@ def write_atomically(path: str | Path) -> Iterator[IO[bytes]]:
             os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:
-        if error.errno in _DISK_FULL_ERRORS and error.filename in (None, str(partial)):
+        is_unnamed = error.filename is None and error.errno in _DISK_FULL_ERRORS
+        if is_unnamed or error.filename == str(partial):
             error.filename = str(path)  # the system names no file, or only the hidden one
         raise
     finally:

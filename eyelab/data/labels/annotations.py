@@ -59,6 +59,18 @@ class Label:
         Who is shown, or "" if that is not known.
     notes : dict
         A CSV's other columns, or another format's attributes, by heading.
+    file, position : Path, str
+        The label file, and where the entry is in it, such as "row 7".
+    size : (width, height), optional
+        The size of the image that was labelled, if the file gives it.
+    category : tuple of str
+        Its class and then that class's parent, in a file that has classes.
+    is_eye : bool
+        False if its class is something else.
+    is_hidden : bool
+        Whether the file marks an eye as covered, or as cut off by the image's edge.
+    is_guess : bool
+        Whether it is the output of `eyelab locate`.
 
     Examples
     --------
@@ -71,13 +83,13 @@ class Label:
     boxes: Floats | None = None
     person: str = ""
     notes: Mapping[str, str] = field(default_factory=dict)
-    file: Path = Path()  # the label file
-    position: str = ""  # in that file, such as "row 7"
-    size: Size | None = None  # of the image that was labelled, if the file gives it
+    file: Path = Path()
+    position: str = ""
+    size: Size | None = None
     category: Category = ()
-    is_eye: bool = True  # unless its class is something else
-    is_hidden: bool = False  # the file marks an eye as covered, or as cut off by the image's edge
-    is_guess: bool = False  # it is the output of `eyelab locate`
+    is_eye: bool = True
+    is_hidden: bool = False
+    is_guess: bool = False
 
     @property
     def has_coordinates(self) -> bool:
