@@ -156,6 +156,13 @@ def test_neither_a_lamp_nor_a_passing_hand_splits_a_track(shoot, photo, rng):
         assert found[0] == found[-1] == [1]
 
 
+@pytest.mark.parametrize("photo", [0, 20, 70])
+def test_the_noise_of_a_dim_room_does_not_split_a_track(shoot, photo, rng):
+    dim = 0.4 * shoot((photo, at(200, 24)))
+    found = numbers(track([add_noise(dim, 12, rng) for _ in range(30)], rate=15))
+    assert found[-1] == [1]
+
+
 def test_likeness_is_the_better_half_of_scikit_image_s_patch_matches(shoot):
     a, b = (HEAD.cut(shoot((n, at(200)))[None], at(200)[None])[0][0] for n in (0, 20))
     first, second = (np.log(head + 8.0) - gaussian_filter(np.log(head + 8.0), 6) for head in (a, b))

@@ -24,10 +24,10 @@ TINY = 1e-4  # keeps a flat patch's correlation at 0
 
 # Correlations with the latest snapshot's template, below which:
 STALE = 0.97  # a new snapshot is taken
-RESTLESS = 0.9  # the face is turning, or something is passing over it
 DOUBTFUL = 0.85  # it may be another face
 
 STRICT, LENIENT = 0.885, 0.79  # the `likeness` of one face: for a moment at rest, and in any case
+SURPRISE = 3  # times its last change, by which a face may change again
 MOMENT = 0.15  # seconds
 KEEP_EVERY, KEPT = 0.25, 8  # seconds between the older snapshots, and their number
 THUMBNAIL_ROWS = 24
@@ -53,13 +53,14 @@ class Appearance:
 
     def __init__(self, frame: Image, eyes: Floats, seconds: float) -> None:
         self.latest, self.seen_at = _snapshot(frame, eyes, seconds), seconds
-        self.older, self.is_restless = deque([self.latest], KEPT), False
+        self.older, self.first_seen_at = deque([self.latest], KEPT), seconds
+        self.before = self.latest  # the look before the latest; itself, if at rest
 
     def accept_if_alike(self, frame: Image, eyes: Floats, seconds: float) -> bool:
         """The quick test for most frames. False if the face has changed enough to raise a doubt."""
         alike = self.latest.correlation(_template(frame, eyes))
         if alike >= STALE:
-            self.seen_at, self.is_restless = seconds, False
+            self.before, self.seen_at = self.latest, seconds
         elif alike >= DOUBTFUL:
             self.accept(frame, eyes, seconds)
         return alike >= DOUBTFUL
@@ -67,8 +68,7 @@ class Appearance:
     def accept(self, frame: Image, eyes: Floats, seconds: float) -> None:
         """Take this for the face's present look."""
         new = _snapshot(frame, eyes, seconds)
-        self.is_restless = self.latest.correlation(new.template) < RESTLESS
-        self.latest, self.seen_at = new, seconds
+        self.before, self.latest, self.seen_at = self.latest, new, seconds
         if seconds - self.older[-1].seconds >= KEEP_EVERY:
             self.older.append(new)
 
@@ -79,9 +79,13 @@ class Appearance:
             return False
         new = _snapshot(frame, eyes, seconds)
         is_new_scene = is_after_gap or correlation(self.latest.scene, new.scene) < SAME_SCENE
-        was_hidden = seconds - self.seen_at > MOMENT
-        has_reason = self.is_restless or was_hidden or _is_relit(self.latest.scene, new.scene)
+        if self.seen_at == self.first_seen_at and not is_new_scene:
+            return False  # one frame cannot show how noisy a clip is
+        has_reason = seconds - self.seen_at > MOMENT or _is_relit(self.latest.scene, new.scene)
         needed = LENIENT if has_reason and not is_new_scene else STRICT
+        # In a dim room's noise, or while it turns, a face is unlike itself in every frame.
+        last_change = 1 - likeness(self.before.head, self.latest.head)
+        needed = min(needed, 1 - SURPRISE * last_change)
         return all(likeness(old.head, new.head) < needed for old in known)
 
 
