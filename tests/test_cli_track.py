@@ -109,6 +109,7 @@ def test_a_damaged_span_is_skipped_and_ends_no_blink(run, film):
     zero(path, position + 500, 512)
     status, out, err = run("track", str(path), "--blinks", "blinks.csv", "-q")
     assert status == 1 and "damaged after frame 11, at 0.44 s, until 0.52 s" in err
+    assert "only at the next key frame" in err
     assert [round(25 * float(row["seconds"])) for row in rows_of(out)] == [
         *range(12),
         *range(13, 33),

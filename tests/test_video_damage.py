@@ -2,6 +2,7 @@
 
 import shutil
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import PIL.Image
@@ -151,6 +152,34 @@ def test_black_frames_padding_and_extra_data_are_no_damage(tmp_path, name, codec
     frames = [np.zeros_like(FRAMES[0])] * 5 + FRAMES[:5]
     path = encode(tmp_path / name, frames, None, codec, pixels, coding=coding | {"bufsize": "1M"})
     assert len(list(read_video(path))) == 10
+
+
+def test_jpegs_with_padded_tags_or_a_flat_border_are_no_damage(tmp_path):
+    tags, flat = PIL.Image.Exif(), np.pad(FRAMES[0], 400)
+    tags[0xEA1C] = bytes(2060)  # the padding that Windows adds
+    with (tmp_path / "a.mjpeg").open("wb") as file:
+        PIL.Image.fromarray(flat).save(file, "jpeg", exif=tags)
+        PIL.Image.fromarray(flat).save(file, "jpeg", optimize=True)  # a flat block is two 0 bits
+    with pytest.warns(UserWarning, match="holds no times"):
+        assert len(list(read_video(tmp_path / "a.mjpeg"))) == 2
+
+
+def test_a_hole_in_a_jpeg_is_damage_although_it_decodes(tmp_path):
+    smooth = np.array(PIL.Image.fromarray(PHOTO[:128, 128:256]).resize((800, 800)))
+    whole = encode(tmp_path / "a.mkv", [smooth] * 3, None, "mjpeg", "yuvj420p")
+    places = np.linspace(0.1, 0.9, 20) * whole.stat().st_size
+    copies = (zero(shutil.copy(whole, tmp_path / "b.mkv"), int(at), 512) for at in places)
+    # By chance, a hole may stand for as many blocks as the bytes that it has replaced.
+    assert np.mean([read_all(path)[3] is not None for path in copies]) >= 0.9
+
+
+def test_an_avi_that_was_written_to_a_pipe_is_no_damage(tmp_path):
+    written = []
+    with av.open(SimpleNamespace(write=written.append), "w", "avi") as container:
+        stream = container.add_stream("mpeg4", 25, width=96, height=64)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(FRAMES[0], format="gray")))
+    (tmp_path / "a.avi").write_bytes(b"".join(written))
+    assert len(list(read_video(tmp_path / "a.avi"))) == 1
 
 
 def test_a_recording_that_begins_between_key_frames_is_no_damage(tmp_path):

@@ -34,6 +34,10 @@ BLINK_COLUMNS = ("track", "start", "end", "duration", "kind")
 ENDINGS = {"annotate": list(FORMATS), "blinks": [".csv"], "plot": [".png", ".svg", ".pdf"]}
 BAR = "{l_bar}{bar}| {n:.0f}/{total:.0f} s of the clip [{elapsed}<{remaining}]"
 BAR_WITHOUT_END = "{n:.0f} s of the clip [{elapsed}]"
+WHY_SKIPPED = (
+    "Most frames are stored as changes to earlier ones, so tracking can go on only at the next key "
+    "frame, if there is one. The frames that a player shows until then can give false blinks."
+)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -81,6 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
         _say_summary(summary, count)
     for span in video.damage:
         say(f"eyelab track: {arguments.clip} is truncated or damaged {span}. That part is skipped.")
+    if video.damage:
+        say(WHY_SKIPPED)
     return FAILED if video.damage else 0
 
 

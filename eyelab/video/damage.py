@@ -16,7 +16,8 @@ from typing import IO, Any
 from eyelab.video.containers import Source, import_av
 
 SLACK = 0.2  # seconds by which a whole file may fall short of the length in its header
-GIF_END = b"\0;"
+NO_COUNT = 2**30  # the frames that an AVI states if it was written to a pipe
+GIF_END, JPEG_END = b"\0;", b"\xff\xd9"
 
 ZEROS = bytes(256)  # as a bad sector or an unfinished download leaves them
 NOT_ZERO = re.compile(b"[^\0]")
@@ -32,12 +33,12 @@ ELEMENTS = {SEGMENT, CLUSTER, *map(bytes.fromhex, f"{SECTIONS} {IN_CLUSTERS}".sp
 
 def checked_packets(source: Source) -> Iterator[Any]:
     """The video's packets, with `is_corrupt` set on each that is damaged or that a loss follows."""
-    is_dense = source.stream.codec_context.codec.canonical_name in DENSE_CODECS
+    codec = source.stream.codec_context.codec.canonical_name
     finders = {"matroska": _matroska_breaks, "mov": _fragment_breaks, "mpegts": _zeroed_places}
     breaks = finders[source.kind](source.path) if source.kind in finders else iter(())
     next_break, last, was_flagged = next(breaks, math.inf), None, False
     for packet in _packets(source):
-        data = bytes(packet) if is_dense and packet.size else b""
+        data = bytes(packet) if codec in DENSE_CODECS and packet.size else b""
         starts_blank = data.startswith(ZEROS[:8])
         position = (packet.pos or 0) if packet.size else math.inf
         if source.kind == "mpegts" and last is not None and 0 < position < (last.pos or 0):
@@ -47,7 +48,7 @@ def checked_packets(source: Source) -> Iterator[Any]:
             next_break = next(breaks, math.inf)
         # In MPEG-TS, FFmpeg flags the frame before the one that has lost a part.
         is_flagged, was_flagged = was_flagged, packet.is_corrupt and source.kind == "mpegts"
-        packet.is_corrupt |= is_flagged or starts_blank or _has_hole(data)
+        packet.is_corrupt |= is_flagged or starts_blank or _has_hole(data, codec)
         if last is not None:
             last.is_corrupt |= follows_loss
             yield last
@@ -76,11 +77,29 @@ def _packets(source: Source) -> Iterator[Any]:
     yield missing
 
 
-def _has_hole(data: bytes) -> bool:
+def _has_hole(data: bytes, codec: str) -> bool:
     """Whether `data` has a run of zeros that is not padding."""
     start = data.find(ZEROS)
     after = NOT_ZERO.search(data, start) if start >= 0 else None
+    if after is not None and codec == "mjpeg":  # its tags and its flat areas may be zeros too
+        return not _fills_its_picture(data)
     return after is not None and after[0] != b"\1"
+
+
+def _fills_its_picture(jpeg: bytes) -> bool:
+    """Whether the data lasts just to the picture's end. With a hole, it seldom does."""
+    av = import_av()
+
+    def decode(data: bytes) -> bytes | None:
+        decoder = av.CodecContext.create("mjpeg", "r")
+        decoder.options = {"err_detect": "explode"}
+        with suppress(av.FFmpegError, IndexError):
+            return decoder.decode(av.Packet(data))[0].to_ndarray(format="rgb24").tobytes()
+        return None
+
+    end = jpeg.rfind(JPEG_END)
+    with_other_end = jpeg[: end - 16] + b"any other bytes." + jpeg[end:]
+    return decode(jpeg) not in (None, decode(with_other_end))
 
 
 def _ends_early(source: Source, ends: dict[int, float]) -> bool:
@@ -89,7 +108,7 @@ def _ends_early(source: Source, ends: dict[int, float]) -> bool:
     match source.kind:
         case "mov":
             return ends[stream.index] < float((stream.duration or 0) * stream.time_base) - SLACK
-        case "avi":
+        case "avi" if stream.frames != NO_COUNT:
             return ends[stream.index] < float(stream.frames * stream.time_base) - SLACK
         case "matroska":  # its length is that of the longest stream, which may be the sound
             return max(ends.values(), default=0) < (container.duration or 0) / 1e6 - SLACK
