@@ -166,7 +166,8 @@ def test_jpegs_with_padded_tags_or_a_flat_border_are_no_damage(tmp_path):
 
 def test_a_hole_in_a_jpeg_is_damage_although_it_decodes(tmp_path):
     smooth = np.array(PIL.Image.fromarray(PHOTO[:128, 128:256]).resize((800, 800)))
-    whole = encode(tmp_path / "a.mkv", [smooth] * 3, None, "mjpeg", "yuvj420p")
+    coding = {"threads": "1", "huffman": "optimal"}  # so that zeros are a valid code
+    whole = encode(tmp_path / "a.mkv", [smooth] * 3, None, "mjpeg", "yuvj420p", coding=coding)
     places = np.linspace(0.1, 0.9, 20) * whole.stat().st_size
     copies = (zero(shutil.copy(whole, tmp_path / "b.mkv"), int(at), 512) for at in places)
     # By chance, a hole may stand for as many blocks as the bytes that it has replaced.
