@@ -13,7 +13,8 @@ from eyelab.video.containers import VideoError, import_av
 
 FORMATS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 TICK = Fraction(1, 60_000)  # seconds
-X264_OPTIONS = {"preset": "superfast", "crf": "21", "bf": "0"}
+# Every 30th frame is a key frame, so that damage to the file costs about a second.
+X264_OPTIONS = {"preset": "superfast", "crf": "21", "bf": "0", "g": "30"}
 
 
 @contextmanager
