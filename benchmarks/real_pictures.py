@@ -9,12 +9,13 @@ from collections.abc import Iterator
 import numpy as np
 import scenes
 from experiments.conditions import by_note
+from eye_state_training import cut_from_crop
 from locators import FACE_MISSED, share_found
 from report import print_tables
+from wider import load_wider, score_finder
 
 from eyelab import EyeLocator, LabelMapDetector
 from eyelab.cascade.additions.eye_state import classify_crops
-from eyelab.cascade.additions.eye_state_training import cut_from_crop
 from eyelab.data import Faces, Frames, load_faces, make_free_frames, make_strips
 from eyelab.data.extras import CROP_WIDTHS, load_eye_crops, load_faceless
 from eyelab.evaluation import evaluate
@@ -34,6 +35,17 @@ def some_of_bioid() -> Faces:
 
 def percent(hits: object) -> float:
     return round(100 * float(np.mean(hits)), 1)
+
+
+def crowds(_: EyeLocator) -> Iterator[Row]:
+    """WIDER's photos. A face of 24 pixels or more is found if its box holds the eyes' midpoint."""
+    parts = {part: load_wider(part) for part in ("validation", "test")}
+    for name, min_score in (("locator", 0.1), ("locator", 0.5), ("locator", 0.9), ("haar", 0.5)):
+        locator, row = EyeLocator.pretrained(name, min_score=min_score), {}
+        for part, photos in parts.items():
+            found, false = score_finder(locator, photos)
+            row |= {f"{part}: found": round(found, 1), f"{part}: false in 100": round(false, 1)}
+        yield {"model": name, "min_score": min_score} | row
 
 
 def groups(locator: EyeLocator) -> Iterator[Row]:
@@ -118,7 +130,13 @@ def frames(_: EyeLocator) -> Iterator[Row]:
     yield {"frames": "no faces: per cent without a box", "count": len(photos)} | empty
 
 
-TABLES = {"groups": groups, "faces": hard_faces, "state": eye_states, "frames": frames}
+TABLES = {
+    "crowds": crowds,
+    "groups": groups,
+    "faces": hard_faces,
+    "state": eye_states,
+    "frames": frames,
+}
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ SEED = 0
 CHECKPOINT_STEPS = 5000
 COPIES = {"compact": 7, "paper": 3}  # of each face, augmented
 CHECKER = {"compact": (7, 70_000), "paper": (1, 1500)}  # copies of each face, and steps
+RANKS = (192, 128, 128, 64)  # of the layers of `paper`
 SETTINGS: dict[str, dict[str, Any]] = {
     # Four patches, each as high as the frame: the wider view beat finer pixels, and is faster.
     "compact": {
@@ -72,6 +73,8 @@ def main() -> None:
         raise SystemExit(f"Interrupted: the model so far is in {checkpoint}")
     detector.history_ = {}  # a loss for every step would double the small model's file
     add_checker(detector.quantise(), name, faces)
+    if name == "paper":
+        compress(detector, faces)
     detector.save(output)
     checkpoint.unlink(missing_ok=True)
     for make in (make_strips, make_free_frames):
@@ -89,6 +92,13 @@ def add_checker(detector: LabelMapDetector, name: str, faces: Faces) -> None:
     rng, (copies, steps) = np.random.default_rng(SEED), CHECKER[name]
     detector.fit_checker(checker_frames(faces, copies, rng), steps, rng)
     detector.quantise()
+
+
+def compress(detector: LabelMapDetector, faces: Faces) -> None:
+    """Measure the layers on frames like those that they learned from, and thin them."""
+    rng = np.random.default_rng(SEED)
+    frames, _ = training_frames(faces.subset(slice(None, None, 8)), 1, detector.frame_size_, rng)
+    detector.compress(frames, RANKS).quantise()
 
 
 if __name__ == "__main__":

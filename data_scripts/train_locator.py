@@ -1,6 +1,7 @@
 """Retrain the shipped eye locator from its seed, on the training parts of the public sets.
 
-The face finder trains on one core, and the rest on another. The new model replaces the one in
+`locator` trains all but its face finder, which is train_finder.py's job. `haar` trains a Haar face
+finder, and puts it before the shipped locator's other parts. The new model replaces the one in
 eyelab/models, unless --output names another file.
 """
 
@@ -8,14 +9,13 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
-from training_data import mixed_faces, model_file, training_faces
+from eye_state_training import from_crops, from_faces, train_eye_state
+from training_data import mixed_faces, model_file, shipped_locator, training_faces
 
 from eyelab import EyeLocator
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.additions import eye_state
 from eyelab.cascade.additions.crop_network import CropNetwork
-from eyelab.cascade.additions.eye_state_training import from_crops, from_faces, train_eye_state
 from eyelab.cascade.additions.face_finder import FaceFinder
 from eyelab.cascade.additions.refiner import refine_eyes, train_refiner
 from eyelab.cascade.eye_samples import PORTRAIT
@@ -28,7 +28,7 @@ from eyelab.geometry import eye_distance, place_eyes, similarity
 from eyelab.images import image_size
 from eyelab.resample import warp
 
-SEED, CORES = 0, 2
+SEED = 0
 SHARP = 45  # pixels between the eyes, above which a face's labels are precise
 BACKGROUNDS = 1500  # made-up pictures of text and textures
 FINDER = {"samples": 200_000, "steps": 70_000}
@@ -68,7 +68,7 @@ def backgrounds(rng: np.random.Generator) -> list[Image]:
     ]
 
 
-def train_finder() -> FaceFinder:
+def train_haar_finder() -> FaceFinder:
     faces = mixed_faces(muct=1, cuhk=2, helen=5, pointing=3)
     others = backgrounds(np.random.default_rng(SEED))
     return train_face_finder(faces.images, faces.eyes, others, random_state=SEED, **FINDER)
@@ -109,13 +109,16 @@ def train_eyes() -> EyeLocator:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=EyeLocator.shipped, nargs="?", default="locator")
     parser.add_argument("--output", type=Path, help="default: the shipped model's own file")
-    output = model_file("locator", parser.parse_args().output)
+    arguments = parser.parse_args()
+    output = model_file(arguments.name, arguments.output)
     try:
-        finder, locator = Parallel(CORES)(delayed(part)() for part in (train_finder, train_eyes))
+        locator = train_eyes() if arguments.name == "locator" else shipped_locator()
+        if arguments.name == "haar":
+            locator.face_finder_ = train_haar_finder()
     except FileNotFoundError as error:  # a public set is missing
         raise SystemExit(str(error)) from None
-    locator.face_finder_ = finder
     locator.save(output)
     validation = load_faces("validation", "muct")
     score = locator.score(validation.images, validation.eyes)

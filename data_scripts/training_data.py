@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from eyelab import EyeLocator, estimator
 from eyelab.data import Faces, load_faces
 from eyelab.estimator import MODELS
 from eyelab.geometry import eye_distance
@@ -42,3 +43,8 @@ def model_file(name: str, output: Path | None) -> Path:
     if path.exists():
         print(f"The new model will replace {path}. To keep that, press Ctrl-C and use --output.")
     return path
+
+
+def shipped_locator() -> EyeLocator:
+    """With the parameters that trained it, which `pretrained` would change for fine-tuning."""
+    return EyeLocator.load(estimator.MODELS / "locator.npz")

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from test_convolution import test_a_packed_layer_is_the_plain_one  # noqa: F401
 from test_haar_and_boosting import test_image_windows_and_samples_respond_alike  # noqa: F401
 from test_hog import test_edge_directions_match_plain_numpy  # noqa: F401
-from test_large_photos import test_samples_are_the_photos_pixels_where_they_claim_to_be  # noqa: F401
 from test_nn import test_the_packed_product_is_the_matrix_product  # noqa: F401
 from test_resample import (  # noqa: F401
     test_resize_is_the_local_mean,

@@ -13,9 +13,10 @@ from test_nn import assert_gradients_agree, in_float64
 from eyelab.checks import convolutions as check
 from eyelab.nn.activations import ACTIVATIONS
 from eyelab.nn.convolution import Convolution, convolutional_network
+from eyelab.nn.dense import Dense
 from eyelab.nn.losses import cross_entropy, squared_error
 from eyelab.nn.network import Network
-from eyelab.nn.saving import network_to_arrays
+from eyelab.nn.saving import network_from_arrays, network_to_arrays
 from eyelab.nn.training import train
 from eyelab.plots.convolutions import LayerPlot, NetworkDiagram
 from eyelab.widgets.convolutions import explore_layers
@@ -51,6 +52,54 @@ def test_gradients(activation, loss, rng):
     assert_gradients_agree(objective, network)
 
 
+@given(SMALL, SMALL, SMALL, st.sampled_from([1, 3, 5]))
+def test_a_stride_keeps_every_few_pixels_of_the_correlation(rows, columns, stride, side):
+    rng = np.random.default_rng(rows)
+    layer = Convolution.random(1, 1, "linear", rng, stride=stride, side=side)
+    x = rng.normal(size=(rows * stride, columns * stride))
+    whole = ndimage.correlate(x, layer.kernels[:, :, 0, 0], mode="constant")
+    found = layer.forward(x[None, :, :, None])[0, :, :, 0]
+    np.testing.assert_allclose(found, whole[::stride, ::stride], atol=1e-9)
+
+
+def shrinking_network(rng):
+    """Every kind of layer, for maps of 4x8 pixels and two channels."""
+    shapes = [(2, 3, {"stride": 2}), (3, 4, {"stride": 2, "dilation": 2}), (4, 3, {"side": 1})]
+    layers = [Convolution.random(*channels, "tanh", rng, **how) for *channels, how in shapes]
+    return Network([*layers, Dense.random(1 * 2 * 3, 2, "sigmoid", rng)])
+
+
+def test_gradients_through_strides_and_into_a_dense_layer(rng):
+    network = in_float64(shrinking_network(rng), rng)
+    x, targets = rng.normal(size=(3, 4, 8, 2)), rng.random((3, 2))
+    assert_gradients_agree(partial(network.objective, x, targets, squared_error), network)
+
+
+def test_convolutions_are_saved_with_their_layout(rng):
+    network, x = shrinking_network(rng), rng.standard_normal((3, 4, 8, 2), np.float32)
+    again = network_from_arrays(network_to_arrays(network))
+    assert repr(again.layers) == repr(network.layers)
+    np.testing.assert_allclose(again(x), network(x), atol=1e-5)
+
+
+@given(
+    st.tuples(st.integers(0, 3), SMALL, SMALL),
+    st.tuples(st.integers(1, 7), st.integers(1, 70)),
+    st.tuples(SMALL, SMALL, st.sampled_from([1, 3, 5])),
+    st.sampled_from(["relu", "linear", "tanh"]),
+    st.booleans(),
+)
+def test_a_packed_layer_is_the_plain_one(shape, channels, layout, activation, int8):
+    rng, (samples, rows, columns), stride = np.random.default_rng(channels), shape, layout[1]
+    layer = Convolution.random(*channels, activation, rng, *layout)
+    layer.bias = rng.standard_normal(channels[1], np.float32)
+    x = rng.standard_normal((samples, rows * stride, columns * stride, channels[0]), np.float32)
+    packed = Network([layer]).packed(int8)
+    np.testing.assert_allclose(packed(x), packed.trainable()(x), atol=1e-3 if int8 else 1e-5)
+    np.testing.assert_allclose(packed.trainable().parameters[0], layer.weights, atol=0.01 * int8)
+    np.testing.assert_array_equal(packed(x)[:1], packed(x[:1]))  # no sample affects another
+
+
 def test_the_training_loop_finds_a_hidden_kernel(rng):
     x = rng.standard_normal((1, 12, 15), np.float32)
     targets = ndimage.sobel(x[0], axis=1, mode="constant")[None, :, :, None]
@@ -71,9 +120,11 @@ def test_copies_are_still_convolutions_and_float32(rng):
 
 def test_mistakes_are_named(rng):
     network = convolutional_network([1, 3], [1], "relu", "relu", rng)
+    odd = np.zeros((1, 4, 5, 1))
     mistakes = {
         "needs maps of shape": lambda: network(np.zeros((2, 5, 5))),
-        "only dense layers": lambda: network_to_arrays(network),
+        "stride divides": lambda: Convolution.random(1, 1, "relu", rng, stride=2).forward(odd),
+        "must be odd": lambda: Convolution.random(1, 1, "relu", rng, side=2),
         "does not fit": lambda: Network(network.layers * 2),
         "dilation must": lambda: Convolution.random(1, 1, "relu", rng, 0),
         "weights must": lambda: Convolution(np.ones((3, 3)), np.ones(3), ACTIVATIONS["relu"]),

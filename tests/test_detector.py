@@ -189,7 +189,8 @@ def test_a_blank_frame_has_no_eyes(name, shape, level):
 def test_the_shipped_models_are_as_described():
     assert (MODELS / "compact.npz").stat().st_size < 1e6
     network = LabelMapDetector.pretrained("paper").network_
-    assert network.sizes == [1296, 2048, 1024, 2048, 1296]
+    assert network.sizes[::2] == [1296, 2048, 1024, 2048, 1296]
+    assert network.sizes[1::2] == [192, 128, 128, 64]
     assert {layer.weights.dtype for layer in network.layers} == {np.dtype(np.int8)}
 
 

@@ -7,7 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage import data
 
-from eyelab.cascade.additions.face_finder import COARSE, plan_search
+from eyelab import EyeLocator
+from eyelab.cascade.additions.eye_state import faces_camera
+from eyelab.cascade.additions.proposer import HaarProposer, LabelMapProposer
+from eyelab.cascade.additions.pyramid import plan_search
 from eyelab.cascade.additions.suppression import suppress
 from eyelab.cascade.cascade import Cascade, Stage
 from eyelab.cascade.haar import haar_feature
@@ -17,7 +20,7 @@ from eyelab.data import load_faces
 from eyelab.data.extras import load_faceless
 from eyelab.data.groups import make_group_photo
 from eyelab.evaluation import evaluate
-from eyelab.geometry import FACE_SIZE, place_eyes
+from eyelab.geometry import place_eyes
 from eyelab.metrics import eye_error
 
 MIXED = {
@@ -36,9 +39,10 @@ def errors(truth, faces):
     return eye_error(truth[:, None], np.array([face.eyes for face in faces])).min(axis=1)
 
 
-def test_everyone_in_a_mixed_group_is_found_with_no_setting(locator, group):
+@pytest.mark.parametrize("name", EyeLocator.shipped)
+def test_everyone_in_a_mixed_group_is_found_with_no_setting(name, group):
     photo, truth = group
-    faces = locator.locate(photo)
+    faces = EyeLocator.pretrained(name).locate(photo)
     assert len(faces) == len(truth)
     assert (eye_error(truth, [face.eyes for face in faces]) < 0.25).all()  # and largest first
 
@@ -62,9 +66,9 @@ def test_max_faces_keeps_the_largest(count, locator, group):
 
 
 def test_predict_stops_before_the_small_scales(locator, group, monkeypatch):
-    scanned, usual = [], Cascade.scan
+    scanned, usual = [], LabelMapProposer.paint
     monkeypatch.setattr(
-        Cascade, "scan", lambda c, w: scanned.append(len(w.integral)) or usual(c, w)
+        LabelMapProposer, "paint", lambda p, image: scanned.append(image.size) or usual(p, image)
     )
     assert eye_error(group[1][0], locator.predict([group[0]])[0]) < 0.1
     assert sum(scanned) < 0.05 * group[0].size
@@ -80,34 +84,72 @@ def test_min_face_leaves_out_far_smaller_faces(locator, group):
     assert locator.set_params(min_face=9000).locate(group[0]) == []
 
 
-@given(st.integers(30, 9000), st.integers(30, 9000))
-def test_the_pyramids_hold_every_scale_from_the_smallest_face_up(width, height):
-    scans = plan_search.__wrapped__((width, height), None) if width * height < 9e6 else []
-    tiles = [scan.pyramid.tiles for scan in scans if not scan.is_thorough]
-    widths = sorted((tile[2] for levels in tiles for tile in levels), reverse=True)
-    if scans:
-        smallest = FACE_SIZE * COARSE.distance * width / widths[0]
-        assert smallest == pytest.approx(1.118 * max(24, min(width, height) / 60), rel=0.04)
-        np.testing.assert_allclose(widths[1:], np.divide(widths[:-1], 1.25), atol=1)
+@given(st.integers(30, 2000), st.integers(30, 2000), st.floats(11, 99), st.booleans())
+def test_the_pyramids_hold_every_scale_from_the_smallest_face_up(width, height, distance, is_haar):
+    levels = (HaarProposer if is_haar else LabelMapProposer).levels
+    plan = plan_search.__wrapped__((width, height), levels, distance)
+    widths = sorted((tile[2] for pyramid, _ in plan for tile in pyramid.tiles), reverse=True)
+    if plan:
+        assert distance / levels.step < plan[-1][1] * 1.001 and plan[-1][1] <= distance * 1.001
+        np.testing.assert_allclose(widths[1:], np.divide(widths[:-1], levels.step), atol=1)
+        assert min(width, height) * widths[-1] / width < 9 * levels.step
 
 
-def test_a_trace_ends_with_the_faces_found_and_no_step_loses_one(locator, group):
-    photo, truth = group  # large enough that the first scans work from smaller copies
-    trace = locator.face_finder_.trace(photo)
-    np.testing.assert_equal(trace.steps["suppression"], locator.face_finder_.find(photo))
+def test_a_clear_face_is_found_with_every_min_face_below_its_width(locator, unseen_faces):
+    for seed in range(4):
+        photo, truth = make_group_photo(
+            unseen_faces, data.coffee(), (400, 300), [90], [0], random_state=seed
+        )
+        for min_face in range(20, 86, 5):
+            assert errors(truth, locator.set_params(min_face=min_face).locate(photo)) < 0.15
+
+
+def test_min_score_trades_false_faces_for_missed_ones(locator):
+    photo, counts = np.hstack([data.camera(), data.gravel(), data.grass()]), []
+    for min_score in (0.001, 0.1, 0.5, 0.999):
+        scores = [face.score for face in locator.set_params(min_score=min_score).locate(photo)]
+        assert min(scores, default=1) > min_score
+        counts.append(len(scores))
+    assert counts == sorted(counts, reverse=True) and counts[0] > counts[-1]
+    for wrong in (0, 1, 50, "high"):
+        with pytest.raises((ValueError, TypeError), match="min_score"):
+            locator.set_params(min_score=wrong).locate(photo)
+
+
+@pytest.mark.parametrize("name", EyeLocator.shipped)
+def test_a_trace_ends_with_the_faces_found_and_no_step_loses_one(name, group):
+    (photo, truth), finder = group, EyeLocator.pretrained(name).face_finder_
+    trace = finder.trace(photo)
+    np.testing.assert_equal(trace.steps["suppression"], finder.find(photo))
     counts = [trace.windows, *(len(scores) for _, scores in trace.steps.values())]
-    assert counts == sorted(set(counts), reverse=True)
-    for name, (eyes, _) in trace.steps.items():
-        limit = 0.6 if name == "Haar cascade" else 0.3  # its windows are upright
-        assert (eye_error(truth[:, None], eyes).min(axis=1) < limit).all(), name
+    assert counts == sorted(counts, reverse=True) and counts[1] > counts[-1]
+    for number, (eyes, _) in enumerate(trace.steps.values()):
+        limit = 0.6 if number < 2 else 0.3  # the first stage knows the roll only roughly
+        assert (eye_error(truth[:, None], eyes).min(axis=1) < limit).all(), number
 
 
-def test_a_trace_holds_what_the_cascades_scanned_and_passed(locator, group, monkeypatch):
-    passed, usual = [], Cascade.scan
+def test_a_trace_holds_what_the_cascade_scanned_and_passed(group, monkeypatch):
+    passed, usual, finder = [], Cascade.scan, EyeLocator.pretrained("haar").face_finder_
     monkeypatch.setattr(Cascade, "scan", lambda c, w: passed.append(usual(c, w)[1]) or usual(c, w))
-    trace = locator.face_finder_.trace(group[0])
-    np.testing.assert_array_equal(trace.steps["Haar cascade"][1], np.concatenate(passed))
-    assert len(trace.pyramids) == len(passed) - 1  # the first is scanned twice
+    trace = finder.trace(group[0])
+    scanned = np.concatenate(passed[: len(trace.pyramids)])
+    np.testing.assert_array_equal(trace.steps["Haar cascade"][1], scanned)
+
+
+@pytest.mark.parametrize(
+    ("nose_x", "eyes_x", "expected"),
+    [(18, (9, 12), [True, False]), (2, (9, 12), [False, True]), (18, (3, 17), [True, True])],
+)
+def test_a_profiles_nose_hides_the_eye_that_it_points_to(nose_x, eyes_x, expected):
+    points = np.array([(0, 0), (20, 0), (nose_x, 10), *((x, 0) for x in eyes_x)], float)
+    assert faces_camera(points).tolist() == expected
+    assert faces_camera(points @ [[0, 1], [-1, 0]]).tolist() == expected  # lying on its side
+
+
+def test_a_profile_has_a_whole_box_and_an_eye_that_is_not_visible(locator):
+    for flip in (1, -1):  # he looks to the right, and in the mirror to the left
+        [face] = locator.locate(data.camera()[40:280, 120:360][:, ::flip])
+        assert not face.visible[::flip][1] and face.box[2] - face.box[0] > 45
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (80, 60, 3)])
@@ -131,8 +173,8 @@ def test_suppression_worked_on_paper():
     assert scores.tolist() == [5, 1]
 
 
-def test_16_bit_sums_are_used_only_where_they_are_exact(locator, rng):
-    cascade = locator.face_finder_.quick.head(3)
+def test_16_bit_sums_are_used_only_where_they_are_exact(rng):
+    cascade = EyeLocator.pretrained("haar").face_finder_.proposer.cascade.head(3)
     image = np.kron(rng.integers(0, 2, (40, 40)), np.full((7, 7), 255)).astype(np.uint8)
     windows = image_windows(image, cascade.size)
     assert cascade.fits_16_bits

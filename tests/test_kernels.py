@@ -54,8 +54,8 @@ def test_no_input_reads_out_of_bounds(tmp_path):
 def test_a_fresh_kernel_and_its_cached_copy_give_the_same_pixels(tmp_path):
     code = (
         "import hashlib; from eyelab.data import load_faces;"
-        "from eyelab.cascade.additions.face_finder import plan_search;"
-        "pyramid = plan_search((92, 112), 20)[0][0];"
+        "from eyelab.cascade.additions.pyramid import plan_pyramid;"
+        "pyramid = plan_pyramid((92, 112), 14, [0.37, 0.25, 0.2]);"
         "packed = [pyramid.draw(x).tobytes() for x in load_faces('test').images];"
         "print(hashlib.sha256(b''.join(packed)).hexdigest())"
     )

@@ -48,10 +48,44 @@ def test_every_released_format_opens_and_gives_its_old_answers(
     detector = LabelMapDetector.load(FORMATS / f"detector-{version}.npz")
     boxes = detector.predict(unseen_strips.images[:4])
     assert np.abs(np.subtract(boxes, answers["boxes"])).sum() <= 1  # a CPU may round otherwise
-    locator = EyeLocator.load(FORMATS / f"locator-{min(version, 2)}.npz")  # 3 holds the same
+    locator = EyeLocator.load(FORMATS / f"locator-{version}.npz")
     eyes = locator.predict(unseen_faces.images[:4])
-    # Version 1 searched at other scales, so its guesses differ, and the eyes by under a pixel.
-    assert eye_error(answers["eyes"], eyes).max() < (0.02 if version == 1 else 0.01)
+    # The older ones get today's face finder, so their guesses differ, and the eyes by a pixel.
+    assert eye_error(answers["eyes"], eyes).max() < (0.01 if version == 3 else 0.03)
+
+
+def finder_arrays(locator):
+    return dict(locator.face_finder_.to_arrays())
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_copy_of_our_old_face_finder_becomes_todays(version, locator):
+    old = EyeLocator.load(FORMATS / f"locator-{version}.npz")
+    np.testing.assert_equal(finder_arrays(old), finder_arrays(locator))
+
+
+@pytest.mark.parametrize(("version", "first"), [(1, "screen"), (2, "judges/0/network")])
+def test_a_users_own_face_finder_is_kept_and_works(version, first, unseen_faces, tmp_path):
+    with np.load(FORMATS / f"locator-{version}.npz") as stored:
+        old = dict(stored)
+    old[f"face_finder/{first}/0/levels"][0, 0] += 1
+    np.savez(tmp_path / "own.npz", **old)
+    EyeLocator.load(tmp_path / "own.npz").save(tmp_path / "again.npz")
+    again = EyeLocator.load(tmp_path / "again.npz")
+    kept = {array.tobytes() for array in finder_arrays(again).values()}
+    lost = {key for key in old if key.startswith("face_finder") and old[key].tobytes() not in kept}
+    assert all(key.startswith("face_finder/thorough") for key in lost)
+    assert again.score(unseen_faces.images, unseen_faces.eyes) > 0.95
+
+
+def test_the_haar_model_stays_so_when_saved_and_shares_the_other_parts(locator, tmp_path):
+    haar = EyeLocator.pretrained("haar")
+    haar.save(tmp_path / "haar.npz")
+    np.testing.assert_equal(
+        finder_arrays(EyeLocator.load(tmp_path / "haar.npz")), finder_arrays(haar)
+    )
+    haar.face_finder_ = locator.face_finder_
+    np.testing.assert_equal(haar._to_arrays(), locator._to_arrays())
 
 
 def test_a_version_1_locator_keeps_its_weights_and_gains_the_new_fields(unseen_faces, tmp_path):
@@ -59,7 +93,7 @@ def test_a_version_1_locator_keeps_its_weights_and_gains_the_new_fields(unseen_f
     with np.load(FORMATS / "locator-1.npz") as old, np.load(tmp_path / "again.npz") as new:
         kept = {new[key].tobytes() for key in new}
         lost = {key.split("/")[1] for key in old if "/" in key and old[key].tobytes() not in kept}
-    assert lost == set()
+    assert lost <= {"quick", "thorough", "screen", "judge"}  # the face finder, which is replaced
     [face] = EyeLocator.load(tmp_path / "again.npz").locate(unseen_faces.images[0])
     assert face.visible.all() and (face.openness > 0.5).all()
 
@@ -131,10 +165,13 @@ def test_a_file_past_the_limit(monkeypatch):
         ("locator", "cascades/0/stages/1/features", lambda features: features + 30),
         ("locator", "cascades/1/stages/0/votes", lambda votes: votes[:, :8]),
         ("locator", "cascades/1/size", lambda size: size + 1),
-        ("locator", "face_finder/quick/stages/0/features", lambda features: -features),
-        ("locator", "face_finder/judges/1/network/0/levels", lambda levels: levels[1:]),
-        ("locator", "face_finder/judges/1/size", lambda size: size * 1000),
-        ("locator", "face_finder/judges/2/weights", lambda weights: weights[1:]),
+        ("haar", "face_finder/proposer/cascade/stages/0/features", lambda features: -features),
+        ("locator", "face_finder/proposer/network/0/layout", lambda layout: layout * (1, 2, 1)),
+        ("locator", "face_finder/proposer/network/1/layout", lambda layout: layout * 0),
+        ("locator", "face_finder/verifiers/0/size", lambda size: size + 8),
+        ("locator", "face_finder/verifiers/0/network/0/levels", lambda levels: levels[1:]),
+        ("locator", "face_finder/verifiers/0/size", lambda size: size * 1000),
+        ("locator", "face_finder/verifiers/1/weights", lambda weights: weights[1:]),
         ("locator", "eye_state/cell", lambda cell: cell + 1),
         ("compact", "checker/0/levels", lambda levels: levels[1:]),
         ("locator", "refiner/network/0/levels", None),
@@ -146,7 +183,7 @@ def test_arrays_that_do_not_fit_together(name, key, change, tmp_path):
         if change:
             arrays[key] = change(array)
 
-    kind = EyeLocator if name == "locator" else LabelMapDetector
+    kind = EyeLocator if name in EyeLocator.shipped else LabelMapDetector
     with pytest.raises(ModelFileError, match=r"do not fit together|lacks"):
         kind.load(altered(name, tmp_path, damage))
 

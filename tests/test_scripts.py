@@ -15,6 +15,7 @@ from importlib import import_module
 
 import contestants
 import detectors
+import finder_samples
 import fine_tuning
 import interfaces
 import locators
@@ -24,16 +25,20 @@ import PIL.Image
 import pytest
 import race
 import train_detector
+import train_finder
 import train_locator
 import training_data
 from experiments import NAMES, ROOT, niu_table_1, tang_figure_6, training
 from find_cuhk_repeats import repeated_photos
 
 from eyelab import EyeLocator, LabelMapDetector, cli
+from eyelab.cascade.additions.face_finder import face_box
+from eyelab.cascade.additions.proposer import LabelMapProposer
 from eyelab.cascade.face_training import train_face_finder
 from eyelab.cascade.negatives import Goals
 from eyelab.data import load_faces
 from eyelab.data.backgrounds import make_backgrounds
+from eyelab.data.groups import make_group_photo
 from eyelab.data.splits import part_of
 from eyelab.estimator import MODELS
 from eyelab.results import FOLDER, Results, load_results
@@ -111,6 +116,14 @@ def forget_cached_faces():
                     value.cache_clear()
 
 
+def wider_row(eyes):
+    """A face's box and five points, each point with a flag; and a score."""
+    x0, y0, x1, y1 = face_box(eyes, (999, 999))
+    down = (eyes[1] - eyes[0])[::-1] * (-1, 1)
+    points = [*eyes, eyes.mean(axis=0) + 0.6 * down, *(eyes + down)]
+    return f"{x0} {y0} {x1 - x0} {y1 - y0} " + " ".join(f"{x} {y} 0" for x, y in points) + " 1"
+
+
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory, train_faces):
     """A few ORL faces, in the layout of each public set."""
@@ -149,6 +162,15 @@ def stand_ins(tmp_path_factory, train_faces):
     (folder / "no-faces").mkdir()
     for number, picture in enumerate(make_backgrounds(2)):
         PIL.Image.fromarray(picture).save(folder / "no-faces" / f"{number}.png")
+    rows = []
+    for number, event in enumerate(("0--Parade", "19--Couple", "20--Family_Group")):
+        photo, pairs = make_group_photo(
+            train_faces, make_backgrounds(1)[0], (320, 240), [70, 44], [0, 10], random_state=number
+        )
+        (folder / "wider" / "images" / event).mkdir(parents=True)
+        PIL.Image.fromarray(photo).save(folder / "wider" / "images" / event / "1.png")
+        rows += [f"# {event}/1.png", *map(wider_row, pairs), "5 5 9 12" + " -1" * 16]
+    write("wider/label.txt", rows)
     (folder / "eye-state").mkdir()
     crops = np.array(train_faces.images[:100])[:, 40:64, 18:42]
     for name, people in (("cew", "name"), ("mrl", "person")):
@@ -195,7 +217,7 @@ def test_a_documented_command_is_accepted(command):
 
 def test_the_pages_show_every_script():
     shown = {(ROOT / command.split()[1]).stem for command in DOCUMENTED}
-    timing, models = {"peers", "interfaces"}, {"train_detector", "train_locator"}
+    timing, models = {"peers", "interfaces"}, {"train_detector", "train_locator", "train_finder"}
     assert (
         shown
         >= {"papers", "real_pictures", "fine_tuning", "classroom_comparisons"} | timing | models
@@ -207,6 +229,7 @@ def test_the_pages_show_every_script():
     [
         "python data_scripts/train_detector.py compact",
         "python data_scripts/train_locator.py",
+        "python data_scripts/train_finder.py",
         "python benchmarks/papers.py --output again",
         "python benchmarks/real_pictures.py",
         pytest.param("python benchmarks/peers.py", marks=on_linux),
@@ -215,7 +238,6 @@ def test_the_pages_show_every_script():
 )
 def test_a_missing_face_set_is_explained(command, tmp_path, monkeypatch):
     monkeypatch.setenv("EYELAB_DATA", str(tmp_path))
-    monkeypatch.setattr(train_locator, "CORES", 1)
     monkeypatch.setattr(race, "python_for", lambda _: pytest.fail("a peer was set up first"))
     with pytest.raises(SystemExit, match=r"(download\.py|docs/data\.md).*EYELAB_DATA"):
         run(command)
@@ -241,6 +263,7 @@ def test_train_detector(name, tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(train_detector.COPIES, name, 1)
     monkeypatch.setitem(train_detector.CHECKER, name, (1, 3))
     monkeypatch.setattr(train_detector, "CHECKPOINT_STEPS", 5)
+    monkeypatch.setattr(train_detector, "RANKS", (4, 4, 4, 4))
     run(f"python data_scripts/train_detector.py {name} --output new/first.npz")
     assert "replace" not in capsys.readouterr().out
     [first] = (tmp_path / "new").iterdir()  # the checkpoint is gone
@@ -267,15 +290,37 @@ def test_train_locator(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(train_locator, "BACKGROUNDS", 4)
     monkeypatch.setattr(train_locator, "FINISHING_STEPS", 5)
     monkeypatch.setattr(train_locator, "STATE_STEPS", 5)
-    monkeypatch.setattr(train_locator, "CORES", 1)  # other processes would not be patched
     run("python data_scripts/train_locator.py")
     assert "MUCT validation people" in capsys.readouterr().out
     trained = EyeLocator.load(tmp_path / "models" / "locator.npz")
     assert len(trained.cascades_) == 2
-    assert len(trained.face_finder_.quick.stages) == 3  # its own, and not the shipped finder
+    assert isinstance(trained.face_finder_.proposer, LabelMapProposer)
+    run("python data_scripts/train_locator.py haar")
+    haar = EyeLocator.load(tmp_path / "models" / "haar.npz")
+    assert len(haar.face_finder_.proposer.cascade.stages) == 3  # its own, and not the shipped one
 
 
-@pytest.mark.parametrize("script", ["train_detector.py compact", "train_locator.py"])
+def test_train_finder(tmp_path, monkeypatch, capsys):
+    counts = {"PROPOSER_STEPS": 5, "SCOUT_STEPS": 2, "VERIFIER_STEPS": 3, "CHECKPOINT_STEPS": 2}
+    for name, value in (counts | {"ALARMS": 200, "CORES": 1}).items():
+        monkeypatch.setattr(train_finder, name, value)
+    monkeypatch.setattr(finder_samples, "MADE_UP_BACKGROUNDS", 2)
+    monkeypatch.setattr(finder_samples, "PORTRAIT_COPIES", 1)
+    for name in ("first", "second"):
+        run(f"python data_scripts/train_finder.py --output new/{name}.npz")
+    assert "validation photos" in capsys.readouterr().out
+    first, second = sorted((tmp_path / "new").iterdir())  # the checkpoints are gone
+    with np.load(first) as one, np.load(second) as other, np.load(MODELS / "locator.npz") as ours:
+        np.testing.assert_equal(dict(one), dict(other))  # one seed gives one model
+        assert {key: one[key].shape for key in one} == {key: ours[key].shape for key in ours}
+        changed = {key for key in one if not np.array_equal(one[key], ours[key])}
+    assert {key.split("/")[0] for key in changed} == {"face_finder"}
+    assert not [key for key in changed if key.endswith("weights")]  # the script's PASSES
+
+
+@pytest.mark.parametrize(
+    "script", ["train_detector.py compact", "train_locator.py", "train_finder.py"]
+)
 def test_a_folder_as_output_is_refused_before_training(script):
     with pytest.raises(SystemExit, match="is a folder"):
         run(f"python data_scripts/{script} --output .")

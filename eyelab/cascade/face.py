@@ -26,17 +26,18 @@ class Face:
     eyes : array of shape (2, 2)
         The (x, y) of each eye's centre, the one on the image's left first.
     box : array of shape (4,)
-        (x0, y0, x1, y1): a square 2.2 eye distances wide, clipped to the image.
+        (x0, y0, x1, y1): a square 2.2 eye distances wide, clipped to the image. A turned
+        face gets the width that it would have from the front.
         `image[y0:y1, x0:x1]` is the face.
     score : float
-        The face finder's confidence, from 0 to 1. It is over 0.5 for a face that the finder
-        found itself, and may be lower for one that was given with `near`.
+        The face finder's confidence, from 0 to 1. It is over `min_score` for a face that the
+        finder found itself, and may be lower for one that was given with `near`.
     estimated : bool
         True if no cascade fired on one of the eyes. The paper's method then has no answer, and
         the face finder's guess stands in for it.
     visible : array of shape (2,)
-        False for an eye that is covered, as by a hand or dark glasses, or outside the image.
-        Its position is then a guess from the rest of the face.
+        False for an eye that is covered, as by a hand or dark glasses, turned away, or outside
+        the image. Its position is then a guess from the rest of the face.
     openness : array of shape (2,)
         The probability that each eye is open. It says nothing of an eye that is not visible.
 

@@ -1,4 +1,4 @@
-"""Training a face finder from labelled faces and from backgrounds that hold none."""
+"""Training a face finder with a Haar cascade, from labelled faces and from backgrounds."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.additions.crop_network import CropNetwork
-from eyelab.cascade.additions.face_finder import COARSE, OUTPUTS, FaceFinder, Verifier
+from eyelab.cascade.additions.face_finder import FaceFinder
 from eyelab.cascade.additions.face_samples import (
     FACE_PORTRAIT,
     STRETCH,
@@ -21,6 +21,8 @@ from eyelab.cascade.additions.face_samples import (
     draw_portraits,
     draw_windows,
 )
+from eyelab.cascade.additions.proposer import COARSE, HaarProposer
+from eyelab.cascade.additions.verifier import Verifier
 from eyelab.cascade.negatives import Goals, mine_negatives, train_cascade
 from eyelab.cascade.views import Portraits, View, jitter
 from eyelab.data.harsh import augment_harshly
@@ -49,7 +51,7 @@ VERIFIER_SETTINGS = (
 )
 # The scan meets each face in several windows, so it misses far fewer faces than windows.
 GOALS = Goals(stages=11, detection_rate=0.84, false_alarm_rate=0.7, negatives=20_000, tries=600)
-THOROUGH = 0.6  # the thorough cascade is this fraction of the quick one's stages
+OUTPUTS = 5  # the log-odds of a face, and both eyes
 HALF_BATCH = 96  # faces in a batch, which also has as many non-faces
 LEARNING_RATE, WEIGHT_PENALTY = 1.5e-3, 1e-5
 LENIENCE = 2.0  # log-odds by which a near miss still counts as a false alarm to learn from
@@ -94,23 +96,23 @@ def train_face_finder(
     """
     rng = np.random.default_rng(random_state)
     eyes = as_eyes(eyes)
-    faces = draw_portraits(photos, eyes, math.ceil(samples / len(eyes)), rng)
+    faces = draw_portraits(FACE_PORTRAIT, photos, eyes, math.ceil(samples / len(eyes)), rng)
     pyramids = NegativePyramids(backgrounds, photos, eyes)
 
     cascade = train_cascade(draw_windows(faces, 2 * goals.negatives, rng)[0], pyramids, goals, rng)
-    thorough = cascade.head(math.ceil(THOROUGH * len(cascade.stages)))
-    verifiers: list[Verifier] = []
-    for settings in VERIFIER_SETTINGS:
-        if verifiers:
-            lookalikes = mine_lookalikes(
-                FaceFinder(cascade, thorough, verifiers), pyramids, 2 * samples, rng
-            )
-            draw = partial(draw_crops, settings, faces, lookalikes, rng)
-        else:
-            alarms = mine_negatives(cascade, pyramids, 20 * samples, rng)
-            draw = partial(draw_with_alarms, faces, alarms, rng)
-        verifiers.append(train_verifier(settings, draw, steps, rng, progress))
-    return FaceFinder(cascade, thorough, verifiers)
+    first, *later = VERIFIER_SETTINGS
+    draw = partial(
+        draw_with_alarms, faces, mine_negatives(cascade, pyramids, 20 * samples, rng), rng
+    )
+    finder = FaceFinder(
+        HaarProposer(cascade, train_verifier(first, draw, steps, rng, progress)), []
+    )
+    for settings in later:
+        lookalikes = mine_lookalikes(finder, pyramids, 2 * samples, rng)
+        draw = partial(draw_crops, settings, faces, lookalikes, rng)
+        verifier = train_verifier(settings, draw, steps, rng, progress)
+        finder = replace(finder, verifiers=[*finder.verifiers, verifier])
+    return finder
 
 
 def draw_with_alarms(faces: Portraits, alarms: Image, rng: np.random.Generator) -> Batch:
@@ -159,16 +161,13 @@ def mine_lookalikes(
     finder: FaceFinder, pyramids: NegativePyramids, count: int, rng: np.random.Generator
 ) -> Portraits:
     """Up to `count` windows that a partly trained `finder` wrongly takes for a face, or nearly."""
-    *earlier, last = finder.verifiers
-    lenient = replace(last, weights=np.add(last.weights, (0, 0, 0, LENIENCE)))
-    finder = replace(finder, verifiers=[*earlier, lenient])
     images = np.empty((count, *FACE_PORTRAIT.size[::-1]), np.uint8)
     found, cap = 0, math.ceil(2 * count / len(pyramids))  # the best few of every pyramid
     for index in rng.permutation(len(pyramids)):
         image, pyramid, (packed, allowed) = pyramids.open(index)
-        eyes = finder.search_pyramid(finder.quick, image, pyramid, packed, allowed)[0][
-            : min(cap, count - found)
-        ]
+        assert allowed is not None
+        *_, (eyes, _) = finder.steps(image, pyramid._replace(allowed=allowed), packed, -LENIENCE)
+        eyes = eyes[: min(cap, count - found)]
         if index >= len(pyramids.backgrounds):
             # Keep only parts of the face. One of its size may be a neighbour, or the face itself.
             face = pyramids.eyes[index - len(pyramids.backgrounds)]

@@ -13,6 +13,7 @@ from eyelab.arrays import Floats, Image, Size
 from eyelab.cascade.additions import eye_state, refiner
 from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder, face_box
+from eyelab.cascade.additions.verifier import ANCHORS, EYES
 from eyelab.cascade.baselines import train_bagged_cascades
 from eyelab.cascade.boosting import Learner
 from eyelab.cascade.cascade import Cascade
@@ -27,7 +28,7 @@ from eyelab.cascade.face import Face
 from eyelab.cascade.fusion import FUSIONS, Fusion, Vote
 from eyelab.cascade.haar import SHAPES, Shape
 from eyelab.cascade.localisation import cast_votes, localise
-from eyelab.cascade.migration import from_version_1
+from eyelab.cascade.migration import from_version_1, from_version_2
 from eyelab.cascade.negatives import Goals
 from eyelab.cascade.recipes import RECIPES
 from eyelab.cascade.views import AUGMENTATIONS, Portraits
@@ -40,14 +41,13 @@ from eyelab.estimator import (
     stop_plainly,
 )
 from eyelab.geometry import as_eyes, eye_distance
-from eyelab.images.sampling import LazyPhoto, Samples
+from eyelab.images import as_grey, image_size
 from eyelab.metrics import MAX_ERROR, eye_error, fraction_within
 from eyelab.options import check_range, check_switches, choose
 from eyelab.storage import Arrays, component, nest_all, numbered
 
 METHODS = {"2d": train_cascades_2d, "bagging": train_bagged_cascades}
-EYE_REACH = 0.85  # eye distances: no crop reaches further from the guess at an eye
-EYE_SAMPLES = 132  # of a large photo's pixels between the eyes: three for each of the refiner's
+TURNED = 0.8  # a face is turned if its eyes are closer than this fraction of its size
 FAR = 100  # times the image's longer side: a guess that far away is a mistake
 POSITIVES_PER_PORTRAIT = 3  # at different scales and turns
 
@@ -60,8 +60,8 @@ class EyeLocator(Estimator):
 
     `EyeLocator.pretrained()` is ready to use. `EyeLocator()` is untrained, and so is
     `EyeLocator.preset("paper")`, which has the paper's settings. `fusion`, `radius`, `refine`,
-    `min_face` and `max_faces` can be changed at any time; the other parameters take effect in
-    `fit`.
+    `min_face`, `max_faces` and `min_score` can be changed at any time; the other parameters take
+    effect in `fit`.
 
     Parameters
     ----------
@@ -84,6 +84,9 @@ class EyeLocator(Estimator):
     max_faces : int, optional
         Return only this many faces, the largest. The search stops once it has them, so 1 is the
         fastest. By default, every face is returned.
+    min_score : float, default 0.5
+        Return only the faces whose `score` is above this, from 0.001 to 0.999. A lower value
+        misses fewer faces, and reports more false ones. No value finds everyone.
     method : {"2d", "bagging"}, default "2d"
         Which positives (windows centred on an eye) each cascade learns. "2d" is the paper's
         method: those that the earlier cascades missed. "bagging" is its baseline: any, at random.
@@ -145,9 +148,9 @@ class EyeLocator(Estimator):
     """
 
     kind = "EyeLocator"
-    shipped = ("locator",)
+    shipped = ("locator", "haar")
     recipes = RECIPES
-    prediction_settings = ("fusion", "radius", "refine", "min_face", "max_faces")
+    prediction_settings = ("fusion", "radius", "refine", "min_face", "max_faces", "min_score")
 
     face_finder_: FaceFinder
     cascades_: list[Cascade]
@@ -163,6 +166,7 @@ class EyeLocator(Estimator):
         refine: bool = True,
         min_face: float | None = None,
         max_faces: int | None = None,
+        min_score: float = 0.5,
         method: str = "2d",
         n_cascades: int = 6,
         n_stages: int = 7,
@@ -186,6 +190,7 @@ class EyeLocator(Estimator):
         self.refine = refine
         self.min_face = min_face
         self.max_faces = max_faces
+        self.min_score = min_score
         self.method = method
         self.n_cascades = n_cascades
         self.n_stages = n_stages
@@ -212,7 +217,8 @@ class EyeLocator(Estimator):
         Parameters
         ----------
         name : str or path
-            "locator" for the shipped model, or a file that `save` wrote.
+            "locator" for the shipped model, or a file that `save` wrote. "haar" is the shipped
+            model with Viola and Jones's kind of face finder, which misses more faces.
         **changes
             Parameters that replace the model's own, such as `fusion="weighting"`.
 
@@ -260,19 +266,20 @@ class EyeLocator(Estimator):
         """`locate`, for at most `limit` faces."""
         self._require_fitted()
         self._check_prediction()
-        photo = LazyPhoto(image)
+        image, finder = as_grey(image), self.face_finder_
         if near is not None:
-            found = self.face_finder_.check(photo.whole.pixels, _as_guesses(near, photo.size))
-            return [self.describe(photo, *each) for each in zip(*found, strict=True)]
-        found = self.face_finder_.find(photo, self.min_face, limit)
-        faces = [self.describe(photo, *each) for each in zip(*found, strict=True)]
-        return sorted(faces, key=lambda face: -math.dist(*face.eyes.tolist()))
+            found = finder.check(image, _as_guesses(near, image_size(image)))
+            return [self.describe(image, *each) for each in zip(*found, strict=True)]
+        found = finder.search(image, self.min_face, limit, self.min_score)
+        faces = [self.describe(image, *each) for each in zip(*found, strict=True)]
+        sizes = [
+            math.dist(*_frontal(p, f.eyes).tolist()) for p, f in zip(found[0], faces, strict=True)
+        ]
+        return [faces[i] for i in sorted(range(len(faces)), key=lambda i: -sizes[i])]
 
-    def describe(self, photo: Image | LazyPhoto, guess: Floats, log_odds: float) -> Face:
-        """The `Face` at the face finder's `guess` at the eyes: the steps after the search."""
-        photo = LazyPhoto.of(photo)
-        samples = _around_eyes(photo, guess)
-        image, guess = samples.pixels, samples.from_photo(guess)
+    def describe(self, image: Image, points: Floats, log_odds: float) -> Face:
+        """The `Face` at the face finder's `points`, or rough eyes: the steps after the search."""
+        guess = points[EYES]
         eyes, estimated = self.locate_eyes(image, guess)
         if self.refine:
             eyes = refiner.refine_eyes(self.refiner_, image, eyes)
@@ -280,9 +287,10 @@ class EyeLocator(Estimator):
         if self.refine and not all(visible):
             # Where there is no eye to see, the rest of the face says best where it is.
             eyes = np.where(visible[:, None], eyes, guess)
-        eyes = samples.into_photo(eyes)
+        visible &= eye_state.faces_camera(points)
+        box = face_box(_frontal(points, eyes), image_size(image))
         score = 0.5 + 0.5 * math.tanh(log_odds / 2)  # the sigmoid, in a form that cannot overflow
-        return Face(eyes, face_box(eyes, photo.size), score, estimated, visible, openness)
+        return Face(eyes, box, score, estimated, visible, openness)
 
     def locate_eyes(self, image: Image, guess: Floats) -> tuple[Floats, bool]:
         """Search for both eyes around a guess: the paper's method alone (section 2.2).
@@ -348,6 +356,7 @@ class EyeLocator(Estimator):
         choose("fusion", self.fusion, FUSIONS)
         check_switches(self, "refine")
         check_range("radius", self.radius, 0)
+        check_range("min_score", self.min_score, 0.001, 0.999)
         if self.min_face is not None:
             check_range("min_face, in pixels,", self.min_face, 1)
         if self.max_faces is not None:
@@ -455,7 +464,8 @@ class EyeLocator(Estimator):
 
     @staticmethod
     def _migrate(version: int, parameters: Parameters, arrays: Arrays) -> tuple[Parameters, Arrays]:
-        return parameters, from_version_1(arrays) if version < 2 else arrays
+        arrays = from_version_1(arrays) if version < 2 else arrays
+        return parameters, from_version_2(arrays) if version < 3 else arrays
 
     def _from_arrays(self, arrays: Arrays) -> None:
         self.face_finder_ = FaceFinder.from_arrays(component("face_finder", arrays))
@@ -468,13 +478,10 @@ class EyeLocator(Estimator):
             raise ValueError(f"a locator needs eye cascades with windows of {WINDOW} pixels")
 
 
-def _around_eyes(photo: LazyPhoto, eyes: Floats) -> Samples:
-    """The pixels that the crops of both eyes are cut from."""
-    (x0, y0), (x1, y1) = eyes.tolist()
-    distance = math.hypot(x1 - x0, y1 - y0)
-    reach = EYE_REACH * distance
-    box = (min(x0, x1) - reach, min(y0, y1) - reach, max(x0, x1) + reach, max(y0, y1) + reach)
-    return photo.samples(distance / EYE_SAMPLES, box)
+def _frontal(points: Floats, eyes: Floats) -> Floats:
+    """The pair of points that gives a face its box: its `eyes`, or its anchors if it is turned."""
+    is_turned = math.dist(*points[EYES].tolist()) < TURNED * math.dist(*points[ANCHORS].tolist())
+    return points[ANCHORS] if is_turned else eyes
 
 
 def _as_guesses(near: ArrayLike, size: Size) -> Floats:

@@ -67,20 +67,6 @@ def as_channels(image: ArrayLike | PIL.Image.Image) -> Image:
     return as_8_bits(_checked_pixels(image)).reshape(np.shape(image))
 
 
-def grey_samples(image: NDArray[np.uint8], columns: range, rows: range) -> Image:
-    """`as_grey(image)[rows][:, columns]`, for a C-contiguous grey or RGB image of 8 bits."""
-    (left, right, across), (top, bottom, down) = (
-        (r.start, r.stop, r.step) for r in (columns, rows)
-    )
-    if min(left, top) < 0 or bottom > image.shape[0] or right > image.shape[1]:
-        raise ValueError("the samples reach outside the image")
-    if image.ndim == 2:
-        return image[top:bottom:down, left:right:across].copy()
-    grey = np.empty((len(rows), len(columns)), np.uint8)
-    _sample_brightness(image, left, top, across, down, grey)
-    return grey
-
-
 def by_position(images: Iterable[ArrayLike]) -> Sequence[ArrayLike]:
     """`images` as a sequence in which `[i]` is the i-th, unlike a shuffled pandas column."""
     return images if isinstance(images, Sequence) else list(images)
@@ -150,18 +136,6 @@ def _brightness(colours: NDArray[np.uint8], grey: NDArray[np.uint8]) -> np.uint8
             grey[i] = _luma(colours[4 * i], colours[4 * i + 1], colours[4 * i + 2])
             lowest_alpha = min(lowest_alpha, colours[4 * i + 3])
     return lowest_alpha
-
-
-@kernel
-def _sample_brightness(
-    image: NDArray[np.uint8], left: int, top: int, across: int, down: int, grey: Image
-) -> None:
-    """NumPy's copy of every k-th RGB pixel alone would take ten times as long."""
-    for y in range(len(grey)):
-        row = image[top + y * down]
-        for x in range(grey.shape[1]):
-            column = np.uint64(left + x * across)
-            grey[y, x] = _luma(row[column, 0], row[column, 1], row[column, 2])
 
 
 @inlined

@@ -13,15 +13,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from eyelab.arrays import Floats, Ints
+from eyelab.compiled import kernel
 from eyelab.nn.dense import Dense
 from eyelab.nn.network import Network
+from eyelab.nn.packed import Layout, PackedMatrix
 from eyelab.options import check_range
 
-SIDE = 3  # of a kernel
-TAPS = SIDE * SIDE  # the pixels that a kernel reads
+SIDE = 3  # of a kernel, as a rule
 
 
-def patch_rows(maps: Floats, dilation: int = 1) -> Floats:
+def patch_rows(maps: Floats, dilation: int = 1, stride: int = 1, side: int = SIDE) -> Floats:
     """The 3x3 patch around each pixel, as one row. This is often called im2col.
 
     Parameters
@@ -29,10 +30,14 @@ def patch_rows(maps: Floats, dilation: int = 1) -> Floats:
     maps : array of shape (samples, height, width, channels)
     dilation : int
         The distance between neighbouring pixels of a patch.
+    stride : int
+        The distance between neighbouring patches. The first is around the top left pixel.
+    side : int
+        Of a patch: an odd number.
 
     Returns
     -------
-    array of shape (samples * height * width, 9 * channels)
+    array of shape (samples * patches in each, side * side * channels)
         A row holds its patch in the order (y, x, channel). Pixels outside the map count as 0.
 
     Examples
@@ -45,33 +50,48 @@ def patch_rows(maps: Floats, dilation: int = 1) -> Floats:
     outside = np.zeros((samples, 1, channels), maps.dtype)
     pixels = np.concatenate([maps.reshape(samples, height * width, channels), outside], axis=1)
     # Looking the pixels up is three times as fast as padding the maps and copying windows.
-    patches = pixels.take(_patch_pixels(height, width, dilation), axis=1)
-    return patches.reshape(-1, TAPS * channels)
+    patches = pixels.take(_patch_pixels(height, width, dilation, stride, side), axis=1)
+    return patches.reshape(-1, side * side * channels)
 
 
 @lru_cache(maxsize=32)
-def _patch_pixels(height: int, width: int, dilation: int) -> Ints:
+def _patch_pixels(height: int, width: int, dilation: int, stride: int, side: int) -> Ints:
     """The numbers of the pixels in every patch. The number after the last stands for "outside"."""
     numbers = np.arange(height * width).reshape(height, width)
-    padded = np.pad(numbers, dilation, constant_values=numbers.size)
-    span = 2 * dilation + 1
-    return sliding_window_view(padded, (span, span))[..., ::dilation, ::dilation].ravel()
+    reach = side // 2 * dilation
+    padded = np.pad(numbers, reach, constant_values=numbers.size)
+    windows = sliding_window_view(padded, (2 * reach + 1, 2 * reach + 1))
+    return windows[::stride, ::stride, ::dilation, ::dilation].ravel()
+
+
+@kernel
+def _add_patches(patches: Floats, pixels: Ints, maps: Floats) -> None:
+    """The reverse of `patch_rows`, or col2im: add each value to the pixel that it came from."""
+    for sample in range(len(maps)):
+        for i, pixel in enumerate(pixels):
+            if pixel < maps.shape[1]:
+                for channel in range(maps.shape[2]):
+                    maps[sample, np.uint64(pixel), channel] += patches[sample, i, channel]
 
 
 @dataclass(repr=False, eq=False)
 class Convolution(Dense):
     """A layer of 3x3 kernels: a = f(patch W + b) at every pixel, with the same W and b.
 
-    Its output is as high and as wide as its input.
+    Its output is as high and as wide as its input, divided by `stride`.
 
     Parameters
     ----------
-    weights : array of shape (9 * inputs, outputs)
+    weights : array of shape (side * side * inputs, outputs)
         A column for each output channel, in the order of `patch_rows`.
     bias : array of shape (outputs,)
     activation : Activation
     dilation : int
         The distance in pixels between the inputs of neighbouring weights.
+    stride : int
+        The layer is applied at every `stride`-th pixel of every `stride`-th row.
+    side : int
+        Of a kernel: an odd number. With 1, the layer only mixes each pixel's channels.
 
     Examples
     --------
@@ -82,52 +102,81 @@ class Convolution(Dense):
     """
 
     dilation: int = 1
+    stride: int = 1
+    side: int = SIDE
 
     def __post_init__(self) -> None:
-        check_range("dilation", self.dilation, 1, whole=True)
-        if len(self.weights.shape) != 2 or self.weights.shape[0] % TAPS:
-            raise ValueError(f"weights must be (9 * inputs, outputs), not {self.weights.shape}")
+        for name in ("dilation", "stride", "side"):
+            check_range(name, getattr(self, name), 1, whole=True)
+        if self.side % 2 == 0:
+            raise ValueError(f"a kernel's side must be odd, not {self.side}")
+        if len(shape := self.weights.shape) != 2 or shape[0] % self.side**2:
+            raise ValueError(f"weights must be ({self.side**2} * inputs, outputs), not {shape}")
 
     @classmethod
     def random(
-        cls, inputs: int, outputs: int, activation: str, rng: np.random.Generator, dilation: int = 1
+        cls,
+        inputs: int,
+        outputs: int,
+        activation: str,
+        rng: np.random.Generator,
+        dilation: int = 1,
+        stride: int = 1,
+        side: int = SIDE,
     ) -> "Convolution":
         """An untrained layer from `inputs` channels to `outputs` channels."""
-        dense = Dense.random(TAPS * inputs, outputs, activation, rng)
-        return cls(dense.weights, dense.bias, dense.activation, dilation)
+        dense = Dense.random(side * side * inputs, outputs, activation, rng)
+        return cls(dense.weights, dense.bias, dense.activation, dilation, stride, side)
 
     @property
     def inputs(self) -> int:
         """The number of channels that the layer reads."""
-        return self.weights.shape[0] // TAPS
+        return self.weights.shape[0] // self.side**2
 
     @property
     def kernels(self) -> Floats:
-        """The weights, with the shape (3, 3, inputs, outputs)."""
-        return np.asarray(self.weights).reshape(SIDE, SIDE, self.inputs, self.outputs)
+        """The weights, with the shape (side, side, inputs, outputs)."""
+        return np.asarray(self.weights).reshape(self.side, self.side, self.inputs, self.outputs)
+
+    @property
+    def layout(self) -> Layout:
+        """Which pixels make a patch: the dilation, the stride and the side."""
+        return self.dilation, self.stride, self.side
 
     def forward(self, x: Floats) -> Floats:
         """The output maps for `x`, of shape (samples, height, width, inputs)."""
         if x.ndim != 4 or x.shape[3] != self.inputs:
             wanted = f"(samples, height, width, {self.inputs})"
             raise ValueError(f"{self} needs maps of shape {wanted}, not {x.shape}")
-        return super().forward(patch_rows(x, self.dilation)).reshape(*x.shape[:3], self.outputs)
+        samples, height, width, _ = x.shape
+        if height % self.stride or width % self.stride:
+            raise ValueError(f"{self} needs sides that its stride divides, not {width}x{height}")
+        if isinstance(self.weights, PackedMatrix):  # the same, without copying the patches
+            return self.weights.forward(x, self.bias, self.activation, self.layout)
+        rows = super().forward(patch_rows(x, *self.layout))
+        return rows.reshape(samples, height // self.stride, width // self.stride, self.outputs)
 
     def backward(self, x: Floats, a: Floats, gradient: Floats) -> tuple[list[Floats], Floats]:
         """As in `Dense`. Each pixel counts as a sample, so a weight's gradient sums over pixels."""
         rows = (-1, self.outputs)
-        patches = patch_rows(x, self.dilation)
+        patches = patch_rows(x, *self.layout)
         gradients, delta = super().backward(patches, a.reshape(rows), gradient.reshape(rows))
         return gradients, delta.reshape(a.shape)
 
     def pass_back(self, delta: Floats) -> Floats:
-        """dL/dx: a convolution of `delta`, with the kernels turned by 180 degrees."""
-        turned = self.kernels[::-1, ::-1].swapaxes(2, 3).reshape(-1, self.inputs)
-        return (patch_rows(delta, self.dilation) @ turned).reshape(*delta.shape[:3], self.inputs)
+        """dL/dx: each pixel adds up the gradients of all the patches that it is in."""
+        samples, height, width = len(delta), *(self.stride * side for side in delta.shape[1:3])
+        patches = super().pass_back(delta.reshape(-1, self.outputs))
+        pixels = _patch_pixels(height, width, *self.layout)
+        maps = np.zeros((samples, height * width, self.inputs), patches.dtype)
+        _add_patches(patches.reshape(samples, len(pixels), self.inputs), pixels, maps)
+        return maps.reshape(samples, height, width, self.inputs)
 
     def __repr__(self) -> str:
-        channels = f"{self.inputs} -> {self.outputs}"
-        return f"Convolution({channels}, dilation {self.dilation}, {self.activation})"
+        parts = [f"{self.inputs} -> {self.outputs}", f"dilation {self.dilation}"]
+        parts += [f"stride {self.stride}"] * (self.stride != 1)
+        parts += [f"side {self.side}"] * (self.side != SIDE)
+        return f"Convolution({', '.join(parts)}, {self.activation})"
 
 
 def convolutional_network(

@@ -1,5 +1,6 @@
 """The dense layer, with its forward step beside its backward step."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from eyelab.arrays import Floats
 from eyelab.nn.activations import ACTIVATIONS, Activation
+from eyelab.nn.packed import PackedMatrix
 from eyelab.options import choose
 
 
@@ -69,7 +71,13 @@ class Dense:
         return self.weights.shape[1]
 
     def forward(self, x: Floats) -> Floats:
-        """The output a, of shape (samples, outputs), for `x` of shape (samples, inputs)."""
+        """The output a, of shape (samples, outputs), for `x` of shape (samples, inputs).
+
+        Maps from a convolution are first flattened, to one row for each sample.
+        """
+        x = _as_rows(x)
+        if isinstance(self.weights, PackedMatrix) and x.ndim == 2:  # the same, in one step
+            return self.weights.forward(x[:, None, None], self.bias, self.activation)[:, 0, 0]
         z = x @ self.weights
         z += self.bias
         return self.activation.function(z)
@@ -92,7 +100,7 @@ class Dense:
             dL/dz, where z = x W + b. `pass_back` takes it on to the layer before.
         """
         delta = gradient * self.activation.derivative(a)
-        return [x.T @ delta, delta.sum(axis=0)], delta
+        return [_as_rows(x).T @ delta, delta.sum(axis=0)], delta
 
     def pass_back(self, delta: Floats) -> Floats:
         """dL/dx, which is dL/da for the layer before."""
@@ -100,3 +108,8 @@ class Dense:
 
     def __repr__(self) -> str:
         return f"Dense({self.inputs} -> {self.outputs}, {self.activation})"
+
+
+def _as_rows(x: Floats) -> Floats:
+    x = np.asarray(x)
+    return x.reshape(len(x), math.prod(x.shape[1:])) if x.ndim == 4 else x

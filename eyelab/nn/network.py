@@ -33,7 +33,9 @@ class Network:
     def __init__(self, layers: Sequence[Dense]) -> None:
         self.layers = list(layers)
         for before, after in pairwise(self.layers):
-            if before.outputs != after.inputs:
+            # A dense layer after a convolution reads all the channels of all the pixels.
+            flattens = type(before) is not Dense and type(after) is Dense
+            if after.inputs % before.outputs if flattens else after.inputs != before.outputs:
                 raise ValueError(f"{before} does not fit {after}")
 
     @classmethod
@@ -117,7 +119,7 @@ class Network:
             of_layer, delta = layer.backward(outputs[index], outputs[index + 1], gradient)
             gradients = of_layer + gradients
             if index > 0:
-                gradient = layer.pass_back(delta)
+                gradient = layer.pass_back(delta).reshape(outputs[index].shape)
                 if extra and index in extra:
                     gradient += extra[index]
         return gradients
@@ -141,7 +143,7 @@ class Network:
             The sum of the squared weights, times this, is added.
         hidden_penalty : callable, optional
             `hidden_penalty(activations)` returns a penalty and its gradient. It is added for each
-            hidden layer.
+            hidden layer that is not linear.
 
         Returns
         -------
@@ -153,9 +155,10 @@ class Network:
         value, gradient = loss(outputs[-1], targets)
         extra = {}
         if hidden_penalty:
-            for index in range(1, len(self.layers)):
-                penalty, extra[index] = hidden_penalty(outputs[index])
-                value += penalty
+            for index, layer in enumerate(self.layers[:-1], start=1):
+                if layer.activation.name != "linear":  # such a layer's units are never off
+                    penalty, extra[index] = hidden_penalty(outputs[index])
+                    value += penalty
         gradients = self.backward(outputs, gradient, extra)
         return value + self.penalise_weights(weight_penalty, gradients), gradients
 
@@ -176,8 +179,9 @@ class Network:
         matrices = [np.asarray(layer.weights) for layer in self.layers]
         after_relu = [False, *(layer.activation.name == "relu" for layer in self.layers[:-1])]
         parts = [quantise(matrix) if int8 else (matrix, None) for matrix in matrices]
-        pairs = zip(parts, after_relu, strict=True)
-        return self._with_weights([PackedMatrix(w, s, sparse) for (w, s), sparse in pairs])
+        taps = [layer.weights.shape[0] // layer.inputs for layer in self.layers]
+        each = zip(parts, after_relu, taps, strict=True)
+        return self._with_weights([PackedMatrix(*part, *how) for part, *how in each])
 
     def _with_weights(self, matrices: list[Any]) -> "Network":
         pairs = zip(matrices, self.layers, strict=True)

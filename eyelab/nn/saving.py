@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from eyelab.nn.activations import ACTIVATIONS
+from eyelab.nn.convolution import Convolution
 from eyelab.nn.dense import Dense
 from eyelab.nn.network import Network
 from eyelab.nn.packed import PackedMatrix
@@ -15,8 +16,8 @@ def network_to_arrays(network: Network) -> Arrays:
     """Each layer's weights, scales, bias and activation, under the layer's number."""
     arrays: dict[str, Any] = {}
     for number, layer in enumerate(network.layers):
-        if type(layer) is not Dense:
-            raise ValueError(f"a model file holds only dense layers, not {layer}")
+        if type(layer) not in (Dense, Convolution):
+            raise ValueError(f"a model file holds only dense layers and convolutions, not {layer}")
         is_packed = isinstance(layer.weights, PackedMatrix)
         matrix = layer.weights if is_packed else PackedMatrix(layer.weights)
         fields = {
@@ -25,6 +26,8 @@ def network_to_arrays(network: Network) -> Arrays:
             "bias": layer.bias,
             "activation": np.array(layer.activation.name),
         }
+        if isinstance(layer, Convolution):
+            fields["layout"] = np.array(layer.layout)
         arrays |= nest(str(number), fields)
     return arrays
 
@@ -34,14 +37,22 @@ def network_from_arrays(arrays: Arrays) -> Network:
     layers: list[Dense] = []
     for fields in numbered(arrays):
         levels, scales, bias = fields["levels"], fields["scales"], fields["bias"]
-        if levels.ndim != 2 or not levels.shape[1:] == scales.shape == bias.shape:
+        if (
+            levels.ndim != 2
+            or not levels.size
+            or not levels.shape[1:] == scales.shape == bias.shape
+        ):
             raise ValueError("a layer's weights, scales and bias differ in size")
         if not all(np.isfinite(array).all() for array in (levels, scales, bias)):
             raise ValueError("a layer holds NaN or infinity")
         activation = ACTIVATIONS[str(fields["activation"])]
         after_relu = bool(layers) and layers[-1].activation.name == "relu"
-        weights = PackedMatrix(levels, scales, after_relu)
-        layers.append(Dense(weights, bias.astype(np.float32), activation))
+        kind, layout = (
+            (Convolution, fields["layout"].tolist()) if "layout" in fields else (Dense, [])
+        )
+        layer = kind(levels, bias.astype(np.float32), activation, *layout)
+        layer.weights = PackedMatrix(levels, scales, after_relu, len(levels) // layer.inputs)
+        layers.append(layer)
     if not layers:
         raise ValueError("a network has no layers")
     return Network(layers)

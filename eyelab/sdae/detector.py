@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from eyelab.arrays import Floats, Image, Ints, Size
 from eyelab.estimator import Estimator, Parameters, check_labelled, check_several, stop_plainly
 from eyelab.geometry import scale_boxes
-from eyelab.images import as_grey, image_size
+from eyelab.images import as_grey, by_position, image_size
 from eyelab.metrics import score_boxes
 from eyelab.nn.inputs import standardise, unit_range
 from eyelab.nn.losses import LOSSES, Loss
+from eyelab.nn.low_rank import factorise
 from eyelab.nn.network import Network
 from eyelab.nn.saving import network_from_arrays, network_to_arrays
 from eyelab.options import check_pair, check_range, check_switches, choose
@@ -45,6 +46,7 @@ from eyelab.sdae.stack import stack
 from eyelab.storage import Arrays, component, nest
 
 MEASURED_FRAMES = 500  # at most, for the size of the labels' boxes
+MEASURED_PATCHES, PATCHES_PER_RANK = 16_000, 4  # at most and at least, for `compress`
 MAX_FRAME_SIDE = 4096  # pixels
 MINING_THRESHOLD = 0.12  # low, so that the checker also learns from faint false blobs
 # These shape a new network and its pretraining, so they do nothing after `init`.
@@ -267,7 +269,8 @@ class LabelMapDetector(Estimator):
         Parameters
         ----------
         name : {"compact", "paper"} or path, default="compact"
-            A shipped model or a saved one. "paper" has the paper's sizes, with our training recipe.
+            A shipped model or a saved one. "paper" was trained at the paper's sizes, with our
+            recipe, and then compressed.
         **changes
             Parameters that replace the model's, such as `threshold=0.5`.
 
@@ -365,10 +368,13 @@ class LabelMapDetector(Estimator):
     def _draw_map(self, small: Image) -> Floats:
         """Section 3.3: the network's output for each patch of a shrunken frame, merged."""
         padded, inside = pad_to_patch(small, self.patch_size_)
-        positions = grid_positions(image_size(padded), self.patch_size_, self._stride())
-        patches = cut_patches(padded[None], positions, self.patch_size_)
+        patches, positions = self._cut_grid(padded)
         labels = self.network_(self.inputs(patches)).reshape(patches.shape)
         return np.ascontiguousarray(merge_patches(labels, positions, image_size(padded))[inside])
+
+    def _cut_grid(self, padded: Image) -> tuple[Floats, Ints]:
+        positions = grid_positions(image_size(padded), self.patch_size_, self._stride())
+        return cut_patches(padded[None], positions, self.patch_size_), positions
 
     def _find_boxes(self, merged: Floats, threshold: float) -> Floats:
         """The boxes in the map's own pixels."""
@@ -531,6 +537,41 @@ class LabelMapDetector(Estimator):
                 pass
             self.checker_ = checker.packed()
 
+    def compress(self, X: Sequence[ArrayLike], ranks: int | Sequence[int] = 128) -> Self:
+        """Split each layer into two thin ones, in place: our addition, in `nn.low_rank`.
+
+        It needs no labels and no training. Check `score` afterwards, and then call `quantise`.
+
+        Parameters
+        ----------
+        X : sequence of frames, of any sizes
+            Like those that the detector will be used on. Up to 16,000 of their patches are used.
+        ranks : int, or one for each layer
+            How many principal components a layer keeps. Fewer are faster, and less accurate.
+
+        Returns
+        -------
+        self
+        """
+        self._require_fitted()
+        check_several(X)
+        count = len(self.network_.layers)
+        each = list(ranks) if isinstance(ranks, Iterable) else [ranks] * count
+        if len(each) != count:
+            raise ValueError(f"ranks needs one number, or one for each of the {count} layers")
+        for rank in each:
+            check_range("each of ranks", rank, 1, whole=True)
+        frames, patches = by_position(X), []
+        for index in np.random.default_rng(0).permutation(len(frames)):
+            padded, _ = pad_to_patch(self._shrink(as_grey(frames[index])), self.patch_size_)
+            patches += list(self._cut_grid(padded)[0])
+            if len(patches) >= MEASURED_PATCHES:
+                break
+        if len(patches) < (needed := PATCHES_PER_RANK * max(each)):
+            raise ValueError(f"these ranks need {needed} patches, and X has only {len(patches)}")
+        self.network_ = factorise(self.network_, self.inputs(np.array(patches)), each).packed()
+        return self
+
     def quantise(self) -> Self:
         """Round the weights to int8, in place. They take a quarter of the memory.
 
@@ -635,7 +676,8 @@ class LabelMapDetector(Estimator):
 
     def _fine_tuning_sparsity(self, hidden: Floats) -> tuple[float, Floats]:
         settings = self.sparsity_penalty, self.fine_tune_target, self.fine_tune_sparsity
-        return weighted_sparsity(hidden, self.network_.layers[0].activation, *settings)
+        units = next(x.activation for x in self.network_.layers if x.activation.name != "linear")
+        return weighted_sparsity(hidden, units, *settings)
 
     # Learned state
 

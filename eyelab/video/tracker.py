@@ -159,8 +159,8 @@ class EyeTracker:
             if sighting.step != "align":
                 x0, y0, x1, y1 = face_box(sighting.face.eyes, self._size).tolist()
                 rest[y0:y1, x0:x1] = 128
-        find, max_faces = self.locator.face_finder_.find, self.locator.max_faces
-        found = find(rest, min_face, max_faces, thorough=is_missing or is_full)
+        limits = min_face, self.locator.max_faces, self.locator.min_score
+        found = self.locator.face_finder_.find(rest, *limits)
         return [sight(self.locator, frame, *each, "search") for each in zip(*found, strict=True)]
 
     def _match(self, found: list[Sighting], seen: Seen) -> list[Sighting]:

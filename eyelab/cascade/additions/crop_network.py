@@ -7,6 +7,7 @@ import numpy as np
 
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.views import View
+from eyelab.nn.convolution import Convolution
 from eyelab.nn.hog import gradient_histograms, hog_length
 from eyelab.nn.inputs import standardise
 from eyelab.nn.network import Network
@@ -57,7 +58,9 @@ class CropNetwork:
         return cls(view, cell, NOISE_FLOOR, network, both)
 
     def inputs(self, crops: Image) -> Floats:
-        """What the network reads: one row for each of `crops` (n, height, width)."""
+        """What the network reads: a row, or a map, for each of `crops` (n, height, width)."""
+        if isinstance(self.network.layers[0], Convolution):
+            return standardise(crops, self.noise_floor).reshape(*crops.shape, 1)
         if not self.cell:
             return standardise(crops, self.noise_floor)
         histograms = gradient_histograms(crops, self.cell, self.noise_floor)
@@ -93,8 +96,8 @@ class CropNetwork:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, outputs: int) -> Self:
-        """The reverse of `to_arrays`. It raises unless the network has so many `outputs`."""
+    def from_arrays(cls, arrays: Arrays, *outputs: int) -> Self:
+        """The reverse of `to_arrays`. It raises unless the network has one of so many `outputs`."""
         check_pair("a crop's size", arrays["size"], 1, MAX_SIDE)
         check_pair("a crop's left eye", np.rint(arrays["left_eye"]).astype(int), 0, MAX_SIDE)
         width, height = arrays["size"].tolist()
@@ -105,7 +108,10 @@ class CropNetwork:
         view = View((width, height), arrays["left_eye"], distance)
         network = network_from_arrays(component("network", arrays))
         both = bool(arrays["both"])
-        network.expect(_input_count(view, cell, both), outputs)
+        is_map = isinstance(network.layers[0], Convolution)
+        blank = np.zeros((0, height, width, 1) if is_map else (0, _input_count(view, cell, both)))
+        if network.trainable()(blank).shape not in [(0, count) for count in outputs]:
+            raise ValueError(f"{network} should have {outputs[0]} outputs for each crop")
         return cls(view, cell, float(floor), network, both)
 
 

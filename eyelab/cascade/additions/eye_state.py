@@ -1,10 +1,13 @@
 """Our addition: a small network that says whether an eye is visible, and whether it is open."""
 
+import math
+
 import numpy as np
 from scipy.special import expit
 
 from eyelab.arrays import Bools, Floats, Image
 from eyelab.cascade.additions.crop_network import CropNetwork
+from eyelab.cascade.additions.verifier import ANCHORS, EYES, NOSE
 from eyelab.cascade.views import View
 
 VIEW = View.of_left_eye((26, 26), distance=42)
@@ -12,6 +15,7 @@ EYE_STATE_CELL = 2  # pixels: the side of a cell of the histograms of oriented g
 HIDDEN_UNITS = (192, 64)
 OUTPUTS = 2  # the log-odds that the eye is visible, and that it is open
 SURE = 5.0  # the log-odds of a visible eye above which no second crop is checked
+PROFILE = 0.45  # with its eyes closer than this fraction of its size, a head is turned by over 60°
 
 
 def new_reader(rng: np.random.Generator) -> CropNetwork:
@@ -66,3 +70,13 @@ def read_state(
         if not (0 <= x + 0.5 <= width and 0 <= y + 0.5 <= height):
             log_odds[eye] = 0
     return log_odds[:, 0] > 0, expit(log_odds[:, 1], dtype=float)
+
+
+def faces_camera(points: Floats) -> Bools:
+    """For each eye among the face finder's `points`, False if the head's turn hides it."""
+    anchors, eyes = points[ANCHORS], points[EYES]
+    if math.dist(*eyes.tolist()) >= PROFILE * math.dist(*anchors.tolist()):
+        return np.ones(2, bool)
+    # The nose points the way that the head has turned, and hides the eye on that side.
+    looks_right = (points[NOSE] - eyes.mean(axis=0)) @ (anchors[1] - anchors[0]) > 0
+    return np.array([looks_right, not looks_right])

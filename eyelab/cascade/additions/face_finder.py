@@ -1,152 +1,104 @@
-"""Finding faces: a lenient Haar cascade proposes windows, and small networks check them in turn.
+"""Finding faces: a quick first stage proposes candidates, and a careful network verifies them.
 
-Each network, or `Verifier`, scores a crop and says where the eyes are in it. The first reads the
-grey levels in the cascade's own window. The later ones read histograms of oriented gradients in
-ever finer crops, each turned upright by the eyes that the network before it gave. They cost more,
-and have fewer candidates left to look at. Non-maximum suppression follows each of them.
+The search goes through an image pyramid, from large faces to small ones. Non-maximum suppression
+follows each step, so that each has fewer candidates to look at than the one before.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyelab.arrays import Bools, Floats, Image, Ints, Size
-from eyelab.cascade.additions.crop_network import CropNetwork
-from eyelab.cascade.additions.pyramid import STEP, Pyramid, plan_pyramid, pyramid_scales
+from eyelab.arrays import Floats, Image, Ints, Size
+from eyelab.cascade.additions.proposer import HaarProposer, LabelMapProposer
+from eyelab.cascade.additions.pyramid import Pyramid, plan_search
 from eyelab.cascade.additions.search_trace import SearchTrace
 from eyelab.cascade.additions.suppression import NOTHING, Candidates, face_centre, join, suppress
-from eyelab.cascade.cascade import Cascade
-from eyelab.cascade.views import View
-from eyelab.cascade.windows import cut_windows, image_windows
-from eyelab.compiled import kernel
-from eyelab.geometry import FACE_SIZE, scale_points, transform_each
+from eyelab.cascade.additions.verifier import ANCHORS, EYES, Verifier
+from eyelab.geometry import FACE_SIZE
 from eyelab.images import as_grey, image_size
-from eyelab.images.sampling import LazyPhoto
 from eyelab.options import check_range
-from eyelab.resample import resize
-from eyelab.storage import Arrays, component, nest_all, numbered
-
-FACE_WINDOW = 14  # pixels
-COARSE = View.of_face((FACE_WINDOW, FACE_WINDOW), distance=6, eye_row=4.5)  # a face in a window
-EVEN_ROWS, ODD_ROWS = slice(0, None, 2), slice(1, None, 2)  # of windows
-OUTPUTS = 5  # the log-odds of a face, then each eye's offset in tenths of the eye distance
+from eyelab.storage import Arrays, component, nest, numbered
 
 SMALLEST_FACE = 20.0  # pixels; below this an eye is a single dot
 # By default, the smallest face has this many pixels, or this fraction of the image's short side.
 DEFAULT_FACE, DEFAULT_FRACTION = 24.0, 1 / 60
-LEVELS = 3  # in one packed pyramid
-COARSE_SIDE = 42  # pixels: the levels whose short side is at most this are all in the first one
-# The log-odds that a user's guess starts with: usual for a face after the first verifier.
-GUESS_LOG_ODDS = 8.0
-# The verifiers' crops need this many times the resolution of a pyramid's largest level.
-DETAIL = 3.0
-SAMPLES = 2  # of a large photo's pixels, at least, along each side of a pixel of its smaller copy
-
-CASCADE_STEP, NETWORK_STEP, LAST_STEP = "Haar cascade", "network {}", "suppression"  # in a trace
-
-
-@dataclass(frozen=True, eq=False)
-class Verifier:
-    """One network of the face finder, and the weights that add its score to the earlier ones.
-
-    A candidate's new log-odds is `weights` times four terms: its log-odds so far, the network's,
-    the log of the image's side in eye distances, and 1. The third term asks more of a small
-    face, since there are many more small windows to be wrong about.
-    """
-
-    reader: CropNetwork
-    weights: Floats
-
-    def __call__(self, crops: Image, matrices: Floats, so_far: Floats, size: Size) -> Candidates:
-        """The eyes and new log-odds of `crops`, which `matrices` map into an image of `size`."""
-        view, outputs = self.reader.view, self.reader(crops)
-        offsets = outputs[:, 1:].reshape(-1, 2, 2).astype(float) * (view.distance / 10)
-        eyes, log_odds = transform_each(matrices, view.eyes + offsets), np.empty(len(crops))
-        _weigh(self.weights, so_far, outputs, eyes, math.sqrt(size[0] * size[1]), log_odds)
-        return eyes, log_odds
-
-    def review(self, image: Image, eyes: Floats, so_far: Floats) -> Candidates:
-        """The corrected eyes and new log-odds of candidates, from crops of `image` at `eyes`."""
-        return self(*self.reader.view.cut(image[None], eyes), so_far, image_size(image))
-
-    def to_arrays(self) -> Arrays:
-        return {**self.reader.to_arrays(), "weights": self.weights}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        weights = arrays["weights"].astype(float)
-        if weights.shape != (4,) or not np.isfinite(weights).all():
-            raise ValueError("a verifier needs four finite weights")
-        return cls(CropNetwork.from_arrays(arrays, OUTPUTS), weights)
+GUESS_LOG_ODDS = 8.0  # what a user's guess starts with: usual for a face after the first stage
 
 
 @dataclass(frozen=True, eq=False)
 class FaceFinder:
-    """Finds faces, and guesses where their eyes are. `train_face_finder` makes one.
+    """Finds faces, and guesses where their eyes are.
 
     Attributes
     ----------
-    quick : Cascade
-        The Haar cascade that proposes windows.
-    thorough : Cascade
-        Its first stages alone. It lets more windows through, and scans only the smallest levels.
+    proposer : LabelMapProposer or HaarProposer
+        The first stage.
     verifiers : sequence of Verifier
-        The networks, in the order in which they run.
+        The passes over its candidates, in the order in which they run.
     """
 
-    quick: Cascade
-    thorough: Cascade
+    proposer: LabelMapProposer | HaarProposer
     verifiers: Sequence[Verifier]
 
     def find(
         self,
-        image: Image | LazyPhoto,
+        image: Image,
         min_face: float | None = None,
         max_faces: int | None = None,
-        trace: SearchTrace | None = None,
-        thorough: bool = True,
+        min_score: float = 0.5,
     ) -> Candidates:
         """Search an image from large faces to small ones, one packed pyramid at a time.
 
         Parameters
         ----------
         image : uint8 array of shape (height, width)
-        min_face : float, optional
-            The width of the smallest face to look for, in pixels. It is never below 20. The
-            default is 24, or 1/60 of the image's short side if that is more.
-        max_faces : int, optional
-            Stop once this many faces are found and no later pyramid could hold a larger one.
-        trace : SearchTrace, optional
-            Is filled with what each step keeps. The method `trace` does this for you.
-        thorough : bool
-            False skips the second, more lenient scan for large faces.
+        min_face, max_faces, min_score
+            As in `EyeLocator`.
 
         Returns
         -------
         eyes : array of shape (n, 2, 2)
             A rough guess for each face, largest face first.
         log_odds : array of shape (n,)
-            All are above 0.
+            All are above the log-odds of `min_score`.
         """
-        photo = LazyPhoto.of(image)
-        (eyes, log_odds), distances = NOTHING, []
-        for pyramid, is_thorough, smallest in plan_search(photo.size, min_face):
-            if is_thorough and not thorough:
-                continue
-            cascade = self.thorough if is_thorough else self.quick
-            found = self._search(cascade, photo, pyramid, trace)
+        points, log_odds = self.search(as_grey(image), min_face, max_faces, min_score)
+        return points[:, EYES].copy(), log_odds
+
+    def search(
+        self, image: Image, min_face: float | None, max_faces: int | None, min_score: float
+    ) -> Candidates:
+        """As `find`, but with all the points of each face."""
+        floor, (points, log_odds), sizes = math.log(min_score / (1 - min_score)), NOTHING, []
+        for pyramid, smallest in self._plan(image, min_face):
+            *_, found = self.steps(image, pyramid, pyramid.draw(image), min(floor, 0.0))
             if len(found[0]):
-                eyes, log_odds = suppress(*join((eyes, log_odds), found), final=True)
-                distances = [math.dist(*pair) for pair in eyes.tolist()]
-            if max_faces and sum(distance >= smallest for distance in distances) >= max_faces:
-                break
-        largest = sorted(range(len(eyes)), key=lambda face: -distances[face])[:max_faces]
-        return eyes.take(largest, axis=0), log_odds.take(largest)
+                points, log_odds = suppress(*join((points, log_odds), found), True, floor)
+                sizes = [math.dist(*anchors) for anchors in points[:, ANCHORS].tolist()]
+            if max_faces and sum(size >= smallest for size in sizes) >= max_faces:
+                break  # no later pyramid could hold a larger face
+        largest = sorted(range(len(points)), key=lambda face: -sizes[face])[:max_faces]
+        return points.take(largest, axis=0), log_odds.take(largest)
+
+    def steps(
+        self, image: Image, pyramid: Pyramid, packed: Image, floor: float = 0.0
+    ) -> Iterator[Candidates]:
+        """The candidates in one `packed` pyramid after each step, with log-odds above `floor`."""
+        for found in self.proposer.propose(packed, pyramid, floor):
+            yield found
+        for verifier in self.verifiers:
+            if len(found[0]):
+                found = suppress(*verifier.review(image, *found), False, floor)
+            yield found
+
+    def _plan(self, image: Image, min_face: float | None) -> list[tuple[Pyramid, float]]:
+        min_face = min_face or max(DEFAULT_FACE, DEFAULT_FRACTION * min(image.shape))
+        distance = max(min_face, SMALLEST_FACE) / FACE_SIZE
+        return plan_search(image_size(image), self.proposer.levels, distance)
 
     def trace(self, image: ArrayLike, min_face: float | None = None) -> SearchTrace:
         """Run `find`, and record what each of its steps keeps.
@@ -167,119 +119,57 @@ class FaceFinder:
         >>> import eyelab, skimage.data
         >>> trace = eyelab.EyeLocator.pretrained().face_finder_.trace(skimage.data.astronaut())
         >>> list(trace.steps)
-        ['Haar cascade', 'network 1', 'network 2', 'network 3', 'suppression']
+        ['label map', 'proposals', 'verifier, pass 1', 'verifier, pass 2', 'suppression']
         >>> eyes, scores = trace.steps["suppression"]
         >>> eyes.shape
         (1, 2, 2)
         """
         if min_face is not None:
             check_range("min_face, in pixels,", min_face, 1)
-        image = as_grey(image)
-        names = [CASCADE_STEP, *(NETWORK_STEP.format(n + 1) for n in range(len(self.verifiers)))]
+        image, (name, first) = as_grey(image), self.proposer.verifier_names
+        passes = (name.format(first + number) for number in range(len(self.verifiers)))
+        names = [*self.proposer.step_names, *passes]
         trace = SearchTrace(image_size(image), steps=dict.fromkeys(names, NOTHING))
-        trace.steps[LAST_STEP] = self.find(image, min_face, trace=trace)
+        for pyramid, _ in self._plan(image, min_face):
+            packed = pyramid.draw(image)
+            trace.pyramids.append(packed)
+            trace.windows += int(self.proposer.scanned(pyramid).sum())
+            for name, (points, scores) in zip(
+                names, self.steps(image, pyramid, packed), strict=True
+            ):
+                trace.steps[name] = join(trace.steps[name], (points[:, EYES], scores))
+        trace.steps["suppression"] = self.find(image, min_face)
         return trace
 
     def check(self, image: Image, guesses: Floats) -> Candidates:
-        """Run the later networks on `guesses` (n, 2, 2) at the eyes, with no search.
+        """Run the verifiers on `guesses` (n, 2, 2) at the eyes, with no search.
 
         Returns the eyes and their log-odds. A guess is corrected only where a face is seen.
         """
-        eyes, log_odds = guesses, np.full(len(guesses), GUESS_LOG_ODDS)
-        for verifier in self.verifiers[1:]:
-            eyes, log_odds = verifier.review(image, eyes, log_odds)
-        return np.where(log_odds[:, None, None] > 0, eyes, guesses), log_odds
-
-    def search_pyramid(
-        self,
-        cascade: Cascade,
-        image: Image,
-        pyramid: Pyramid,
-        packed: Image,
-        allowed: Bools | None,
-        trace: SearchTrace | None = None,
-    ) -> Candidates:
-        """The `allowed` windows of a `packed` pyramid that pass the cascade and every network."""
-        size, windows = pyramid.image_size, image_windows(packed, FACE_WINDOW, allowed)
-        numbers, scores = cascade.scan(windows)
-        corners = windows.corners(numbers)
-        crops, matrices = cut_windows(packed, corners, FACE_WINDOW), pyramid.matrices(corners)
-        if trace:
-            eyes = transform_each(matrices, np.tile(COARSE.eyes, (len(corners), 1, 1)))
-            trace.add_step(CASCADE_STEP, (eyes, scores), size)
-        found = self.verifiers[0](crops, matrices, np.zeros(len(crops)), size)
-        found = suppress(*found, final=False)
-        if trace:
-            trace.add_step(NETWORK_STEP.format(1), found, size)
-        for number, verifier in enumerate(self.verifiers[1:], start=2):
-            if len(found[0]):
-                found = suppress(*verifier.review(image, *found), final=False)
-            if trace:
-                trace.add_step(NETWORK_STEP.format(number), found, size)
-        return found
-
-    def _search(
-        self, cascade: Cascade, photo: LazyPhoto, pyramid: Pyramid, trace: SearchTrace | None
-    ) -> Candidates:
-        """The faces in one packed pyramid, which may be planned for a smaller copy of `photo`."""
-        samples = photo.samples(photo.size[0] / pyramid.image_size[0] / SAMPLES)
-        image, is_smaller = samples.pixels, pyramid.image_size != photo.size
-        copy = resize(image, pyramid.image_size) if is_smaller else image
-        packed = pyramid.draw(copy)
-        if trace:
-            trace.add_scan(packed, pyramid.allowed)
-        eyes, log_odds = self.search_pyramid(cascade, copy, pyramid, packed, pyramid.allowed, trace)
-        if is_smaller:
-            eyes = scale_points(eyes, np.divide(image_size(image), pyramid.image_size))
-        return samples.into_photo(eyes), log_odds
+        points, log_odds = guesses, np.full(len(guesses), GUESS_LOG_ODDS)
+        for verifier in self.verifiers:
+            points, log_odds = verifier.review(image, points, log_odds)
+        return np.where(log_odds[:, None, None] > 0, points[:, EYES], guesses), log_odds
 
     def to_arrays(self) -> Arrays:
-        # Model files call the verifiers "judges".
-        verifiers = {f"judges/{number}": verifier for number, verifier in enumerate(self.verifiers)}
-        return nest_all({"quick": self.quick, "thorough": self.thorough} | verifiers)
+        arrays = dict(nest("proposer", self.proposer.to_arrays()))
+        for number, one in enumerate(self.verifiers):
+            is_repeat = number and one.reader is self.verifiers[number - 1].reader
+            own = {"weights": one.weights} if is_repeat else one.to_arrays()
+            arrays |= nest(f"verifiers/{number}", own)
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        quick, thorough = (Cascade.from_arrays(component(n, arrays)) for n in ("quick", "thorough"))
-        if not all(cascade.size == FACE_WINDOW and cascade.stages for cascade in (quick, thorough)):
-            raise ValueError(f"a face cascade needs stages, and windows of {FACE_WINDOW} pixels")
-        verifiers = [Verifier.from_arrays(part) for part in numbered(component("judges", arrays))]
-        if len(verifiers) < 2 or verifiers[0].reader.view.size != COARSE.size:
-            raise ValueError("a face finder needs a verifier of the cascade's windows, and another")
-        return cls(quick, thorough, verifiers)
-
-
-class Scan(NamedTuple):
-    """One pass of a cascade over one packed pyramid."""
-
-    pyramid: Pyramid
-    is_thorough: bool  # which cascade scans it
-    smallest: float  # the eye distance down to which the search is then done
-
-
-@lru_cache(maxsize=8)  # a video's frames, and most folders' photos, share one size
-def plan_search(size: Size, min_face: float | None) -> list[Scan]:
-    """The scans for an image of `size`, from the smallest levels to the largest.
-
-    A face shows in several rows of windows, so the even rows are usually enough. The smallest
-    levels have few windows, so there we also scan the odd rows, with the more lenient cascade.
-    """
-    smallest = max(min_face or max(DEFAULT_FACE, DEFAULT_FRACTION * min(size)), SMALLEST_FACE)
-    # A level also finds faces half a step smaller than its own.
-    scales = pyramid_scales(size, FACE_WINDOW, FACE_SIZE * COARSE.distance / (smallest * STEP**0.5))
-    coarse = [scale for scale in scales if scale * min(size) <= COARSE_SIDE]
-    ends = range(len(scales) - len(coarse), 0, -LEVELS)
-    later = [(scales[max(end - LEVELS, 0) : end], EVEN_ROWS) for end in ends]
-    steps = [(coarse, EVEN_ROWS), (coarse, ODD_ROWS), *later]
-    return [_plan_scan(size, levels, rows) for levels, rows in steps if levels]
-
-
-def _plan_scan(size: Size, scales: list[float], rows: slice) -> Scan:
-    # Cutting many crops from a large photo is slow, so its pyramids work from a smaller copy.
-    shrink = DETAIL * scales[0] if DETAIL * scales[0] < 1 / 3 else 1
-    copy_size = round(size[0] * shrink), round(size[1] * shrink)
-    pyramid = plan_pyramid(copy_size, FACE_WINDOW, [scale / shrink for scale in scales], rows)
-    return Scan(pyramid, rows == ODD_ROWS, COARSE.distance / (scales[0] * STEP**0.5))
+        first, verifiers = component("proposer", arrays), list[Verifier]()
+        kind = HaarProposer if component("cascade", first) else LabelMapProposer
+        for part in numbered(component("verifiers", arrays)):
+            verifiers.append(
+                Verifier.from_arrays(part, verifiers[-1].reader if verifiers else None)
+            )
+        if not verifiers:
+            raise ValueError("a face finder needs a verifier")
+        return cls(kind.from_arrays(first), verifiers)
 
 
 def face_box(eyes: Floats, size: Size) -> Ints:
@@ -305,14 +195,3 @@ def face_box(eyes: Floats, size: Size) -> Ints:
     (x, y), half = map(float, face_centre(eyes)), FACE_SIZE * math.dist(*eyes.tolist()) / 2
     edges = zip((x - half, y - half, x + half, y + half), size + size, strict=True)
     return np.array([min(max(round(edge + 0.5), 0), limit) for edge, limit in edges])
-
-
-@kernel
-def _weigh(
-    weights: Floats, so_far: Floats, outputs: Floats, eyes: Floats, side: float, log_odds: Floats
-) -> None:
-    """Fill in each candidate's new `log_odds`, as `Verifier` describes it."""
-    for i in range(len(eyes)):
-        squared = (eyes[i, 1, 0] - eyes[i, 0, 0]) ** 2 + (eyes[i, 1, 1] - eyes[i, 0, 1]) ** 2
-        log_odds[i] = weights[0] * so_far[i] + weights[1] * outputs[i, 0] + weights[3]
-        log_odds[i] += weights[2] * np.log(side / max(np.sqrt(squared), 1.0))

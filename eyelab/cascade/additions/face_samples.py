@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Bools, Floats, Image
-from eyelab.cascade.additions.face_finder import COARSE, EVEN_ROWS, FACE_WINDOW
+from eyelab.cascade.additions.proposer import COARSE, FACE_WINDOW, HaarProposer
 from eyelab.cascade.additions.pyramid import MARGIN, Pyramid, plan_pyramid, pyramid_scales
 from eyelab.cascade.negatives import Scene
 from eyelab.cascade.views import Portraits, View
@@ -26,15 +26,15 @@ MISPLACED = 0.55  # eye distances: a window whose eyes are further off than this
 
 
 def draw_portraits(
-    photos: Sequence[ArrayLike], eyes: Floats, copies: int, rng: np.random.Generator
+    view: View, photos: Sequence[ArrayLike], eyes: Floats, copies: int, rng: np.random.Generator
 ) -> Portraits:
     """So many harshly augmented `copies` of each face; some with a hidden eye, and some tiny."""
-    portraits = Portraits.from_photos(FACE_PORTRAIT, photos, eyes, copies, rng, "harsh")
+    portraits = Portraits.from_photos(view, photos, eyes, copies, rng, "harsh")
     for image in portraits.images:
         if rng.random() < COVERED:
-            image[:] = cover_eyes(image.astype(np.float32), FACE_PORTRAIT.eyes, rng)[0].clip(0, 255)
+            image[:] = cover_eyes(image.astype(np.float32), view.eyes, rng)[0].clip(0, 255)
         if rng.random() < TINY:
-            image[:] = coarsen(image, rng.uniform(10, 16) / FACE_PORTRAIT.distance)
+            image[:] = coarsen(image, rng.uniform(10, 16) / view.distance)
     crop_tightly(portraits, rng)
     return portraits
 
@@ -99,10 +99,11 @@ class NegativePyramids(Sequence[Scene]):
         scale = min(MAX_SHORT_SIDE / min(image.shape), LARGEST_SCALES[index % len(LARGEST_SCALES)])
         if photo >= 0:
             scale = min(scale, 5 * COARSE.distance / float(eye_distance(self.eyes[photo])))
-        scales = pyramid_scales(image_size(image), FACE_WINDOW, scale)
+        scales = pyramid_scales(image_size(image), HaarProposer.levels.step, scale)
         if not scales:
             raise ValueError(f"a picture of shape {image.shape} is too small to train on")
-        pyramid = plan_pyramid(image_size(image), FACE_WINDOW, scales, EVEN_ROWS)
+        pyramid = plan_pyramid(image_size(image), FACE_WINDOW, scales)
+        pyramid = pyramid._replace(allowed=HaarProposer.scanned(pyramid))
         allowed = pyramid.allowed if photo < 0 else _misplaced(pyramid, self.eyes[photo])
         return image, pyramid, Scene(pyramid.draw(image), allowed)
 

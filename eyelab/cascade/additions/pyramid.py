@@ -3,7 +3,9 @@
 Each copy is a level. One scan of the picture, with one size of window, finds faces of many sizes.
 """
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +14,20 @@ from eyelab.arrays import Bools, Floats, Image, Ints, Size
 from eyelab.compiled import kernel
 from eyelab.resample import mosaic
 
-STEP = 1.25  # the scale step: each level is this many times smaller than the one before
 MARGIN = 3  # pixels of repeated edge around each level, for faces that the border cuts
+STRIDE = 8  # pixels between the cells of a label map; a packed pyramid's sides are multiples of it
+LAST_SIDE = 8  # pixels: no level has a shorter side
+COARSE_SIDE = 42  # pixels: the levels whose short side is at most this are all packed together
+
+
+class Levels(NamedTuple):
+    """The pyramid that a first stage needs. Its scales do not depend on the faces asked for."""
+
+    top: float  # the largest level's scale
+    step: float  # the scale step: each level is this many times smaller than the one before
+    smallest: float  # the smallest eye distance, in a level's pixels, that it finds there
+    together: int  # levels in one packed pyramid
+    window: int  # the side of what is scanned, in pixels
 
 
 class Pyramid(NamedTuple):
@@ -34,16 +48,30 @@ class Pyramid(NamedTuple):
         return matrices
 
 
-def pyramid_scales(size: Size, window: int, largest: float) -> list[float]:
-    """The scales from `largest` down to the last at which the image still holds a window."""
+def pyramid_scales(size: Size, step: float, largest: float) -> list[float]:
+    """The scales from `largest` down to the last at which the image could still show a face."""
     scales = []
-    while round(min(size) * largest) + 2 * MARGIN >= window:
+    while round(min(size) * largest) >= LAST_SIDE:
         scales.append(largest)
-        largest /= STEP
+        largest /= step
     return scales
 
 
-def plan_pyramid(size: Size, window: int, scales: Sequence[float], rows: slice) -> Pyramid:
+@lru_cache(maxsize=8)  # a video's frames, and most folders' photos, share one size
+def plan_search(size: Size, levels: Levels, distance: float) -> list[tuple[Pyramid, float]]:
+    """The packed pyramids that hold the faces of eye `distance` and more, smallest levels first.
+
+    With each comes the eye distance down to which the search is then done.
+    """
+    skipped = max(math.floor(math.log(levels.top * distance / levels.smallest, levels.step)), 0)
+    scales = pyramid_scales(size, levels.step, levels.top / levels.step**skipped)
+    coarse = [scale for scale in scales if scale * min(size) <= COARSE_SIDE]
+    ends = range(len(scales) - len(coarse), 0, -levels.together)
+    groups = [coarse, *(scales[max(end - levels.together, 0) : end] for end in ends)]
+    return [(plan_pyramid(size, levels.window, g), levels.smallest / g[0]) for g in groups if g]
+
+
+def plan_pyramid(size: Size, window: int, scales: Sequence[float]) -> Pyramid:
     """Lay out a packed pyramid, from left to right and then from top to bottom.
 
     Parameters
@@ -54,8 +82,6 @@ def plan_pyramid(size: Size, window: int, scales: Sequence[float], rows: slice) 
         The side of a window, in pixels.
     scales : sequence of float
         Each level's size as a fraction of the image's, largest first.
-    rows : slice
-        Which rows of each level's windows to scan.
 
     Returns
     -------
@@ -63,7 +89,7 @@ def plan_pyramid(size: Size, window: int, scales: Sequence[float], rows: slice) 
 
     Examples
     --------
-    >>> plan_pyramid((80, 40), 14, [1, 0.5, 0.25], slice(None)).tiles.tolist()
+    >>> plan_pyramid((80, 40), 14, [1, 0.5, 0.25]).tiles.tolist()
     [[3, 3, 80, 40], [3, 49, 40, 20], [49, 49, 20, 10]]
     """
     tiles: list[tuple[int, int, int, int]] = []
@@ -76,10 +102,10 @@ def plan_pyramid(size: Size, window: int, scales: Sequence[float], rows: slice) 
         tiles.append((x + MARGIN, y + MARGIN, width, height))
         x += width + 2 * MARGIN
         packed_height = max(packed_height, y + height + 2 * MARGIN)
-    allowed = np.zeros((packed_height, packed_width), bool)
+    allowed = np.zeros([side + -side % STRIDE for side in (packed_height, packed_width)], bool)
     for x, y, width, height in tiles:
         right, bottom = x + width + MARGIN - window, y + height + MARGIN - window
-        allowed[y - MARGIN : bottom + 1, x - MARGIN : right + 1][rows] = True
+        allowed[y - MARGIN : bottom + 1, x - MARGIN : right + 1] = True
     return Pyramid(size, np.array(tiles, np.int64), allowed)
 
 
@@ -89,7 +115,7 @@ def _fill_matrices(corners: Ints, tiles: Ints, size: Size, matrices: Floats) -> 
     for i in range(len(corners)):
         for tile in tiles:
             x, y = corners[i, 0] - tile[0], corners[i, 1] - tile[1]
-            if -MARGIN <= x < tile[2] and -MARGIN <= y < tile[3]:
+            if min(x, y) >= -MARGIN and max(x - tile[2], y - tile[3]) < MARGIN:
                 for axis, start in enumerate((x, y)):
                     scale = size[axis] / tile[2 + axis]
                     matrices[i, axis, axis] = scale

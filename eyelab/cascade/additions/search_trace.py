@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from eyelab.arrays import Bools, Image, Size
-from eyelab.cascade.additions.suppression import NOTHING, Candidates, join
-from eyelab.geometry import scale_points
+from eyelab.arrays import Image, Size
+from eyelab.cascade.additions.suppression import Candidates
 
 
 @dataclass(eq=False)
@@ -17,9 +14,9 @@ class SearchTrace:
     ----------
     image_size : (width, height)
     pyramids : list of arrays of shape (height, width)
-        The packed pyramids that were scanned, in order. One that is scanned twice is listed once.
+        The packed pyramids that were scanned, in order.
     windows : int
-        How many windows were scanned.
+        How many positions were scored: cells of the label map, or windows of a Haar cascade.
     steps : dict
         Maps each step's name, in order, to the candidates that it kept: their eyes (n, 2, 2), in
         the image's pixels, and their scores (n,). Only scores of one step can be compared.
@@ -29,16 +26,3 @@ class SearchTrace:
     pyramids: list[Image] = field(default_factory=list, repr=False)
     windows: int = 0
     steps: dict[str, Candidates] = field(default_factory=dict, repr=False)
-
-    def add_scan(self, packed: Image, allowed: Bools) -> None:
-        """Record that the `allowed` windows of a `packed` pyramid were scanned."""
-        self.windows += int(allowed.sum())
-        if not (self.pyramids and np.array_equal(packed, self.pyramids[-1])):
-            self.pyramids.append(packed)
-
-    def add_step(self, name: str, kept: Candidates, size: Size) -> None:
-        """Record more candidates that a step `kept`, in a copy of the image that has `size`."""
-        eyes, scores = kept
-        if size != self.image_size:
-            eyes = scale_points(eyes, np.divide(self.image_size, size))
-        self.steps[name] = join(self.steps.get(name, NOTHING), (eyes, scores))

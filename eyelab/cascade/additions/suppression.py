@@ -9,22 +9,26 @@ SAME_GUESS = 0.4  # eye distances within which two candidates' eyes count as the
 SAME_FACE = 1.1  # eye distances within which two candidates' centres cannot both be faces
 SOFTNESS = 4.0  # in an average, a candidate whose log-odds is this much lower counts for 1/e
 
-Candidates = tuple[Floats, Floats]  # eyes (n, 2, 2) and log-odds (n,)
+Candidates = tuple[
+    Floats, Floats
+]  # points (n, k, 2), as `verifier` describes them, and log-odds (n,)
 NOTHING: Candidates = np.empty((0, 2, 2)), np.empty(0)
 
 
 def join(first: Candidates, second: Candidates) -> Candidates:
     """The candidates of `first`, followed by those of `second`."""
+    if not (len(first[0]) and len(second[0])):
+        return first if len(first[0]) else second
     return np.concatenate([first[0], second[0]]), np.concatenate([first[1], second[1]])
 
 
-def suppress(eyes: Floats, log_odds: Floats, final: bool) -> Candidates:
-    """Keep the candidates with a positive log-odds, except those that repeat a better one.
+def suppress(eyes: Floats, log_odds: Floats, final: bool, floor: float = 0.0) -> Candidates:
+    """Keep the candidates whose log-odds is above `floor`, except those that repeat a better one.
 
     Parameters
     ----------
-    eyes : array of shape (n, 2, 2)
-        Each candidate's guess at the eyes, in pixels.
+    eyes : array of shape (n, points, 2)
+        Each candidate's points, in pixels. The first two are compared, as its eyes.
     log_odds : array of shape (n,)
     final : bool
         False between the face finder's networks. Candidates with nearly the same eyes are then
@@ -34,10 +38,11 @@ def suppress(eyes: Floats, log_odds: Floats, final: bool) -> Candidates:
         True at the end. A candidate inside a better one's face is then removed too. Of those with
         nearly the same eyes, the first keeps its position and takes the best log-odds, so that
         searching on does not move a face that is already found.
+    floor : float
 
     Returns
     -------
-    eyes : array of shape (k, 2, 2)
+    eyes : array of shape (k, points, 2)
     log_odds : array of shape (k,)
 
     Examples
@@ -46,10 +51,10 @@ def suppress(eyes: Floats, log_odds: Floats, final: bool) -> Candidates:
     >>> suppress(eyes, np.array([3.0, 3.0]), False)[0].tolist()
     [[[11.0, 0.0], [31.0, 0.0]]]
     """
-    if eyes.shape != (len(log_odds), 2, 2):
+    if eyes.ndim != 3 or eyes.shape[::2] != (len(log_odds), 2) or eyes.shape[1] < 2:
         raise ValueError("each candidate needs two eyes and a score")
-    waiting = (log_odds > 0).nonzero()[0]
-    kept, scores = np.zeros((len(waiting), 2, 2)), np.empty(len(waiting))
+    waiting = (log_odds > floor).nonzero()[0]
+    kept, scores = np.zeros((len(waiting), *eyes.shape[1:])), np.empty(len(waiting))
     count = _suppress(eyes, log_odds, final, waiting, kept, scores)
     return kept[:count], scores[:count]
 
@@ -75,7 +80,7 @@ def _suppress(
                 support = np.exp((log_odds[other] - log_odds[best]) / SOFTNESS)
                 weight = (0.0 if total else 1.0) if final else support
                 total += weight
-                for k in range(4):
+                for k in range(2 * eyes.shape[1]):
                     kept[count, k // 2, k % 2] += weight * eyes[other, k // 2, k % 2]
                 continue
             if final:
@@ -84,7 +89,7 @@ def _suppress(
                     continue
             waiting[left] = other
             left += 1
-        for k in range(4):
+        for k in range(2 * eyes.shape[1]):
             kept[count, k // 2, k % 2] /= total
         scores[count] = log_odds[best] + SOFTNESS * np.log(total)
         count += 1
