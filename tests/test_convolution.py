@@ -11,6 +11,7 @@ from scipy import ndimage, signal
 from test_nn import assert_gradients_agree, in_float64
 
 from eyelab.checks import convolutions as check
+from eyelab.nn import convolution
 from eyelab.nn.activations import ACTIVATIONS
 from eyelab.nn.convolution import Convolution, convolutional_network
 from eyelab.nn.dense import Dense
@@ -145,6 +146,19 @@ def test_the_drawn_receptive_field_is_where_pixels_have_influence(rng):
     x, y = plot.fields[0].get_data()
     assert (np.nanmin(x), np.nanmax(x), np.nanmin(y), np.nanmax(y)) == (5.5, 12.5, 1.5, 8.5)
     assert_controls_work(explore_layers(plot))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_bands_give_the_whole_pictures_output(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    layouts = zip(
+        rng.integers(1, 4, 3), rng.integers(1, 3, 3), rng.choice((1, 3, 5), 3), strict=True
+    )
+    network = Network([Convolution.random(2, 2, "tanh", rng, *map(int, each)) for each in layouts])
+    maps = rng.normal(size=(2, 8 * rng.integers(4, 12), 16, 2))
+    monkeypatch.setattr(convolution, "BAND_PIXELS", 1)
+    monkeypatch.setattr(convolution, "BAND_ROWS", int(rng.integers(1, 20)))
+    np.testing.assert_allclose(convolution.in_bands(network, maps), network(maps), atol=1e-6)
 
 
 def by_slices(heat, radius):

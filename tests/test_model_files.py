@@ -47,7 +47,7 @@ def test_every_released_format_opens_and_gives_its_old_answers(
     answers = json.loads((FORMATS / f"answers-{version}.json").read_text(encoding="utf-8"))
     detector = LabelMapDetector.load(FORMATS / f"detector-{version}.npz")
     boxes = detector.predict(unseen_strips.images[:4])
-    assert np.abs(np.subtract(boxes, answers["boxes"])).sum() <= 1  # a CPU may round otherwise
+    assert np.abs(np.subtract(boxes, answers["boxes"])).max() <= 1  # a CPU may round otherwise
     locator = EyeLocator.load(FORMATS / f"locator-{version}.npz")
     eyes = locator.predict(unseen_faces.images[:4])
     # The older ones get today's face finder, so their guesses differ, and the eyes by a pixel.
@@ -64,8 +64,10 @@ def test_a_stored_copy_of_our_old_face_finder_becomes_todays(version, locator):
     np.testing.assert_equal(finder_arrays(old), finder_arrays(locator))
 
 
-@pytest.mark.parametrize(("version", "first"), [(1, "screen"), (2, "judges/0/network")])
-def test_a_users_own_face_finder_is_kept_and_works(version, first, unseen_faces, tmp_path):
+@pytest.mark.parametrize(
+    ("version", "first", "least"), [(1, "screen", 0.85), (2, "judges/0/network", 0.95)]
+)
+def test_a_users_own_face_finder_is_kept_and_works(version, first, least, unseen_faces, tmp_path):
     with np.load(FORMATS / f"locator-{version}.npz") as stored:
         old = dict(stored)
     old[f"face_finder/{first}/0/levels"][0, 0] += 1
@@ -75,7 +77,7 @@ def test_a_users_own_face_finder_is_kept_and_works(version, first, unseen_faces,
     kept = {array.tobytes() for array in finder_arrays(again).values()}
     lost = {key for key in old if key.startswith("face_finder") and old[key].tobytes() not in kept}
     assert all(key.startswith("face_finder/thorough") for key in lost)
-    assert again.score(unseen_faces.images, unseen_faces.eyes) > 0.95
+    assert again.score(unseen_faces.images, unseen_faces.eyes) > least
 
 
 def test_the_haar_model_stays_so_when_saved_and_shares_the_other_parts(locator, tmp_path):

@@ -4,10 +4,12 @@ Maps have the shape (samples, height, width, channels). As in every neural netwo
 kernel is not flipped, so SciPy's name for this operation is `correlate`.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,6 +22,7 @@ from eyelab.nn.packed import Layout, PackedMatrix
 from eyelab.options import check_range
 
 SIDE = 3  # of a kernel, as a rule
+BAND_PIXELS, BAND_ROWS = 75_000, 128  # the usual size of a band, and its least height
 
 
 def patch_rows(maps: Floats, dilation: int = 1, stride: int = 1, side: int = SIDE) -> Floats:
@@ -177,6 +180,26 @@ class Convolution(Dense):
         parts += [f"stride {self.stride}"] * (self.stride != 1)
         parts += [f"side {self.side}"] * (self.side != SIDE)
         return f"Convolution({', '.join(parts)}, {self.activation})"
+
+
+def in_bands(network: Network, maps: Floats) -> Floats:
+    """`network(maps)` for a network of convolutions, computed for one band of rows at a time.
+
+    Each band is read with the rows around it that its outputs can see, so the result is the same.
+    A whole photo's activations would take much memory, and longer to allocate than to compute.
+    """
+    stride, reach = 1, 0
+    for layer in cast(list[Convolution], network.layers):
+        reach, stride = reach + layer.side // 2 * layer.dilation * stride, stride * layer.stride
+    _, height, width, _ = maps.shape
+    count = math.ceil(height / max(BAND_PIXELS / width, BAND_ROWS))
+    rows, margin = (math.ceil(pixels / stride) for pixels in (height / count, reach))
+    bands = []
+    for row in range(0, height // stride, rows):
+        above = min(row, margin)
+        outputs = network(maps[:, (row - above) * stride : (row + rows + margin) * stride])
+        bands.append(outputs[:, above : above + rows])
+    return np.concatenate(bands, axis=1)
 
 
 def convolutional_network(

@@ -93,7 +93,9 @@ class Network:
         return outputs
 
     def __call__(self, x: Floats) -> Floats:
-        return self.forward(x)[-1]
+        for layer in self.layers:
+            x = layer.forward(x)
+        return x
 
     def backward(
         self, outputs: list[Floats], gradient: Floats, extra: dict[int, Floats] | None = None

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import PIL.Image
@@ -368,25 +368,29 @@ def locator_diagram() -> Diagram:
     -------
     Diagram
     """
-    diagram = Diagram(height=2.75)
-    finder = [
-        "Packed\npyramid",
-        "Haar cascade\n14×14\nwindows",
-        "Network 1\n14×14\ngrey levels",
-        "Network 2\n24×24\ngradients",
-        "Network 3\n41×41\ngradients",
-        "Non-maximum\nsuppression",
-    ]
+    diagram = Diagram(height=3.5)
     diagram.text("The face finder (ours), once for each photo", 0.1, 0.2, ha="left")
-    top = [diagram.box(text, 0.66 + 1.415 * n, 0.75, 1.12, 0.7) for n, text in enumerate(finder)]
-    diagram.text("Then once for each face", 0.1, 2.2, ha="left")
-    bottom = [
-        diagram.box("The paper's\ncascades\n(lessons 7, 8)", 7.735, 2.2, 1.12, 0.7, GREEN, True),
-        diagram.box("Refiner (ours)\n36×28\ngradients", 5.6, 2.2, 1.12, 0.7),
-        diagram.box("Two eye\ncentres", 3.49, 2.2, 1.12, 0.7, GREY),
+    pyramid = diagram.box("Packed\npyramid", 0.66, 1.2, 1.12, 0.7)
+    haar = [
+        diagram.box("Haar cascade\n14×14\nwindows", 2.3, 0.75, 1.12, 0.7),
+        diagram.box("Network 1\n14×14\ngrey levels", 3.9, 0.75, 1.12, 0.7),
+        diagram.box("Networks 2, 3\n24×24, 41×41\ngradients", 5.6, 0.75, 1.3, 0.7),
     ]
-    for start, end in [*pairwise(top), *pairwise(bottom)]:
+    painted = [
+        diagram.box("Convolutions\npaint a\nlabel map", 2.3, 1.65, 1.12, 0.7),
+        diagram.box("Its bright cells\nare merged\ninto proposals", 3.9, 1.65, 1.12, 0.7),
+        diagram.box("Verifier, twice\n32×32\ngrey levels", 5.6, 1.65, 1.3, 0.7),
+    ]
+    diagram.text("or", 2.3, 1.2)
+    suppression = diagram.box("Non-maximum\nsuppression", 7.735, 1.2, 1.12, 0.7)
+    diagram.text("Then once for each face", 0.1, 3.0, ha="left")
+    eyes = [
+        diagram.box("The paper's\ncascades\n(lessons 7, 8)", 7.735, 3.0, 1.12, 0.7, GREEN, True),
+        diagram.box("Refiner (ours)\n36×28\ngradients", 5.6, 3.0, 1.12, 0.7),
+        diagram.box("Two eye\ncentres", 3.49, 3.0, 1.12, 0.7, GREY),
+    ]
+    routes = [pyramid, *haar, suppression, *eyes], [pyramid, *painted, suppression]
+    for start, end in chain(*map(pairwise, routes)):
         diagram.arrow(start, end)
-    diagram.arrow(top[-1], bottom[0])
-    diagram.text("a rough guess at each face's eyes", 7.63, 1.47, ha="right")
+    diagram.text("a rough guess at each face's eyes", 7.63, 2.35, ha="right")
     return diagram

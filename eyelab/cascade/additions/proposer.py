@@ -17,6 +17,7 @@ from eyelab.cascade.additions.verifier import Verifier, points_from
 from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.views import View
 from eyelab.cascade.windows import cut_windows, image_windows
+from eyelab.nn.convolution import in_bands
 from eyelab.nn.network import Network
 from eyelab.nn.saving import network_from_arrays, network_to_arrays
 from eyelab.storage import Arrays, component, nest, nest_all
@@ -49,7 +50,7 @@ class LabelMapProposer:
 
     def paint(self, picture: Image) -> Floats:
         """The label map (rows, columns, 5) of a `picture` whose sides are multiples of 8."""
-        return self.network(log_levels(picture[None]))[0]
+        return in_bands(self.network, log_levels(picture[None]))[0]
 
     @staticmethod
     def scanned(pyramid: Pyramid) -> Bools:
