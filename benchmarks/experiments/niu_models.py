@@ -67,7 +67,7 @@ def papers_answer(locator: EyeLocator, image: Image, guess: Floats) -> Floats:
 
 @cache
 def finder_guesses(faces: Faces) -> Floats:
-    """The shipped face finder's guess at the eyes of each image's largest face, or NaN."""
-    finder = EyeLocator.pretrained().face_finder_
+    """The Haar face finder's guess at the eyes of each image's largest face, or NaN."""
+    finder = EyeLocator.pretrained("haar").face_finder_
     found = (finder.find(image, max_faces=1)[0] for image in faces.images)
     return np.array([guesses[0] if len(guesses) else NO_ANSWER for guesses in found])

@@ -79,8 +79,9 @@ def explain_misses(report: Report, which: str = "faces") -> None:
         )
     else:
         advice = (
-            "It can miss faces that are covered, turned far or very small. In Python, "
-            "`locate(image, near=eyes)` needs no search, and `train_face_finder` trains another."
+            "It can miss faces that are covered, turned far or very small. "
+            "`--set min_score=0.1` misses fewer. In Python, `locate(image, near=eyes)` needs no "
+            "search, and `train_face_finder` trains another finder."
         )
     names = abridge(np.unique(missed.names).tolist())
     say(
