@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter
 
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.additions.crop_network import CropNetwork
+from eyelab.cascade.additions.eye_state import OUTPUTS
 from eyelab.cascade.eye_samples import PORTRAIT
 from eyelab.cascade.views import Portraits, View, jitter
 from eyelab.data.augment import augment
@@ -24,6 +25,7 @@ from eyelab.geometry import box_centres, eye_distance, place_eyes
 from eyelab.nn.losses import cross_entropy_of_log_odds
 from eyelab.nn.training import train
 
+VIEW, CELL, HIDDEN_UNITS = View.of_left_eye((26, 26), distance=42), 2, (192, 64)
 TILE = View.of_left_eye((40, 40), distance=42)
 CHANGES: Changes = {wear_mask: 0.08, turn_head: 0.2, light_head: 0.15}
 OPEN, CLOSED, HIDDEN = (1.0, 1.0), (1.0, 0.0), (0.0, 0.5)  # targets: visible, and open
@@ -40,6 +42,11 @@ class Source(NamedTuple):
     target: tuple[float, float]
     per_batch: int
     shift: float  # the standard deviation of a crop's position, in pixels
+
+
+def new_reader(rng: np.random.Generator) -> CropNetwork:
+    """An untrained network. It reads grey levels too, in which a pupil shows best."""
+    return CropNetwork.random(VIEW, CELL, (*HIDDEN_UNITS, OUTPUTS), rng, both=True)
 
 
 def from_faces(faces: Faces, copies: int, search: Search, rng: np.random.Generator) -> list[Source]:

@@ -9,12 +9,11 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from eye_state_training import from_crops, from_faces, train_eye_state
+from eye_state_training import from_crops, from_faces, new_reader, train_eye_state
 from training_data import mixed_faces, model_file, shipped_locator, training_faces
 
 from eyelab import EyeLocator
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.additions import eye_state
 from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder
 from eyelab.cascade.additions.refiner import refine_eyes, train_refiner
@@ -82,7 +81,7 @@ def train_state(locator: EyeLocator) -> CropNetwork:
     sources = from_faces(faces, STATE_COPIES, search, rng)
     for name, width in CROP_WIDTHS.items():
         sources += from_crops(load_eye_crops("train", name), width, STATE_COPIES, rng)
-    reader = eye_state.new_reader(rng)
+    reader = new_reader(rng)
     for _ in train_eye_state(reader, sources, STATE_STEPS, rng):
         pass
     return reader.packed(int8=True)

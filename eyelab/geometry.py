@@ -249,9 +249,14 @@ def similarities(sources: Floats, targets: Floats, mirror: bool = False) -> Floa
     return _similarities(_as_floats(sources), _as_floats(targets), _MIRRORED if mirror else _PLAIN)
 
 
-def both_sides(source: Floats, eyes: Floats) -> Floats:
-    """Two matrices onto `eyes`: plain, and mirrored so that the right eye looks like a left."""
+def both_sides(source: Floats, eyes: Floats, across: Floats | None = None) -> Floats:
+    """Two matrices onto `eyes`: plain, and mirrored so that the right eye looks like a left.
+
+    Each takes its size and roll from the way between the eyes, or else from the vector `across`.
+    """
     targets = _as_floats(eyes).take(_BOTH_ORDERS, axis=0)
+    if across is not None:
+        targets[:, 1] = targets[:, 0] + (across, -across)
     return _similarities(_as_floats(source)[None], targets, _PLAIN_THEN_MIRRORED)
 
 

@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 from skimage import data
 
 from eyelab import EyeLocator
-from eyelab.cascade.additions.eye_state import faces_camera
+from eyelab.cascade.additions.pose import read_pose
 from eyelab.cascade.additions.proposer import HaarProposer, LabelMapProposer
 from eyelab.cascade.additions.pyramid import plan_search
 from eyelab.cascade.additions.suppression import suppress
 from eyelab.cascade.cascade import Cascade, Stage
 from eyelab.cascade.haar import haar_feature
 from eyelab.cascade.scan import BINS, scan
+from eyelab.cascade.views import View
 from eyelab.cascade.windows import image_windows
 from eyelab.data import load_faces
 from eyelab.data.extras import load_faceless
@@ -142,8 +143,22 @@ def test_a_trace_holds_what_the_cascade_scanned_and_passed(group, monkeypatch):
 )
 def test_a_profiles_nose_hides_the_eye_that_it_points_to(nose_x, eyes_x, expected):
     points = np.array([(0, 0), (20, 0), (nose_x, 10), *((x, 0) for x in eyes_x)], float)
-    assert faces_camera(points).tolist() == expected
-    assert faces_camera(points @ [[0, 1], [-1, 0]]).tolist() == expected  # lying on its side
+    guess, _, in_view = read_pose(points)
+    assert in_view.tolist() == expected
+    assert read_pose(points @ [[0, 1], [-1, 0]]).in_view.tolist() == expected  # lying on its side
+    assert guess[1, 0] - guess[0, 0] > 8.99 and (guess == points[3:])[in_view].all()
+
+
+def test_a_turned_heads_eyes_are_cut_at_the_size_of_its_face():
+    view, image = View.of_left_eye((9, 9), distance=20), data.camera()
+    eyes, across = np.array([(200.0, 150), (208, 151)]), np.array([30.0, 5])
+    left, right = view.cut_both_sides(image, eyes, across)[0]
+    np.testing.assert_array_equal(
+        left, view.cut_both_sides(image, [eyes[0], eyes[0] + across])[0][0]
+    )
+    np.testing.assert_array_equal(
+        right, view.cut_both_sides(image, [eyes[1] - across, eyes[1]])[0][1]
+    )
 
 
 def test_a_profile_has_a_whole_box_and_an_eye_that_is_not_visible(locator):

@@ -25,13 +25,18 @@ def cast_votes(cascades: Sequence[Cascade], region: Image, radius: float) -> Ite
 
 
 def localise(
-    cascades: Sequence[Cascade], image: Image, guess: Floats, fuse: Fusion, radius: float
+    cascades: Sequence[Cascade],
+    image: Image,
+    guess: Floats,
+    fuse: Fusion,
+    radius: float,
+    across: Floats | None = None,
 ) -> tuple[Floats, bool]:
     """Search a region around each eye of `guess`, the right one mirrored, and fuse the votes.
 
     Returns the (2, 2) eyes, and whether the guess had to stand in for one of them.
     """
-    regions, matrices = REGION.cut_both_sides(image, guess)
+    regions, matrices = REGION.cut_both_sides(image, guess, across)
     found = [fuse(cast_votes(cascades, region, radius)) for region in regions]
     points = np.array([[REGION.eyes[0] if point is None else point] for point in found], float)
     return transform_each(matrices, points)[:, 0], any(point is None for point in found)

@@ -13,7 +13,7 @@ from eyelab.arrays import Floats, Image, Size
 from eyelab.cascade.additions import eye_state, refiner
 from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder, face_box
-from eyelab.cascade.additions.verifier import ANCHORS, EYES
+from eyelab.cascade.additions.pose import Pose, read_pose
 from eyelab.cascade.baselines import train_bagged_cascades
 from eyelab.cascade.boosting import Learner
 from eyelab.cascade.cascade import Cascade
@@ -47,7 +47,6 @@ from eyelab.options import check_range, check_switches, choose
 from eyelab.storage import Arrays, component, nest_all, numbered
 
 METHODS = {"2d": train_cascades_2d, "bagging": train_bagged_cascades}
-TURNED = 0.8  # a face is turned if its eyes are closer than this fraction of its size
 FAR = 100  # times the image's longer side: a guess that far away is a mistake
 POSITIVES_PER_PORTRAIT = 3  # at different scales and turns
 
@@ -272,27 +271,29 @@ class EyeLocator(Estimator):
             return [self.describe(image, *each) for each in zip(*found, strict=True)]
         found = finder.search(image, self.min_face, limit, self.min_score)
         faces = [self.describe(image, *each) for each in zip(*found, strict=True)]
-        sizes = [
-            math.dist(*_frontal(p, f.eyes).tolist()) for p, f in zip(found[0], faces, strict=True)
-        ]
-        return [faces[i] for i in sorted(range(len(faces)), key=lambda i: -sizes[i])]
+        if len(faces) < 2:
+            return faces
+        frontal = (_frontal(read_pose(p), f.eyes) for p, f in zip(found[0], faces, strict=True))
+        return [faces[i] for i in np.argsort(-eye_distance(list(frontal)), kind="stable")]
 
     def describe(self, image: Image, points: Floats, log_odds: float) -> Face:
         """The `Face` at the face finder's `points`, or rough eyes: the steps after the search."""
-        guess = points[EYES]
-        eyes, estimated = self.locate_eyes(image, guess)
+        guess, across, in_view = pose = read_pose(points)
+        eyes, estimated = self.locate_eyes(image, guess, across)
         if self.refine:
-            eyes = refiner.refine_eyes(self.refiner_, image, eyes)
-        visible, openness = eye_state.read_state(self.eye_state_, image, eyes, guess)
+            eyes = refiner.refine_eyes(self.refiner_, image, eyes, across)
+        visible, openness = eye_state.read_state(self.eye_state_, image, eyes, guess, across)
+        visible &= in_view
         if self.refine and not all(visible):
             # Where there is no eye to see, the rest of the face says best where it is.
             eyes = np.where(visible[:, None], eyes, guess)
-        visible &= eye_state.faces_camera(points)
-        box = face_box(_frontal(points, eyes), image_size(image))
+        box = face_box(_frontal(pose, eyes), image_size(image))
         score = 0.5 + 0.5 * math.tanh(log_odds / 2)  # the sigmoid, in a form that cannot overflow
         return Face(eyes, box, score, estimated, visible, openness)
 
-    def locate_eyes(self, image: Image, guess: Floats) -> tuple[Floats, bool]:
+    def locate_eyes(
+        self, image: Image, guess: Floats, across: Floats | None = None
+    ) -> tuple[Floats, bool]:
         """Search for both eyes around a guess: the paper's method alone (section 2.2).
 
         Parameters
@@ -301,6 +302,8 @@ class EyeLocator(Estimator):
             Grey levels, as uint8.
         guess : array of shape (2, 2)
             The rough (x, y) of both eyes, in pixels, the one on the image's left first.
+        across : array of shape (2,), optional
+            For a turned head, the way between its eyes if it looked at the camera.
 
         Returns
         -------
@@ -309,7 +312,7 @@ class EyeLocator(Estimator):
             True if no cascade fired on one of the eyes, so that its guess was kept.
         """
         fuse = choose("fusion", self.fusion, FUSIONS)
-        return localise(self.cascades_, image, guess, fuse, float(self.radius))
+        return localise(self.cascades_, image, guess, fuse, float(self.radius), across)
 
     def votes(self, region: Image) -> Iterator[Vote]:
         """Each cascade's vote on a search `region`, in the region's coordinates."""
@@ -478,10 +481,9 @@ class EyeLocator(Estimator):
             raise ValueError(f"a locator needs eye cascades with windows of {WINDOW} pixels")
 
 
-def _frontal(points: Floats, eyes: Floats) -> Floats:
-    """The pair of points that gives a face its box: its `eyes`, or its anchors if it is turned."""
-    is_turned = math.dist(*points[EYES].tolist()) < TURNED * math.dist(*points[ANCHORS].tolist())
-    return points[ANCHORS] if is_turned else eyes
+def _frontal(pose: Pose, eyes: Floats) -> Floats:
+    """Where a face's `eyes` would be if it looked at the camera. They give it its size."""
+    return eyes if pose.across is None else eyes.mean(axis=0) + np.outer((-0.5, 0.5), pose.across)
 
 
 def _as_guesses(near: ArrayLike, size: Size) -> Floats:

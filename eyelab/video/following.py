@@ -6,6 +6,7 @@
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,7 +15,10 @@ import numpy as np
 from eyelab.arrays import Floats, Image, Size
 from eyelab.cascade.additions.eye_state import read_state
 from eyelab.cascade.additions.face_finder import face_box
+from eyelab.cascade.additions.pose import read_pose
 from eyelab.cascade.additions.refiner import refine_eyes
+from eyelab.cascade.additions.suppression import Candidates
+from eyelab.cascade.additions.verifier import ANCHORS
 from eyelab.cascade.locator import EyeLocator, Face
 from eyelab.images import image_size
 from eyelab.video.blinks import OpennessCalibration
@@ -88,6 +92,15 @@ def sight(locator: EyeLocator, frame: Image, guess: Floats, log_odds: float, ste
     """Locate the eyes around a `guess`, to which the face finder gave these `log_odds`."""
     face = locator.describe(frame, guess, log_odds)
     return Sighting(face, cut_template(frame, face.eyes), step)
+
+
+def sight_each(
+    locator: EyeLocator, frame: Image, found: Candidates, step: str
+) -> Iterator[Sighting]:
+    """The faces `found`, except those in profile: a track takes its size from its two eyes."""
+    for points, log_odds in zip(*found, strict=True):
+        if read_pose(points).in_view.all():
+            yield sight(locator, frame, points, log_odds, step)
 
 
 def eyes_seen(sighting: Sighting | None) -> int:
@@ -197,12 +210,12 @@ class Track:
     def _verify(self, locator: EyeLocator, frame: Image, guess: Floats) -> Sighting | None:
         """Step 2. None if the face finder sees no face at `guess` or around it."""
         check = locator.face_finder_.check
-        eyes, log_odds = check(frame, guess[None])
-        if log_odds[0] <= 0:
-            eyes, log_odds = check(frame, guess + VERIFY_STEP * self.motion.size * AROUND)
+        found = check(frame, guess[None])
+        if found[1][0] <= 0:
+            points, log_odds = check(frame, guess + VERIFY_STEP * self.motion.size * AROUND)
             # A second look from close by is more exact, and is seldom fooled in the same way.
-            eyes, log_odds = check(frame, eyes[[log_odds.argmax()]])
-        return sight(locator, frame, eyes[0], log_odds[0], "verify") if log_odds[0] > 0 else None
+            found = check(frame, points[[log_odds.argmax()], ANCHORS])
+        return next(sight_each(locator, frame, found, "verify"), None) if found[1][0] > 0 else None
 
     def _align(
         self, locator: EyeLocator, frame: Image, guess: Floats, seconds: float
@@ -222,7 +235,7 @@ class Track:
         if is_outside.all() or likeness(eyes) < MIN_CORRELATION:
             return None
         [corrected], [log_odds] = locator.face_finder_.check(frame, eyes[None])
-        eyes += smoothing_factor(PULL_CUTOFF, interval) * (corrected - eyes)
+        eyes += smoothing_factor(PULL_CUTOFF, interval) * (read_pose(corrected).guess - eyes)
         aligned = sight(locator, frame, eyes, log_odds, "align")
         is_recent = seconds - self.proved_at <= MAX_UNPROVED
         return aligned if is_recent or self._is_proof(aligned, seconds) else None

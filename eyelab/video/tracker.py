@@ -13,7 +13,7 @@ from eyelab.cascade.locator import EyeLocator
 from eyelab.geometry import FACE_SIZE
 from eyelab.images import as_grey, image_size
 from eyelab.options import check_range
-from eyelab.video.following import Sighting, Track, TrackedFace, eyes_seen, sight
+from eyelab.video.following import Sighting, Track, TrackedFace, eyes_seen, sight_each
 from eyelab.video.smoothing import BETA, MIN_CUTOFF, OneEuroFilter
 
 LARGE_FACE = 1 / 8  # of the frame's short side
@@ -160,8 +160,8 @@ class EyeTracker:
                 x0, y0, x1, y1 = face_box(sighting.face.eyes, self._size).tolist()
                 rest[y0:y1, x0:x1] = 128
         limits = min_face, self.locator.max_faces, self.locator.min_score
-        found = self.locator.face_finder_.find(rest, *limits)
-        return [sight(self.locator, frame, *each, "search") for each in zip(*found, strict=True)]
+        found = self.locator.face_finder_.search(rest, *limits)
+        return list(sight_each(self.locator, frame, found, "search"))
 
     def _match(self, found: list[Sighting], seen: Seen) -> list[Sighting]:
         """Give the faces `found` to the tracks that they fit, in `seen`. Returns the rest."""

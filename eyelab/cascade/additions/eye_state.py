@@ -1,26 +1,13 @@
 """Our addition: a small network that says whether an eye is visible, and whether it is open."""
 
-import math
-
 import numpy as np
 from scipy.special import expit
 
 from eyelab.arrays import Bools, Floats, Image
 from eyelab.cascade.additions.crop_network import CropNetwork
-from eyelab.cascade.additions.verifier import ANCHORS, EYES, NOSE
-from eyelab.cascade.views import View
 
-VIEW = View.of_left_eye((26, 26), distance=42)
-EYE_STATE_CELL = 2  # pixels: the side of a cell of the histograms of oriented gradients
-HIDDEN_UNITS = (192, 64)
 OUTPUTS = 2  # the log-odds that the eye is visible, and that it is open
 SURE = 5.0  # the log-odds of a visible eye above which no second crop is checked
-PROFILE = 0.45  # with its eyes closer than this fraction of its size, a head is turned by over 60°
-
-
-def new_reader(rng: np.random.Generator) -> CropNetwork:
-    """An untrained network. It reads grey levels too, in which a pupil shows best."""
-    return CropNetwork.random(VIEW, EYE_STATE_CELL, (*HIDDEN_UNITS, OUTPUTS), rng, both=True)
 
 
 def classify_crops(reader: CropNetwork, crops: Image) -> Floats:
@@ -33,7 +20,7 @@ def classify_crops(reader: CropNetwork, crops: Image) -> Floats:
 
 
 def read_state(
-    reader: CropNetwork, image: Image, eyes: Floats, guess: Floats
+    reader: CropNetwork, image: Image, eyes: Floats, guess: Floats, across: Floats | None = None
 ) -> tuple[Bools, Floats]:
     """Tell whether each of a face's eyes can be seen, and how likely it is to be open.
 
@@ -46,6 +33,8 @@ def read_state(
         The (x, y) of both eyes, as they were found.
     guess : array of shape (2, 2)
         Where the rest of the face puts them. If in doubt, it looks there too.
+    across : array of shape (2,), optional
+        As in `View.cut_both_sides`.
 
     Returns
     -------
@@ -61,22 +50,13 @@ def read_state(
     >>> read_state(reader, faces.images[0], eyes, eyes)[0].tolist()
     [True, True]
     """
-    log_odds = classify_crops(reader, reader.view.cut_both_sides(image, eyes)[0])
+    cut = reader.view.cut_both_sides
+    log_odds = classify_crops(reader, cut(image, eyes, across)[0])
     if min(log_odds[:, 0]) < SURE:
         # The search ends on whatever is most like an eye, so we also ask where the face puts it.
-        log_odds[:, 0] += classify_crops(reader, reader.view.cut_both_sides(image, guess)[0])[:, 0]
+        log_odds[:, 0] += classify_crops(reader, cut(image, guess, across)[0])[:, 0]
     height, width = image.shape
     for eye, (x, y) in enumerate(eyes.tolist()):
         if not (0 <= x + 0.5 <= width and 0 <= y + 0.5 <= height):
             log_odds[eye] = 0
     return log_odds[:, 0] > 0, expit(log_odds[:, 1], dtype=float)
-
-
-def faces_camera(points: Floats) -> Bools:
-    """For each eye among the face finder's `points`, False if the head's turn hides it."""
-    anchors, eyes = points[ANCHORS], points[EYES]
-    if math.dist(*eyes.tolist()) >= PROFILE * math.dist(*anchors.tolist()):
-        return np.ones(2, bool)
-    # The nose points the way that the head has turned, and hides the eye on that side.
-    looks_right = (points[NOSE] - eyes.mean(axis=0)) @ (anchors[1] - anchors[0]) > 0
-    return np.array([looks_right, not looks_right])

@@ -142,14 +142,13 @@ class FaceFinder:
         return trace
 
     def check(self, image: Image, guesses: Floats) -> Candidates:
-        """Run the verifiers on `guesses` (n, 2, 2) at the eyes, with no search.
-
-        Returns the eyes and their log-odds. A guess is corrected only where a face is seen.
-        """
+        """Run the verifiers on `guesses` at the eyes, with no search. Only a face's are moved."""
         points, log_odds = guesses, np.full(len(guesses), GUESS_LOG_ODDS)
         for verifier in self.verifiers:
             points, log_odds = verifier.review(image, points, log_odds)
-        return np.where(log_odds[:, None, None] > 0, points[:, EYES], guesses), log_odds
+        unseen = log_odds <= 0
+        points[unseen, ANCHORS] = points[unseen, EYES] = guesses[unseen]
+        return points, log_odds
 
     def to_arrays(self) -> Arrays:
         arrays = dict(nest("proposer", self.proposer.to_arrays()))

@@ -80,11 +80,8 @@ class NegativePyramids(Sequence[Scene]):
     def __init__(
         self, backgrounds: Sequence[ArrayLike], photos: Sequence[ArrayLike], eyes: Floats
     ) -> None:
-        self.backgrounds, self.photos, self.eyes = (
-            by_position(backgrounds),
-            by_position(photos),
-            eyes,
-        )
+        self.backgrounds, self.photos = by_position(backgrounds), by_position(photos)
+        self.eyes = eyes
 
     def __len__(self) -> int:
         return len(self.backgrounds) + len(self.photos)

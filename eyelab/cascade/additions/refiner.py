@@ -32,7 +32,9 @@ def new_refiner(rng: np.random.Generator) -> CropNetwork:
     return refiner
 
 
-def refine_eyes(refiner: CropNetwork, image: Image, eyes: Floats) -> Floats:
+def refine_eyes(
+    refiner: CropNetwork, image: Image, eyes: Floats, across: Floats | None = None
+) -> Floats:
     """Move each of a face's eyes to where the refiner sees its centre.
 
     The refiner is most accurate from close by, so after a long move it looks again.
@@ -45,6 +47,8 @@ def refine_eyes(refiner: CropNetwork, image: Image, eyes: Floats) -> Floats:
     eyes : float array of shape (2, 2)
         The (x, y) of each eye, the one on the image's left first. They should be within about
         0.15 eye distances of the truth.
+    across : array of shape (2,), optional
+        As in `View.cut_both_sides`.
 
     Returns
     -------
@@ -61,7 +65,7 @@ def refine_eyes(refiner: CropNetwork, image: Image, eyes: Floats) -> Floats:
     """
     view = refiner.view
     for _ in range(MAX_PASSES):
-        crops, matrices = view.cut_both_sides(image, eyes)
+        crops, matrices = view.cut_both_sides(image, eyes, across)
         moves = refiner(crops)
         eyes = transform_each(matrices, (view.eyes[0] + view.distance / 10 * moves)[:, None])[:, 0]
         if np.vdot(moves, moves) < LONG_MOVE**2:

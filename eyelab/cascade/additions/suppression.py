@@ -9,9 +9,7 @@ SAME_GUESS = 0.4  # eye distances within which two candidates' eyes count as the
 SAME_FACE = 1.1  # eye distances within which two candidates' centres cannot both be faces
 SOFTNESS = 4.0  # in an average, a candidate whose log-odds is this much lower counts for 1/e
 
-Candidates = tuple[
-    Floats, Floats
-]  # points (n, k, 2), as `verifier` describes them, and log-odds (n,)
+Candidates = tuple[Floats, Floats]  # points (n, k, 2), as in `verifier`, and log-odds (n,)
 NOTHING: Candidates = np.empty((0, 2, 2)), np.empty(0)
 
 

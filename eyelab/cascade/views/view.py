@@ -53,7 +53,9 @@ class View:
         matrices = similarities(self.eyes[None], eyes)
         return warp_each(images, matrices, self.size), matrices
 
-    def cut_both_sides(self, image: Image, eyes: Floats) -> tuple[Image, Floats]:
+    def cut_both_sides(
+        self, image: Image, eyes: Floats, across: Floats | None = None
+    ) -> tuple[Image, Floats]:
         """Cut one face twice, plain and mirrored, so that a model of the left eye does both eyes.
 
         Parameters
@@ -61,6 +63,9 @@ class View:
         image : array of shape (height, width)
         eyes : array of shape (2, 2)
             The (x, y) of both eyes, or a guess at them, in pixels.
+        across : array of shape (2,), optional
+            For a turned head, whose eyes are too close to give the crops' size and roll: the way
+            from its left eye to its right one, if it looked at the camera.
 
         Returns
         -------
@@ -69,7 +74,7 @@ class View:
         matrices : array of shape (2, 2, 3)
             For each crop, the matrix that takes its points back into `image`.
         """
-        matrices = both_sides(self.eyes, eyes)
+        matrices = both_sides(self.eyes, eyes, across)
         return warp_each(image[None], matrices, self.size), matrices
 
     def seen_from(self, guesses: Floats) -> Floats:
