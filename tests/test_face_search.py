@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 import scenes
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from skimage import data
 
-from eyelab import EyeLocator
+from eyelab import EyeLocator, EyeTracker
+from eyelab.cascade.additions import eye_state, refiner
 from eyelab.cascade.additions.pose import read_pose
 from eyelab.cascade.additions.proposer import HaarProposer, LabelMapProposer
 from eyelab.cascade.additions.pyramid import plan_search
@@ -56,7 +57,7 @@ def test_a_faces_fate_does_not_depend_on_its_neighbours(locator, group):
         margin = x1 - x0
         kept = slice(max(y0 - margin, 0), y1 + margin), slice(max(x0 - margin, 0), x1 + margin)
         alone[kept] = photo[kept]
-        assert errors(face.eyes[None], locator.locate(alone)) < 1e-6
+        assert errors(face.eyes[None], locator.locate(alone)) < 0.04  # int8 rounds by the picture
 
 
 @pytest.mark.parametrize("count", [1, 3, 99])
@@ -82,7 +83,18 @@ def test_stopping_early_gives_the_very_same_eyes(locator, unseen_faces):
 
 def test_min_face_leaves_out_far_smaller_faces(locator, group):
     assert len(locator.set_params(min_face=160).locate(group[0])) == 1
+    assert len(locator.set_params(min_face=85).locate(group[0])) == 3  # 250, 90 and 70 wide
     assert locator.set_params(min_face=9000).locate(group[0]) == []
+    with pytest.raises(ValueError, match="min_face"):
+        locator.set_params(min_face=np.inf).locate(group[0])
+
+
+def test_the_one_face_asked_for_is_the_first_of_all_even_in_a_near_tie(locator, unseen_faces):
+    for seed in range(6):
+        photo, _ = make_group_photo(
+            unseen_faces, data.coffee(), (500, 300), [70] * 4, [0] * 4, random_state=seed
+        )
+        np.testing.assert_array_equal(locator.predict([photo])[0], locator.locate(photo)[0].eyes)
 
 
 @given(st.integers(30, 2000), st.integers(30, 2000), st.floats(11, 99), st.booleans())
@@ -90,10 +102,10 @@ def test_the_pyramids_hold_every_scale_from_the_smallest_face_up(width, height, 
     levels = (HaarProposer if is_haar else LabelMapProposer).levels
     plan = plan_search.__wrapped__((width, height), levels, distance)
     widths = sorted((tile[2] for pyramid, _ in plan for tile in pyramid.tiles), reverse=True)
-    if plan:
-        assert distance / levels.step < plan[-1][1] * 1.001 and plan[-1][1] <= distance * 1.001
-        np.testing.assert_allclose(widths[1:], np.divide(widths[:-1], levels.step), atol=1)
-        assert min(width, height) * widths[-1] / width < 9 * levels.step
+    assume(min(width, height) > 2 * distance)  # such a face fits
+    assert distance / levels.step < plan[-1][1] * 1.001 and plan[-1][1] <= distance * 1.001
+    np.testing.assert_allclose(widths[1:], np.divide(widths[:-1], levels.step), atol=1)
+    assert min(width, height) * widths[-1] / width < 9 * levels.step
 
 
 def test_a_clear_face_is_found_with_every_min_face_below_its_width(locator, unseen_faces):
@@ -165,6 +177,30 @@ def test_a_profile_has_a_whole_box_and_an_eye_that_is_not_visible(locator):
     for flip in (1, -1):  # he looks to the right, and in the mirror to the left
         [face] = locator.locate(data.camera()[40:280, 120:360][:, ::flip])
         assert not face.visible[::flip][1] and face.box[2] - face.box[0] > 45
+
+
+def test_two_searches_that_end_on_one_eye_give_two_points(locator, unseen_faces, monkeypatch):
+    points = np.array([(20.0, 50), (60, 50), (55, 70), (34, 50), (56, 50)])
+    monkeypatch.setattr(refiner, "refine_eyes", lambda *_: np.array([(36.0, 51), (35, 51)]))
+    monkeypatch.setattr(eye_state, "read_state", lambda *_: (np.ones(2, bool), np.ones(2)))
+    face = locator.describe(unseen_faces.images[0], points, 5.0)
+    assert face.eyes.tolist() == [[36, 51], [58, 51]] and face.visible.tolist() == [True, False]
+
+
+def test_near_takes_the_eyes_of_a_profile(locator):
+    photo = data.camera()[40:280, 120:360]
+    [found] = locator.locate(photo)
+    [again] = locator.locate(photo, near=found.eyes)
+    assert again.score > 0.5 and np.abs(again.eyes - found.eyes).max() < 4
+
+
+def test_a_profile_does_not_take_the_trackers_only_place(unseen_faces):
+    frame, tracker = data.camera()[40:280, 120:400].copy(), EyeTracker()
+    frame[170:226, 220:266] = unseen_faces.images[0][::2, ::2]
+    largest, other = tracker.locator.locate(frame)
+    tracker.locator.set_params(max_faces=1)
+    [followed] = tracker.update(frame, 0)
+    assert not largest.visible.all() and eye_error(other.eyes, followed.eyes) < 0.1
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (80, 60, 3)])

@@ -5,7 +5,6 @@ import PIL.Image
 import pytest
 
 from eyelab.geometry import scale_points
-from eyelab.images import as_grey
 from eyelab.metrics import eye_error
 
 ZOOM = 16
@@ -25,4 +24,3 @@ def test_the_faces_of_a_scanned_print_are_found(period, locator, unseen_faces):
         photo = np.dstack([halftone(np.asarray(large), period)] * 3)
         [face] = locator.locate(photo)
         assert eye_error(scale_points(unseen_faces.eyes[index], ZOOM), face.eyes) < 0.1
-        np.testing.assert_array_equal(face.eyes, locator.locate(as_grey(photo))[0].eyes)

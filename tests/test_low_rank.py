@@ -33,7 +33,10 @@ def test_a_compressed_detector_is_saved_and_fine_tuned(train_faces, unseen_strip
     )
     assert thin.network_.sizes == [256, 64, 448, 64, 192, 64, 448, 64, 256]
     assert thin.score(unseen_strips.images, unseen_strips.boxes) > before - 0.02
+    first_layer = np.asarray(thin.network_.layers[0].weights)
     thin.fit(strips.images, strips.boxes)
+    assert thin.network_.sizes[1] == 64
+    assert 0 < np.abs(np.asarray(thin.network_.layers[0].weights) - first_layer).max() < 0.1
     assert thin.score(unseen_strips.images, unseen_strips.boxes) > before - 0.02
 
 

@@ -9,11 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyelab.arrays import Floats, Image, Size
+from eyelab.arrays import Bools, Floats, Image, Size
 from eyelab.cascade.additions import eye_state, refiner
 from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder, face_box
 from eyelab.cascade.additions.pose import Pose, read_pose
+from eyelab.cascade.additions.suppression import Candidates
 from eyelab.cascade.baselines import train_bagged_cascades
 from eyelab.cascade.boosting import Learner
 from eyelab.cascade.cascade import Cascade
@@ -48,6 +49,8 @@ from eyelab.storage import Arrays, component, nest_all, numbered
 
 METHODS = {"2d": train_cascades_2d, "bagging": train_bagged_cascades}
 FAR = 100  # times the image's longer side: a guess that far away is a mistake
+TURNED_WIDER = 1.8  # a turned head's eye distance from the front, over what is seen of it
+SAME_EYE = 0.3  # of the eye distance from the front: two points closer than this are one eye
 POSITIVES_PER_PORTRAIT = 3  # at different scales and turns
 
 
@@ -65,8 +68,8 @@ class EyeLocator(Estimator):
     Parameters
     ----------
     init : str or path, optional
-        The model that `fit` starts from: "locator" for the shipped one, or a saved file. Its
-        cascades are kept, `n_cascades` more are trained on the eyes that they miss, and its
+        The model that `fit` starts from: "locator" or "haar" for a shipped one, or a saved file.
+        Its cascades are kept, `n_cascades` more are trained on the eyes that they miss, and its
         refiner is fine-tuned. By default, training starts from nothing.
     fusion : {"agreement", "weighting", "cascading"} or callable, default "agreement"
         How the cascades' votes become one point. "weighting" takes their mean (eqs. 3-4), and
@@ -78,8 +81,9 @@ class EyeLocator(Estimator):
     refine : bool, default True
         Whether our refiner, a small neural network, corrects each eye after the fusion.
     min_face : float, optional
-        The width of the smallest face to search for, in pixels. Larger is faster, and below 20
-        counts as 20. By default it is 24, or a sixtieth of the image's short side if that is more.
+        The width of the smallest face to search for, in pixels. Larger is faster. Faces down to
+        0.7 of it may be returned, and few under 20 pixels are found. By default it is 24, or a
+        sixtieth of the image's short side if that is more.
     max_faces : int, optional
         Return only this many faces, the largest. The search stops once it has them, so 1 is the
         fastest. By default, every face is returned.
@@ -265,16 +269,26 @@ class EyeLocator(Estimator):
         """`locate`, for at most `limit` faces."""
         self._require_fitted()
         self._check_prediction()
-        image, finder = as_grey(image), self.face_finder_
+        image = as_grey(image)
         if near is not None:
-            found = finder.check(image, _as_guesses(near, image_size(image)))
+            found = self._check_near(image, _as_guesses(near, image_size(image)))
             return [self.describe(image, *each) for each in zip(*found, strict=True)]
-        found = finder.search(image, self.min_face, limit, self.min_score)
+        found = self.face_finder_.search(image, self.min_face, limit, self.min_score)
         faces = [self.describe(image, *each) for each in zip(*found, strict=True)]
-        if len(faces) < 2:
-            return faces
-        frontal = (_frontal(read_pose(p), f.eyes) for p, f in zip(found[0], faces, strict=True))
-        return [faces[i] for i in np.argsort(-eye_distance(list(frontal)), kind="stable")]
+        if len(faces) > 1:
+            frontal = [_frontal(read_pose(p), f.eyes) for p, f in zip(found[0], faces, strict=True)]
+            faces = [faces[i] for i in np.argsort(-eye_distance(frontal), kind="stable")]
+        return [face for face in faces if min(face.box[2:] - face.box[:2]) > 0][:limit]
+
+    def _check_near(self, image: Image, guesses: Floats) -> Candidates:
+        """Verify `guesses` as frontal faces, and then those that fail as turned ones."""
+        points, log_odds = self.face_finder_.check(image, guesses)
+        if len(unseen := np.flatnonzero(log_odds <= 0)):
+            middles = guesses[unseen].mean(axis=1, keepdims=True)
+            wider = middles + TURNED_WIDER * (guesses[unseen] - middles)
+            turned, odds = self.face_finder_.check(image, wider)
+            points[unseen[odds > 0]], log_odds[unseen[odds > 0]] = turned[odds > 0], odds[odds > 0]
+        return points, log_odds
 
     def describe(self, image: Image, points: Floats, log_odds: float) -> Face:
         """The `Face` at the face finder's `points`, or rough eyes: the steps after the search."""
@@ -287,6 +301,8 @@ class EyeLocator(Estimator):
         if self.refine and not all(visible):
             # Where there is no eye to see, the rest of the face says best where it is.
             eyes = np.where(visible[:, None], eyes, guess)
+        if across is not None:
+            eyes, visible = _keep_apart(pose.guess, across, eyes, visible)
         box = face_box(_frontal(pose, eyes), image_size(image))
         score = 0.5 + 0.5 * math.tanh(log_odds / 2)  # the sigmoid, in a form that cannot overflow
         return Face(eyes, box, score, estimated, visible, openness)
@@ -361,7 +377,7 @@ class EyeLocator(Estimator):
         check_range("radius", self.radius, 0)
         check_range("min_score", self.min_score, 0.001, 0.999)
         if self.min_face is not None:
-            check_range("min_face, in pixels,", self.min_face, 1)
+            check_range("min_face, in pixels,", self.min_face, 1, 1_000_000)
         if self.max_faces is not None:
             check_range("max_faces", self.max_faces, 1, whole=True)
 
@@ -484,6 +500,16 @@ class EyeLocator(Estimator):
 def _frontal(pose: Pose, eyes: Floats) -> Floats:
     """Where a face's `eyes` would be if it looked at the camera. They give it its size."""
     return eyes if pose.across is None else eyes.mean(axis=0) + np.outer((-0.5, 0.5), pose.across)
+
+
+def _keep_apart(
+    guess: Floats, across: Floats, eyes: Floats, visible: Bools
+) -> tuple[Floats, Bools]:
+    """On a turned head both searches can end on one eye. The one that strayed is then put back."""
+    if (eyes[1] - eyes[0]) @ across >= SAME_EYE * (across @ across):
+        return eyes, visible
+    kept = np.where(visible, np.hypot(*(eyes - guess).T), np.inf).argmin()
+    return guess + (eyes - guess)[kept], visible & (np.arange(2) == kept)
 
 
 def _as_guesses(near: ArrayLike, size: Size) -> Floats:

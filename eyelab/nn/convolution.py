@@ -22,6 +22,7 @@ from eyelab.nn.packed import Layout, PackedMatrix
 from eyelab.options import check_range
 
 SIDE = 3  # of a kernel, as a rule
+MAX_LAYOUT = 256  # pixels of a dilation, a stride or a side
 BAND_PIXELS, BAND_ROWS = 75_000, 128  # the usual size of a band, and its least height
 
 
@@ -110,7 +111,7 @@ class Convolution(Dense):
 
     def __post_init__(self) -> None:
         for name in ("dilation", "stride", "side"):
-            check_range(name, getattr(self, name), 1, whole=True)
+            check_range(name, getattr(self, name), 1, MAX_LAYOUT, whole=True)
         if self.side % 2 == 0:
             raise ValueError(f"a kernel's side must be odd, not {self.side}")
         if len(shape := self.weights.shape) != 2 or shape[0] % self.side**2:

@@ -541,6 +541,8 @@ class LabelMapDetector(Estimator):
         """Split each layer into two thin ones, in place: our addition, in `nn.low_rank`.
 
         It needs no labels and no training. Check `score` afterwards, and then call `quantise`.
+        `fit` always starts from `init`, so compress last. To fine-tune the thin layers, `save` the
+        detector and open it with `pretrained`.
 
         Parameters
         ----------

@@ -2,7 +2,7 @@
 
 import math
 import time
-from itertools import combinations, count, product
+from itertools import combinations, count, islice, product
 
 from numpy.typing import ArrayLike
 
@@ -34,7 +34,8 @@ class EyeTracker:
     Parameters
     ----------
     locator : EyeLocator, optional
-        The default is the shipped one. Its `min_face` and `max_faces` apply here too.
+        The default is the shipped one. Its `min_face` and `max_faces` apply here too. A face must
+        score above its `min_score`, and above 0.5, to be given a track.
     search_every : float
         Seconds between searches for new faces. Faces narrower than an eighth of the frame's short
         side are sought a tenth as often, unless the locator has a `min_face`.
@@ -153,15 +154,16 @@ class EyeTracker:
             large = LARGE_FACE * min(self._size)
             lost = (one for one in self.tracks if one.is_certain and one not in seen)
             min_face = None if any(FACE_SIZE * one.clear.size < large for one in lost) else large
-        # Many windows respond to a face, so painting over the known ones shortens the search.
+        # Painting over the known faces saves verifying them, and locating their eyes again.
         rest = frame.copy()
         for sighting in seen.values():
             if sighting.step != "align":
                 x0, y0, x1, y1 = face_box(sighting.face.eyes, self._size).tolist()
                 rest[y0:y1, x0:x1] = 128
-        limits = min_face, self.locator.max_faces, self.locator.min_score
-        found = self.locator.face_finder_.search(rest, *limits)
-        return list(sight_each(self.locator, frame, found, "search"))
+        min_score = max(self.locator.min_score, 0.5)  # a less likely face could not be followed
+        found = self.locator.face_finder_.search(rest, min_face, None, min_score)
+        sightings = sight_each(self.locator, frame, found, "search")
+        return list(islice(sightings, self.locator.max_faces))
 
     def _match(self, found: list[Sighting], seen: Seen) -> list[Sighting]:
         """Give the faces `found` to the tracks that they fit, in `seen`. Returns the rest."""

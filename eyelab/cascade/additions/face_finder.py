@@ -23,9 +23,10 @@ from eyelab.images import as_grey, image_size
 from eyelab.options import check_range
 from eyelab.storage import Arrays, component, nest, numbered
 
-SMALLEST_FACE = 20.0  # pixels; below this an eye is a single dot
 # By default, the smallest face has this many pixels, or this fraction of the image's short side.
 DEFAULT_FACE, DEFAULT_FRACTION = 24.0, 1 / 60
+TOO_SMALL = 0.7  # of `min_face`: a face's size is only estimated, so one near the limit is kept
+CERTAIN = 2.0  # the log-odds of a face that a finer level is unlikely to overrule
 GUESS_LOG_ODDS = 8.0  # what a user's guess starts with: usual for a face after the first stage
 
 
@@ -66,23 +67,27 @@ class FaceFinder:
         log_odds : array of shape (n,)
             All are above the log-odds of `min_score`.
         """
+        check_range("min_score", min_score, 0.001, 0.999)
         points, log_odds = self.search(as_grey(image), min_face, max_faces, min_score)
-        return points[:, EYES].copy(), log_odds
+        return points[:max_faces, EYES].copy(), log_odds[:max_faces]
 
     def search(
         self, image: Image, min_face: float | None, max_faces: int | None, min_score: float
     ) -> Candidates:
-        """As `find`, but with all the points of each face."""
+        """As `find`, but with all the points of each face, and any more faces seen on the way."""
         floor, (points, log_odds), sizes = math.log(min_score / (1 - min_score)), NOTHING, []
-        for pyramid, smallest in self._plan(image, min_face):
+        least = _least_distance(image, min_face)
+        for pyramid, done in plan_search(image_size(image), self.proposer.levels, least):
             *_, found = self.steps(image, pyramid, pyramid.draw(image), min(floor, 0.0))
             if len(found[0]):
                 points, log_odds = suppress(*join((points, log_odds), found), True, floor)
                 sizes = [math.dist(*anchors) for anchors in points[:, ANCHORS].tolist()]
-            if max_faces and sum(size >= smallest for size in sizes) >= max_faces:
+            faces = zip(sizes, log_odds.tolist(), strict=True)
+            if max_faces and sum(s >= done and odds > CERTAIN for s, odds in faces) >= max_faces:
                 break  # no later pyramid could hold a larger face
-        largest = sorted(range(len(points)), key=lambda face: -sizes[face])[:max_faces]
-        return points.take(largest, axis=0), log_odds.take(largest)
+        kept = [face for face, size in enumerate(sizes) if size >= TOO_SMALL * least]
+        kept.sort(key=lambda face: -sizes[face])
+        return points.take(kept, axis=0), log_odds.take(kept)
 
     def steps(
         self, image: Image, pyramid: Pyramid, packed: Image, floor: float = 0.0
@@ -94,11 +99,6 @@ class FaceFinder:
             if len(found[0]):
                 found = suppress(*verifier.review(image, *found), False, floor)
             yield found
-
-    def _plan(self, image: Image, min_face: float | None) -> list[tuple[Pyramid, float]]:
-        min_face = min_face or max(DEFAULT_FACE, DEFAULT_FRACTION * min(image.shape))
-        distance = max(min_face, SMALLEST_FACE) / FACE_SIZE
-        return plan_search(image_size(image), self.proposer.levels, distance)
 
     def trace(self, image: ArrayLike, min_face: float | None = None) -> SearchTrace:
         """Run `find`, and record what each of its steps keeps.
@@ -124,19 +124,16 @@ class FaceFinder:
         >>> eyes.shape
         (1, 2, 2)
         """
-        if min_face is not None:
-            check_range("min_face, in pixels,", min_face, 1)
-        image, (name, first) = as_grey(image), self.proposer.verifier_names
-        passes = (name.format(first + number) for number in range(len(self.verifiers)))
-        names = [*self.proposer.step_names, *passes]
+        image, (pattern, first) = as_grey(image), self.proposer.verifier_names
+        passes = (pattern.format(first + number) for number in range(len(self.verifiers)))
+        names, least = [*self.proposer.step_names, *passes], _least_distance(image, min_face)
         trace = SearchTrace(image_size(image), steps=dict.fromkeys(names, NOTHING))
-        for pyramid, _ in self._plan(image, min_face):
+        for pyramid, _ in plan_search(image_size(image), self.proposer.levels, least):
             packed = pyramid.draw(image)
             trace.pyramids.append(packed)
             trace.windows += int(self.proposer.scanned(pyramid).sum())
-            for name, (points, scores) in zip(
-                names, self.steps(image, pyramid, packed), strict=True
-            ):
+            steps = self.steps(image, pyramid, packed)
+            for name, (points, scores) in zip(names, steps, strict=True):
                 trace.steps[name] = join(trace.steps[name], (points[:, EYES], scores))
         trace.steps["suppression"] = self.find(image, min_face)
         return trace
@@ -163,12 +160,19 @@ class FaceFinder:
         first, verifiers = component("proposer", arrays), list[Verifier]()
         kind = HaarProposer if component("cascade", first) else LabelMapProposer
         for part in numbered(component("verifiers", arrays)):
-            verifiers.append(
-                Verifier.from_arrays(part, verifiers[-1].reader if verifiers else None)
-            )
+            last_reader = verifiers[-1].reader if verifiers else None
+            verifiers.append(Verifier.from_arrays(part, last_reader))
         if not verifiers:
             raise ValueError("a face finder needs a verifier")
         return cls(kind.from_arrays(first), verifiers)
+
+
+def _least_distance(image: Image, min_face: float | None) -> float:
+    """The eye distance of the smallest face to search for."""
+    if min_face is None:
+        min_face = max(DEFAULT_FACE, DEFAULT_FRACTION * min(image.shape))
+    check_range("min_face, in pixels,", min_face, 1, 1_000_000)
+    return min_face / FACE_SIZE
 
 
 def face_box(eyes: Floats, size: Size) -> Ints:

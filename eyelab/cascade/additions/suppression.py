@@ -37,6 +37,7 @@ def suppress(eyes: Floats, log_odds: Floats, final: bool, floor: float = 0.0) ->
         nearly the same eyes, the first keeps its position and takes the best log-odds, so that
         searching on does not move a face that is already found.
     floor : float
+        The log-odds at which a candidate is dropped.
 
     Returns
     -------
