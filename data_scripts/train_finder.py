@@ -35,7 +35,9 @@ SEED, CORES = 0, 2
 PROPOSER_STEPS, VERIFIER_STEPS, CHECKPOINT_STEPS = 130_000, 125_000, 5000
 # The verifier cannot wait for the proposer, so its false alarms are those of a briefly trained one.
 SCOUT_STEPS, ALARMS = 8000, 1_000_000
-PASSES = ((1, 1, 0, -1), (0.3, 1, 0, -3.5))  # weights as in `Verifier`, chosen on validation photos
+# Weights as in `Verifier`, chosen on validation crowds, portraits and scenery. The third lowers the
+# bar for a face that fills its picture, since few windows of that size can be wrong.
+PASSES = ((1, 1, -0.5, 1), (0.4, 1, -1, -0.6))
 
 
 def run(losses: Iterator[float], network: Network, checkpoint: Path) -> Network:
