@@ -21,6 +21,7 @@ from eyelab.cascade.windows import image_windows
 from eyelab.data import load_faces
 from eyelab.data.extras import load_faceless
 from eyelab.data.groups import make_group_photo
+from eyelab.data.head import light_head
 from eyelab.evaluation import evaluate
 from eyelab.geometry import place_eyes
 from eyelab.metrics import eye_error
@@ -175,8 +176,16 @@ def test_a_turned_heads_eyes_are_cut_at_the_size_of_its_face():
 
 def test_a_profile_has_a_whole_box_and_an_eye_that_is_not_visible(locator):
     for flip in (1, -1):  # he looks to the right, and in the mirror to the left
-        [face] = locator.locate(data.camera()[40:280, 120:360][:, ::flip])
+        [face] = locator.locate(data.camera()[:, ::flip])
         assert not face.visible[::flip][1] and face.box[2] - face.box[0] > 45
+
+
+def test_a_face_that_fills_its_picture_and_is_lit_from_one_side(locator, unseen_faces):
+    view, rng = View.of_face((84, 96), 48, 22), np.random.default_rng(0)
+    faces = zip(unseen_faces.images, unseen_faces.eyes, strict=True)
+    crops = [view.cut(image[None], eyes[None])[0][0].astype(np.float32) for image, eyes in faces]
+    lit = [light_head(crop, view.eyes, rng).clip(0, 255).astype(np.uint8) for crop in crops]
+    assert np.isfinite(locator.predict(lit)[:, 0, 0]).mean() >= 0.93
 
 
 def test_two_searches_that_end_on_one_eye_give_two_points(locator, unseen_faces, monkeypatch):
