@@ -9,4 +9,5 @@ Image = NDArray[np.uint8]  # grey, (height, width)
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Point = tuple[float, float]  # (x, y)
 Size = tuple[int, int]  # (width, height)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from skimage import data
 
 from eyelab import EyeLocator, EyeTracker
-from eyelab.cascade.additions import eye_state, refiner
+from eyelab.cascade.additions import eye_state, face_finder, refiner
 from eyelab.cascade.additions.pose import read_pose
 from eyelab.cascade.additions.proposer import HaarProposer, LabelMapProposer
 from eyelab.cascade.additions.pyramid import plan_search
@@ -75,6 +75,13 @@ def test_predict_stops_before_the_small_scales(locator, group, monkeypatch):
     )
     assert eye_error(group[1][0], locator.predict([group[0]])[0]) < 0.1
     assert sum(scanned) < 0.05 * group[0].size
+
+
+def test_the_short_cut_past_known_faces_finds_the_same_faces(locator, group, monkeypatch):
+    quick = locator.face_finder_.find(group[0])[0]
+    monkeypatch.setattr(face_finder, "CERTAIN", np.inf)  # no face is then known
+    thorough = locator.face_finder_.find(group[0])[0]
+    assert len(quick) == len(thorough) and eye_error(thorough, quick).max() < 0.2
 
 
 def test_stopping_early_gives_the_very_same_eyes(locator, unseen_faces):

@@ -22,6 +22,7 @@ from eyelab.cascade.additions.face_samples import (
     draw_windows,
 )
 from eyelab.cascade.additions.proposer import COARSE, HaarProposer
+from eyelab.cascade.additions.suppression import NOTHING
 from eyelab.cascade.additions.verifier import Verifier
 from eyelab.cascade.negatives import Goals, mine_negatives, train_cascade
 from eyelab.cascade.views import Portraits, View, jitter
@@ -166,7 +167,8 @@ def mine_lookalikes(
     for index in rng.permutation(len(pyramids)):
         image, pyramid, (packed, allowed) = pyramids.open(index)
         assert allowed is not None
-        *_, (eyes, _) = finder.steps(image, pyramid._replace(allowed=allowed), packed, -LENIENCE)
+        negatives = pyramid._replace(allowed=allowed)
+        *_, (eyes, _) = finder.steps(image, negatives, packed, -LENIENCE, NOTHING[0])
         eyes = eyes[: min(cap, count - found)]
         if index >= len(pyramids.backgrounds):
             # Keep only parts of the face. One of its size may be a neighbour, or the face itself.

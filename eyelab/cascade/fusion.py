@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eyelab.arrays import Floats
+from eyelab.arrays import Floats, Point
 from eyelab.cascade.eye_samples import REGION
 from eyelab.compiled import kernel
-
-Point = tuple[float, float]
 
 GUESS = tuple(REGION.eyes[0].tolist())  # the middle of the search region
 AGREEMENT = 2.1  # pixels of the search region, 0.075 of the eye distance

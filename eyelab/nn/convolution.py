@@ -195,10 +195,11 @@ def in_bands(network: Network, maps: Floats) -> Floats:
     _, height, width, _ = maps.shape
     count = math.ceil(height / max(BAND_PIXELS / width, BAND_ROWS))
     rows, margin = (math.ceil(pixels / stride) for pixels in (height / count, reach))
+    below = reach // stride  # an output lies on the first row of its cell
     bands = []
     for row in range(0, height // stride, rows):
         above = min(row, margin)
-        outputs = network(maps[:, (row - above) * stride : (row + rows + margin) * stride])
+        outputs = network(maps[:, (row - above) * stride : (row + rows + below) * stride])
         bands.append(outputs[:, above : above + rows])
     return np.concatenate(bands, axis=1)
 

@@ -192,18 +192,26 @@ def _round_sample(
         most = max(most, np.int32(bits.flat[np.uint64(sample * size + i)] & 0x7FFFFFFF))
     scale = np.float32(np.int32(most).view(np.float32) / largest if is_integer else 1)
     inverse, spacing = np.float32(1) / scale, inputs.shape[3]
-    # A row of the map is one run in memory, unless an odd number of channels was padded.
-    runs, length = (1, width * channels) if spacing == channels else (width, channels)
     for y in range(height):
         source = (sample * height + y) * width * channels
         target = ((sample * inputs.shape[1] + y + border) * inputs.shape[2] + border) * spacing
-        for run in range(runs):
-            for i in range(length):
-                value = x.flat[np.uint64(source + run * length + i)] * inverse
-                inputs.flat[np.uint64(target + run * spacing + i)] = (
-                    np.int32(np.rint(value)) if is_integer else value
-                )
+        if spacing == channels:  # the row is one run in memory
+            _round_run(x, source, 1, inputs, target, 1, width * channels, inverse)
+        else:  # an odd number of channels was padded
+            for k in range(channels):
+                _round_run(x, source + k, channels, inputs, target + k, spacing, width, inverse)
     return scale
+
+
+@inlined
+def _round_run(
+    x: Floats, source: int, step: int, inputs: Any, target: int, pace: int, count: int, gain: Any
+) -> None:
+    """`inputs.flat[target::pace] = gain * x.flat[source::step]`, for `count` values."""
+    for i in range(count):
+        value = x.flat[np.uint64(source + step * i)] * gain
+        rounded = np.int32(np.rint(value)) if inputs.itemsize == 2 else value
+        inputs.flat[np.uint64(target + pace * i)] = rounded
 
 
 @inlined

@@ -64,11 +64,9 @@ class CropNetwork:
         if not self.cell:
             return standardise(crops, self.noise_floor)
         histograms = gradient_histograms(crops, self.cell, self.noise_floor)
-        return (
-            np.concatenate([histograms, standardise(crops, self.noise_floor)], 1)
-            if self.both
-            else histograms
-        )
+        if self.both:
+            return np.concatenate([histograms, standardise(crops, self.noise_floor)], 1)
+        return histograms
 
     def __call__(self, crops: Image) -> Floats:
         if len(crops) > CHUNK:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image, Ints, Size
+from eyelab.cascade.additions import suppression
 from eyelab.cascade.additions.proposer import HaarProposer, LabelMapProposer
 from eyelab.cascade.additions.pyramid import Pyramid, plan_search
 from eyelab.cascade.additions.search_trace import SearchTrace
@@ -32,18 +33,10 @@ GUESS_LOG_ODDS = 8.0  # what a user's guess starts with: usual for a face after 
 
 @dataclass(frozen=True, eq=False)
 class FaceFinder:
-    """Finds faces, and guesses where their eyes are.
+    """Finds faces, and guesses where their eyes are."""
 
-    Attributes
-    ----------
-    proposer : LabelMapProposer or HaarProposer
-        The first stage.
-    verifiers : sequence of Verifier
-        The passes over its candidates, in the order in which they run.
-    """
-
-    proposer: LabelMapProposer | HaarProposer
-    verifiers: Sequence[Verifier]
+    proposer: LabelMapProposer | HaarProposer  # the first stage
+    verifiers: Sequence[Verifier]  # the passes over its candidates, in the order in which they run
 
     def find(
         self,
@@ -78,7 +71,8 @@ class FaceFinder:
         floor, (points, log_odds), sizes = math.log(min_score / (1 - min_score)), NOTHING, []
         least = _least_distance(image, min_face)
         for pyramid, done in plan_search(image_size(image), self.proposer.levels, least):
-            *_, found = self.steps(image, pyramid, pyramid.draw(image), min(floor, 0.0))
+            known = points[log_odds > CERTAIN]
+            *_, found = self.steps(image, pyramid, pyramid.draw(image), min(floor, 0.0), known)
             if len(found[0]):
                 points, log_odds = suppress(*join((points, log_odds), found), True, floor)
                 sizes = [math.dist(*anchors) for anchors in points[:, ANCHORS].tolist()]
@@ -90,18 +84,21 @@ class FaceFinder:
         return points.take(kept, axis=0), log_odds.take(kept)
 
     def steps(
-        self, image: Image, pyramid: Pyramid, packed: Image, floor: float = 0.0
+        self, image: Image, pyramid: Pyramid, packed: Image, floor: float, known: Floats
     ) -> Iterator[Candidates]:
         """The candidates in one `packed` pyramid after each step, with log-odds above `floor`."""
         for found in self.proposer.propose(packed, pyramid, floor):
             yield found
+        if len(known):  # a candidate inside a face that is known would only be suppressed
+            is_new = suppression.is_outside(found[0], known)
+            found = found[0][is_new], found[1][is_new]
         for verifier in self.verifiers:
             if len(found[0]):
                 found = suppress(*verifier.review(image, *found), False, floor)
             yield found
 
     def trace(self, image: ArrayLike, min_face: float | None = None) -> SearchTrace:
-        """Run `find`, and record what each of its steps keeps.
+        """Record what each step of `find` keeps, without its short cut past known faces.
 
         Parameters
         ----------
@@ -132,7 +129,7 @@ class FaceFinder:
             packed = pyramid.draw(image)
             trace.pyramids.append(packed)
             trace.windows += int(self.proposer.scanned(pyramid).sum())
-            steps = self.steps(image, pyramid, packed)
+            steps = self.steps(image, pyramid, packed, 0.0, NOTHING[0])
             for name, (points, scores) in zip(names, steps, strict=True):
                 trace.steps[name] = join(trace.steps[name], (points[:, EYES], scores))
         trace.steps["suppression"] = self.find(image, min_face)

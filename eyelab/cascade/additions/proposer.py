@@ -63,10 +63,8 @@ class LabelMapProposer:
         is_bright = label_map[..., 0] > floor - LENIENCE
         rows, columns = (is_bright & self.scanned(pyramid)).nonzero()
         outputs, corners = label_map[rows, columns], STRIDE * np.array([columns, rows]).T.copy()
-        cells = (
-            points_from(outputs, CELL, pyramid.matrices(corners)),
-            outputs[:, 0] + np.float64(LENIENCE),
-        )
+        anchors = points_from(outputs, CELL, pyramid.matrices(corners))
+        cells = anchors, outputs[:, 0] + np.float64(LENIENCE)
         yield cells
         yield suppress(*cells, final=False, floor=floor)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eyelab.arrays import Floats, Ints
+from eyelab.arrays import Bools, Floats, Ints, Point
 from eyelab.compiled import inlined, kernel
 
 SAME_GUESS = 0.4  # eye distances within which two candidates' eyes count as the same
@@ -68,26 +68,18 @@ def _suppress(
         best, others, left, total = waiting[0], waiting[:left], 0, 0.0
         for other in others:
             best = other if log_odds[other] > log_odds[best] else best
-        x, y = face_centre(eyes[best])
         best_size = _squared_distance(eyes[best, 0], eyes[best, 1])
         for other in others:
             squared_size = max(best_size, _squared_distance(eyes[other, 0], eyes[other, 1]))
-            if (
-                other == best
-                or _eyes_apart(eyes[best], eyes[other]) <= SAME_GUESS**2 * squared_size
-            ):
+            if other == best or _is_alike(eyes[other], eyes[best], squared_size):
                 support = np.exp((log_odds[other] - log_odds[best]) / SOFTNESS)
                 weight = (0.0 if total else 1.0) if final else support
                 total += weight
                 for k in range(2 * eyes.shape[1]):
                     kept[count, k // 2, k % 2] += weight * eyes[other, k // 2, k % 2]
-                continue
-            if final:
-                other_x, other_y = face_centre(eyes[other])
-                if (other_x - x) ** 2 + (other_y - y) ** 2 <= SAME_FACE**2 * squared_size:
-                    continue
-            waiting[left] = other
-            left += 1
+            elif not (final and _is_inside(eyes[other], eyes[best], squared_size)):
+                waiting[left] = other
+                left += 1
         for k in range(2 * eyes.shape[1]):
             kept[count, k // 2, k % 2] /= total
         scores[count] = log_odds[best] + SOFTNESS * np.log(total)
@@ -95,8 +87,17 @@ def _suppress(
     return count
 
 
+@kernel
+def is_outside(eyes: Floats, faces: Floats) -> Bools:
+    """Which candidates have their centre in none of the `faces`."""
+    outside = np.ones(len(eyes), np.bool_)
+    for i, j in np.ndindex(len(eyes), len(faces)):
+        outside[i] &= not _is_inside(eyes[i], faces[j], _squared_distance(faces[j, 0], faces[j, 1]))
+    return outside
+
+
 @inlined
-def face_centre(eyes: Floats) -> tuple[float, float]:
+def face_centre(eyes: Floats) -> Point:
     """Find the middle of a face: a third of the eye distance below the midpoint of its eyes.
 
     Parameters
@@ -118,11 +119,16 @@ def face_centre(eyes: Floats) -> tuple[float, float]:
 
 
 @inlined
-def _eyes_apart(a: Floats, b: Floats) -> float:
-    """The larger squared distance: between two candidates' left eyes, or their right eyes."""
-    return max(_squared_distance(a[0], b[0]), _squared_distance(a[1], b[1]))
+def _is_alike(a: Floats, b: Floats, squared_size: float) -> bool:
+    apart = max(_squared_distance(a[0], b[0]), _squared_distance(a[1], b[1]))
+    return apart <= SAME_GUESS**2 * squared_size
 
 
 @inlined
-def _squared_distance(a: Floats, b: Floats) -> float:
+def _is_inside(a: Floats, b: Floats, squared_size: float) -> bool:
+    return _squared_distance(face_centre(a), face_centre(b)) <= SAME_FACE**2 * squared_size
+
+
+@inlined
+def _squared_distance(a: Floats | Point, b: Floats | Point) -> float:
     return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2
