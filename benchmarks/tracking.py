@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice
 from operator import ne
 from pathlib import Path
@@ -30,7 +30,7 @@ from eyelab.video import BlinkDetector
 from eyelab.video.practice import RATE, practice_clip
 from eyelab.video.writing import write_video
 
-ONE_PERSON = ("help", "learn", "milk", "yes")
+ONE_PERSON = {"one face": ("learn", "milk"), "and a skull on the shirt": ("help", "yes")}
 SEVERAL = ("head-pose-face-detection-female-and-male", "face-demographics-walking-and-pause")
 SETTLING = 10  # frames at a clip's start that jitter and lag leave out
 # The command reports on itself, since the peak that a parent is told includes the parent's own.
@@ -47,8 +47,13 @@ def speed(_: Studio, __: int) -> Iterator[Row]:
 
     The clips are enlarged, since MediaPipe would miss one of the faces, and played to and fro.
     """
+    for kind, clips in ONE_PERSON.items():
+        yield from ({"clips": kind} | row for row in _race_on(clips))
+
+
+def _race_on(clips: Sequence[str]) -> Iterator[Row]:
     seconds, followed = defaultdict(list), Counter()
-    for clip in ONE_PERSON:
+    for clip in clips:
         video = read_video(set_folder("clips") / f"{clip}.mkv", colour=True)
         frames = [np.array(fromarray(f[:270, 80:560]).resize((640, 360))) for _, f in video]
         played = list(islice(cycle(frames + frames[::-1]), 20 * RATE))
@@ -97,7 +102,8 @@ def steadiness(studio: Studio, count: int) -> Iterator[Row]:
 
 def real_clips(_: Studio, __: int) -> Iterator[Row]:
     """Nobody changes places in these, so a swap would change the tracks' order across the frame."""
-    for name in [*(f"{name}.gif" for name in SEVERAL), *(f"{name}.mkv" for name in ONE_PERSON)]:
+    films = [f"{name}.mkv" for clips in ONE_PERSON.values() for name in clips]
+    for name in [*(f"{name}.gif" for name in SEVERAL), *films]:
         tracker, orders = EyeTracker(), Counter()
         for seconds, frame in read_video(set_folder("clips") / name):
             faces = sorted(tracker.update(frame, seconds), key=lambda face: face.eyes[0, 0])
