@@ -74,7 +74,7 @@ def practice_clip(noise: float = 6.0, random_state: int | None = 0) -> Clip:
     moving, tilting = (np.clip((seconds - start) / 2, 0, 1) for start in (2, 4))
     x = SIZE[0] / 2 + 110 * np.sin(2 * np.pi * moving) * np.sin(np.pi * moving)
     midpoints = np.stack([x, np.full_like(x, 110)], axis=1)
-    eyes = place_eyes(midpoints, 48, 75 * np.sin(np.pi * tilting) ** 2)
+    eyes = place_eyes(midpoints, 48, 90 * np.sin(np.pi * tilting) ** 2)
     closed = np.zeros(len(seconds), bool)
     for start, length in BLINKS:
         closed[round(start * RATE) :][:length] = True
