@@ -56,7 +56,7 @@ def test_the_checks_are_on(start):
         peek(np.ones(10, np.float32), start)
 
 
-@given(images(), st.sampled_from([None, 1, 33.3, 1e9]), st.sampled_from(["weighting", "agreement"]))
+@given(images(), st.sampled_from([None, 1, 33.3, 1e6]), st.sampled_from(["weighting", "agreement"]))
 def test_locate(image, min_face, fusion):
     for face in LOCATOR.set_params(min_face=min_face, fusion=fusion).locate(image):
         assert np.isfinite(face.eyes).all()

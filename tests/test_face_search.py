@@ -25,6 +25,7 @@ from eyelab.data.head import light_head
 from eyelab.evaluation import evaluate
 from eyelab.geometry import place_eyes
 from eyelab.metrics import eye_error
+from eyelab.resample import resize
 
 MIXED = {
     "size": (900, 700),
@@ -269,6 +270,24 @@ def test_near_works_where_there_is_no_whole_face(locator, unseen_faces):
     truth = unseen_faces.eyes - tops[:, None, None] * (0, 1)
     found = [locator.locate(b, near=eyes + 2)[0].eyes for b, eyes in zip(bands, truth, strict=True)]
     assert np.mean(eye_error(truth, found) <= 0.1) > 0.85
+
+
+def test_near_seldom_takes_scenery_for_a_face(locator, rng):
+    scores = []
+    for picture in (data.coffee(), data.rocket(), data.coins(), data.gravel(), data.moon()):
+        middles = rng.uniform(0.2, 0.8, (80, 2)) * picture.shape[1::-1]
+        guesses = place_eyes(middles, rng.uniform(20, 100, 80))
+        scores += [face.score for face in locator.locate(picture, near=guesses)]
+    assert np.mean(np.array(scores) > 0.5) < 0.01
+
+
+def test_a_larger_face_that_is_half_outside_is_not_the_largest(locator, unseen_faces):
+    photo = np.full((200, 260), 90, np.uint8)
+    photo[40:152, 130:222] = unseen_faces.images[1]
+    photo[30:162, :68] = resize(unseen_faces.images[2], (108, 132))[:, 40:]
+    whole, cut = locator.locate(photo)
+    assert cut.box[0] == 0 and cut.box[3] - cut.box[1] > whole.box[3] - whole.box[1]
+    np.testing.assert_array_equal(locator.predict([photo])[0], whole.eyes)
 
 
 def test_near_claims_no_eye_where_there_is_none(locator, unseen_faces):

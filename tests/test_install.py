@@ -43,7 +43,7 @@ def test_the_wheel_holds_the_models_and_the_lessons(installed, tmp_path):
         str(installed)
     )
     models = sorted(path.name for path in (installed / "eyelab" / "models").iterdir())
-    assert models == ["compact.npz", "locator.npz", "paper.npz"]
+    assert models == ["compact.npz", "haar.npz", "locator.npz", "paper.npz"]
     run(installed, tmp_path, "-m", "eyelab", "lessons", "my course")
     copied = sorted(path.name for path in (tmp_path / "my course").glob("*.ipynb"))
     assert copied == sorted(path.name for path in (ROOT / "notebooks").glob("*.ipynb"))

@@ -41,7 +41,7 @@ from eyelab.estimator import (
     check_several,
     stop_plainly,
 )
-from eyelab.geometry import as_eyes, eye_distance
+from eyelab.geometry import as_eyes, box_areas, eye_distance
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import MAX_ERROR, eye_error, fraction_within
 from eyelab.options import check_range, check_switches, choose
@@ -253,8 +253,8 @@ class EyeLocator(Estimator):
         Returns
         -------
         list of Face
-            Largest first, and empty if there is none. With `near`, one for each pair of eyes, in
-            the order given: its `score` and `visible` say whether a face was there.
+            Largest `box` first, and empty if there is none. With `near`, one for each pair of
+            eyes, in the order given: its `score` and `visible` say whether a face was there.
 
         Examples
         --------
@@ -275,10 +275,8 @@ class EyeLocator(Estimator):
             return [self.describe(image, *each) for each in zip(*found, strict=True)]
         found = self.face_finder_.search(image, self.min_face, limit, self.min_score)
         faces = [self.describe(image, *each) for each in zip(*found, strict=True)]
-        if len(faces) > 1:
-            frontal = [_frontal(read_pose(p), f.eyes) for p, f in zip(found[0], faces, strict=True)]
-            faces = [faces[i] for i in np.argsort(-eye_distance(frontal), kind="stable")]
-        return [face for face in faces if min(face.box[2:] - face.box[:2]) > 0][:limit]
+        faces.sort(key=lambda face: -box_areas(face.box))
+        return [face for face in faces if box_areas(face.box) > 0][:limit]
 
     def _check_near(self, image: Image, guesses: Floats) -> Candidates:
         """Verify `guesses` as frontal faces, and then those that fail as turned ones."""

@@ -232,7 +232,7 @@ def _model_option(parser: argparse.ArgumentParser) -> None:
         "--model",
         type=os.path.expanduser,
         action="append",
-        help="a file from `eyelab train`, or a shipped model: locator, or compact or paper",
+        help="a file from `eyelab train`, or a shipped model: locator or haar; compact or paper",
     )
 
 

@@ -72,6 +72,16 @@ def by_position(images: Iterable[ArrayLike]) -> Sequence[ArrayLike]:
     return images if isinstance(images, Sequence) else list(images)
 
 
+def remove_haze(image: Image, sample: Image) -> Image:
+    """Subtract a constant, so that the lightest pixel of `sample` is at least 5 times its darkest.
+
+    Most photos have that much contrast, and are returned as they are.
+    """
+    darkest, lightest = int(sample.min()), int(sample.max())
+    haze = darkest - (lightest - darkest) // 4
+    return np.maximum(image, haze) - np.uint8(haze) if haze > 0 else image
+
+
 def image_size(image: Image) -> Size:
     """Get an image's size in the order that points and boxes use, which is not NumPy's.
 

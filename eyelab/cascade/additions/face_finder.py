@@ -19,7 +19,7 @@ from eyelab.cascade.additions.pyramid import Pyramid, plan_search
 from eyelab.cascade.additions.search_trace import SearchTrace
 from eyelab.cascade.additions.suppression import NOTHING, Candidates, face_centre, join, suppress
 from eyelab.cascade.additions.verifier import ANCHORS, EYES, Verifier
-from eyelab.geometry import FACE_SIZE
+from eyelab.geometry import FACE_SIZE, box_areas
 from eyelab.images import as_grey, image_size
 from eyelab.options import check_range
 from eyelab.storage import Arrays, component, nest, numbered
@@ -28,7 +28,6 @@ from eyelab.storage import Arrays, component, nest, numbered
 DEFAULT_FACE, DEFAULT_FRACTION = 24.0, 1 / 60
 TOO_SMALL = 0.7  # of `min_face`: a face's size is only estimated, so one near the limit is kept
 CERTAIN = 2.0  # the log-odds of a face that a finer level is unlikely to overrule
-GUESS_LOG_ODDS = 8.0  # what a user's guess starts with: usual for a face after the first stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +68,18 @@ class FaceFinder:
     ) -> Candidates:
         """As `find`, but with all the points of each face, and any more faces seen on the way."""
         floor, (points, log_odds), sizes = math.log(min_score / (1 - min_score)), NOTHING, []
-        least = _least_distance(image, min_face)
-        for pyramid, done in plan_search(image_size(image), self.proposer.levels, least):
+        size, least = image_size(image), _least_distance(image, min_face)
+        for pyramid, done in plan_search(size, self.proposer.levels, least):
             known = points[log_odds > CERTAIN]
             *_, found = self.steps(image, pyramid, pyramid.draw(image), min(floor, 0.0), known)
             if len(found[0]):
                 points, log_odds = suppress(*join((points, log_odds), found), True, floor)
-                sizes = [math.dist(*anchors) for anchors in points[:, ANCHORS].tolist()]
+                boxes = (face_box(pair, size) for pair in points[:, ANCHORS])  # cut by the border
+                sizes = [math.sqrt(box_areas(box)) / FACE_SIZE for box in boxes]
             faces = zip(sizes, log_odds.tolist(), strict=True)
             if max_faces and sum(s >= done and odds > CERTAIN for s, odds in faces) >= max_faces:
                 break  # no later pyramid could hold a larger face
-        kept = [face for face, size in enumerate(sizes) if size >= TOO_SMALL * least]
+        kept = [face for face, seen in enumerate(sizes) if seen >= TOO_SMALL * least]
         kept.sort(key=lambda face: -sizes[face])
         return points.take(kept, axis=0), log_odds.take(kept)
 
@@ -137,7 +137,7 @@ class FaceFinder:
 
     def check(self, image: Image, guesses: Floats) -> Candidates:
         """Run the verifiers on `guesses` at the eyes, with no search. Only a face's are moved."""
-        points, log_odds = guesses, np.full(len(guesses), GUESS_LOG_ODDS)
+        points, log_odds = guesses, np.full(len(guesses), self.proposer.guess_log_odds)
         for verifier in self.verifiers:
             points, log_odds = verifier.review(image, points, log_odds)
         unseen = log_odds <= 0

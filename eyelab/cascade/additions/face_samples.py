@@ -61,9 +61,8 @@ def crop_tightly(portraits: Portraits, rng: np.random.Generator) -> None:
 def draw_windows(faces: Portraits, count: int, rng: np.random.Generator) -> tuple[Image, Floats]:
     """Windows on rolled faces, between two scales and two positions; and their true eyes."""
     distance = faces.view.distance
-    midpoints = (
-        faces.view.eyes.mean(axis=0) + rng.uniform(-1, 1, (count, 2)) * (0.11, 0.17) * distance
-    )
+    shifts = rng.uniform(-1, 1, (count, 2)) * (0.11, 0.17) * distance
+    midpoints = faces.view.eyes.mean(axis=0) + shifts
     usual = rng.triangular(-USUAL_ROLL, 0, USUAL_ROLL, count)
     rolls = np.where(rng.random(count) < 0.5, usual, rng.uniform(-MAX_ROLL, MAX_ROLL, count))
     guesses = place_eyes(midpoints, distance * 1.15 ** rng.uniform(-1, 1, count), rolls)

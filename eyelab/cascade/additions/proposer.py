@@ -47,6 +47,7 @@ class LabelMapProposer:
     levels: ClassVar = Levels(top=0.5, step=2.0, smallest=5.0, together=1, window=1)
     step_names: ClassVar = ("label map", "proposals")
     verifier_names: ClassVar = ("verifier, pass {}", 1)
+    guess_log_odds: ClassVar = 2.0  # stands in for this stage's, where the eyes are given
 
     def paint(self, picture: Image) -> Floats:
         """The label map (rows, columns, 5) of a `picture` whose sides are multiples of 8."""
@@ -89,6 +90,7 @@ class HaarProposer:
     levels: ClassVar = Levels(top=0.625, step=1.25, smallest=5.4, together=3, window=FACE_WINDOW)
     step_names: ClassVar = ("Haar cascade", "network 1")
     verifier_names: ClassVar = ("network {}", 2)  # and the first one's number
+    guess_log_odds: ClassVar = 8.0
 
     @staticmethod
     def scanned(pyramid: Pyramid) -> Bools:

@@ -12,6 +12,7 @@ import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image, Ints, Size
 from eyelab.compiled import kernel
+from eyelab.images.grey import remove_haze
 from eyelab.resample import mosaic
 
 MARGIN = 3  # pixels of repeated edge around each level, for faces that the border cuts
@@ -38,8 +39,10 @@ class Pyramid(NamedTuple):
     allowed: Bools  # true at the top left pixel of each window to scan; none spans two levels
 
     def draw(self, image: Image) -> Image:
-        """The packed pyramid of `image`."""
-        return mosaic(image, self.tiles, MARGIN, self.allowed.shape[::-1])
+        """The packed pyramid of `image`. A faded one is darkened: its logarithm would be flat."""
+        packed = mosaic(image, self.tiles, MARGIN, self.allowed.shape[::-1])
+        x, y, width, height = self.tiles[0].tolist()
+        return remove_haze(packed, packed[y : y + height, x : x + width])
 
     def matrices(self, corners: Ints) -> Floats:
         """For windows with top left `corners` (n, 2), the (n, 2, 3) matrices into the image."""

@@ -86,8 +86,7 @@ def train_refiner(
     def objective() -> tuple[float, list[Floats]]:
         crops, eyes = portraits.draw(view, jitter(portraits.true_eyes(BATCH_SIZE), 0.075, rng), rng)
         targets = ((eyes[:, 0] - view.eyes[0]) * (10 / view.distance)).astype(np.float32)
-        return network.objective(
-            refiner.inputs(crops), targets, soft_absolute_error, WEIGHT_PENALTY
-        )
+        inputs = refiner.inputs(crops)
+        return network.objective(inputs, targets, soft_absolute_error, WEIGHT_PENALTY)
 
     return train(network.parameters, objective, steps, learning_rate)

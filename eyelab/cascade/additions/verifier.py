@@ -73,14 +73,12 @@ def points_from(outputs: Floats, view: View, matrices: Floats) -> Floats:
 
 @kernel
 def _place_points(outputs: Floats, eyes: Floats, matrices: Floats, points: Floats) -> None:
-    for i in range(len(points)):
-        for k in range(points.shape[1]):
-            distance = eyes[1, 0] - eyes[0, 0]
-            x = eyes[0, 0] + distance * (USUAL_POINTS[k, 0] + outputs[i, 2 * k + 1] / 10)
-            y = eyes[0, 1] + distance * (USUAL_POINTS[k, 1] + outputs[i, 2 * k + 2] / 10)
-            for axis in range(2):
-                row = matrices[i, axis]
-                points[i, k, axis] = row[0] * x + row[1] * y + row[2]
+    distance = eyes[1, 0] - eyes[0, 0]
+    for i, k, axis in np.ndindex(points.shape):
+        x = eyes[0, 0] + distance * (USUAL_POINTS[k, 0] + outputs[i, 2 * k + 1] / 10)
+        y = eyes[0, 1] + distance * (USUAL_POINTS[k, 1] + outputs[i, 2 * k + 2] / 10)
+        row = matrices[i, axis]
+        points[i, k, axis] = row[0] * x + row[1] * y + row[2]
 
 
 @kernel
