@@ -24,6 +24,7 @@ from eyelab.data.groups import make_group_photo
 from eyelab.data.head import light_head
 from eyelab.evaluation import evaluate
 from eyelab.geometry import place_eyes
+from eyelab.images import as_grey
 from eyelab.metrics import eye_error
 from eyelab.resample import resize
 
@@ -288,6 +289,23 @@ def test_a_larger_face_that_is_half_outside_is_not_the_largest(locator, unseen_f
     whole, cut = locator.locate(photo)
     assert cut.box[0] == 0 and cut.box[3] - cut.box[1] > whole.box[3] - whole.box[1]
     np.testing.assert_array_equal(locator.predict([photo])[0], whole.eyes)
+
+
+def test_the_tracker_stays_on_a_whole_face_beside_a_larger_one_in_the_corner(locator):
+    portrait, frame = as_grey(data.astronaut()), np.full((300, 420), 90, np.uint8)
+    frame[:, 170:] = portrait[:300, 100:350]
+    frame[:151, :118] = resize(portrait[92:200, 210:295], (118, 151))
+    assert [face.box[0] > 170 for face in EyeTracker(locator).update(frame, 0)] == [True, False]
+    tracker = EyeTracker(locator.set_params(max_faces=1))
+    assert all(tracker.update(frame, number / 5)[0].box[0] > 170 for number in range(8))
+
+
+def test_the_tracker_finds_a_second_face_in_a_pale_clip():
+    face = as_grey(data.astronaut())[:256, 100:356]
+    alone, both = (220 + np.hstack([face, other]) // 8 for other in (face * 0 + 128, face))
+    tracker = EyeTracker()
+    assert len(tracker.update(alone, 0)) == 1
+    assert [len(tracker.update(both, number / 10)) for number in range(1, 41)][-1] == 2
 
 
 def test_near_claims_no_eye_where_there_is_none(locator, unseen_faces):

@@ -10,7 +10,7 @@ from eyelab.arrays import Floats, Image
 from eyelab.cascade.additions.face_finder import face_box
 from eyelab.cascade.additions.suppression import SAME_FACE, face_centre
 from eyelab.cascade.locator import EyeLocator
-from eyelab.geometry import FACE_SIZE
+from eyelab.geometry import FACE_SIZE, box_areas
 from eyelab.images import as_grey, image_size
 from eyelab.options import check_range
 from eyelab.video.following import Sighting, Track, TrackedFace, eyes_seen, sight_each
@@ -125,7 +125,7 @@ class EyeTracker:
         for track in self.tracks:
             track.is_lost = track not in seen
         faces = [track.accept(sighting, seconds, self._size) for track, sighting in seen.items()]
-        return sorted(faces, key=lambda face: -_size(face.eyes))
+        return sorted(faces, key=lambda face: -box_areas(face.box))
 
     def _follow(self, frame: Image) -> Seen:
         """Each track's face. Of two tracks that end on one face, the better fit keeps it."""
@@ -159,7 +159,8 @@ class EyeTracker:
         for sighting in seen.values():
             if sighting.step != "align":
                 x0, y0, x1, y1 = face_box(sighting.face.eyes, self._size).tolist()
-                rest[y0:y1, x0:x1] = 128
+                box = rest[y0:y1, x0:x1]
+                box[:] = box.sum() // max(box.size, 1)  # its mean, which adds no contrast
         min_score = max(self.locator.min_score, 0.5)  # a less likely face could not be followed
         found = self.locator.face_finder_.search(rest, min_face, None, min_score)
         sightings = sight_each(self.locator, frame, found, "search")
@@ -187,14 +188,19 @@ class EyeTracker:
         """Start a track for each `new` face, as far as the locator's `max_faces` allows."""
         for sighting in new:
             if len(self.tracks) >= (self.locator.max_faces or math.inf):
-                least = min(self.tracks, key=lambda one: (one in seen, one.motion.size))
-                if least in seen and _size(sighting.face.eyes) < MUCH_LARGER * least.motion.size:
+                sizes = {track: self._size_inside(one) for track, one in seen.items()}
+                least = min(self.tracks, key=lambda one: (sizes.get(one, -1), one.motion.size))
+                if least in seen and self._size_inside(sighting) < MUCH_LARGER * sizes[least]:
                     continue
                 self.tracks.remove(least)
                 seen.pop(least, None)
             smooth = OneEuroFilter(self.min_cutoff, self.beta)
             self.tracks.append(Track(next(self._numbers), sighting, frame, self._seconds, smooth))
             seen[self.tracks[-1]] = sighting
+
+    def _size_inside(self, sighting: Sighting) -> float:
+        """The size of the part of a face that is inside the frame."""
+        return math.sqrt(box_areas(face_box(sighting.face.eyes, self._size)))
 
     def _renumber_strangers(self, frame: Image, seen: Seen) -> None:
         """End each track that has come to follow somebody else, who gets a new one."""

@@ -79,7 +79,7 @@ class FaceFinder:
             faces = zip(sizes, log_odds.tolist(), strict=True)
             if max_faces and sum(s >= done and odds > CERTAIN for s, odds in faces) >= max_faces:
                 break  # no later pyramid could hold a larger face
-        kept = [face for face, seen in enumerate(sizes) if seen >= TOO_SMALL * least]
+        kept = [face for face, p in enumerate(points) if math.dist(*p[:2]) >= TOO_SMALL * least]
         kept.sort(key=lambda face: -sizes[face])
         return points.take(kept, axis=0), log_odds.take(kept)
 
