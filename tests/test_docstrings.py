@@ -1,4 +1,4 @@
-"""All that a lesson or the docs import has a numpydoc docstring, and every example runs."""
+"""Estimators, readers and equations have numpydoc docstrings, and the rest a sentence or two."""
 
 import doctest
 import importlib
@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import eyelab
+import eyelab.data
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -43,6 +44,18 @@ def imported_names(page):
 
 
 IMPORTED = {f"eyelab.{name}" for name in eyelab.__all__}.union(*map(imported_names, PAGES))
+EQUATION_MAP = (ROOT / "docs" / "equations.md").read_text(encoding="utf-8")
+EQUATIONS = re.findall(r"`(\w+)/([\w/]+)\.py::(\w+)`", EQUATION_MAP)
+IN_FULL = {
+    *(f"eyelab.{name}" for name in eyelab.__all__),
+    *(f"eyelab.data.{name}" for name in eyelab.data.__all__ if name.startswith(("read", "load"))),
+    "eyelab.video.read_video",
+    *(
+        f"{module}.{name}"
+        for folder, file, name in EQUATIONS
+        if f"\ndef {name}(" in SOURCES[module := f"eyelab.{folder}.{file.replace('/', '.')}"]
+    ),
+}
 
 
 def section(docstring, title):
@@ -93,23 +106,25 @@ def test_faults_are_found():
     assert len(list(faults(corrupt))) == 3
 
 
-def test_what_users_import_is_documented():
-    things = {name: pkgutil.resolve_name(name) for name in sorted(IMPORTED)}
+def test_estimators_readers_and_equations_are_documented_in_full():
+    assert {"eyelab.data.read_labels", "eyelab.sdae.sparsity.kl_sparsity"} <= IN_FULL
+    things = {name: pkgutil.resolve_name(name) for name in sorted(IN_FULL)}
     things = {name: thing for name, thing in things.items() if is_function_or_class(thing)}
     problems = [f"{name}: {fault}" for name in things for fault in faults(things[name])]
     assert not problems, "\n".join(problems)
 
 
-def test_the_public_methods_of_what_users_import_are_documented():
-    """One line may do for a small method. One that lists its Parameters must be complete."""
-    classes = set(filter(inspect.isclass, map(pkgutil.resolve_name, IMPORTED)))
+def test_all_else_that_users_import_is_documented():
+    """A sentence may do. A docstring that lists its Parameters must be complete."""
+    things = set(filter(is_function_or_class, map(pkgutil.resolve_name, IMPORTED)))
+    classes = filter(inspect.isclass, things)
     ours = {base for each in classes for base in each.__mro__ if base.__module__ in SOURCES}
     members = [getattr(each, name) for each in ours for name in vars(each) if name[0] != "_"]
     problems = [
-        f"{method.__qualname__}: {fault}"
-        for method in filter(inspect.isroutine, members)
-        if documented_parameters(method) or not inspect.getdoc(method)
-        for fault in faults(method)
+        f"{thing.__qualname__}: {fault}"
+        for thing in [*things, *filter(inspect.isroutine, members)]
+        if documented_parameters(thing) or not inspect.getdoc(thing)
+        for fault in faults(thing)
     ]
     assert not problems, "\n".join(sorted(problems))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-# What the lessons, assignments and docs of 0.2.0 import or name. Add to it at each release.
+# What the released lessons and docs import or name. Add to it at each release.
 RELEASED = Path(__file__).with_name("released_names.txt").read_text(encoding="utf-8").split()
 
 
