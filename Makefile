@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+AXE := build/node_modules/axe-core/axe.min.js
 
 .PHONY: lab site test test-browser test-install test-site lint pins
 
@@ -17,13 +18,13 @@ TWO_CORES := --numprocesses 2 --dist loadfile
 test: .venv/installed-for-tests
 	$(BIN)/python -m pytest $(TWO_CORES)
 
-test-browser: .venv/installed-for-tests
+test-browser: .venv/installed-for-tests $(AXE)
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m browser tests/test_browser*.py
 
 test-install: .venv/installed-for-tests
 	$(BIN)/python -m pytest $(TWO_CORES) -m install tests
 
-test-site: .venv/installed-for-tests site
+test-site: .venv/installed-for-tests $(AXE) site
 	$(BIN)/python -m pytest -m site tests/test_site.py
 
 lint: .venv/installed-for-tests
@@ -37,6 +38,10 @@ pins: .venv/installed-for-tests
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11.0 \
 		--only-binary :all: --emit-build-options --no-annotate --no-python-downloads --quiet \
 		--custom-compile-command "make pins" --output-file constraints.txt $(PINS)
+
+# The browser tests' check of accessibility.
+$(AXE):
+	npm install --prefix build --no-save --no-package-lock --ignore-scripts axe-core@4.11
 
 # A working .venv keeps its Python, whatever PYTHON is.
 .venv/installed: pyproject.toml constraints.txt

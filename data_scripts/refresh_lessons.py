@@ -35,6 +35,8 @@ def refresh(path: Path) -> float:
         for output in list(cell.get("outputs", [])):
             # A saved widget is dead. An explorer leaves its hint; a progress bar leaves nothing.
             data = output.get("data", {})
+            if "text/html" in data:  # a figure is saved once, with its description
+                data.pop("image/png", None)
             is_widget = data.pop(WIDGET, None) or data.get("text/html") == ADVICE
             if is_widget and output.output_type == "display_data":
                 cell.outputs.remove(output)

@@ -44,17 +44,24 @@ def ends(control):
 
 
 def assert_controls_work(explorer):
-    """The picture differs between each control's ends, and is as before once it is put back."""
+    """The picture and its description follow each control, and come back when it does."""
 
     def picture(control, value):
         control.value = value
-        return explorer.image.value
+        return explorer.view.jpeg, explorer.view.description
 
-    start = explorer.image.value
+    start = explorer.view.jpeg, explorer.view.description
     for name, control in explorer.controls.items():
         usual = control.value
-        assert len({picture(control, end) for end in ends(control)}) == 2, name
+        low, high = (picture(control, end) for end in ends(control))
+        assert low[0] != high[0] and low[1] != high[1], name
         assert picture(control, usual) == start, name
+
+
+def drawn(axes, label):
+    """The (x, y) of the marks with this label."""
+    [line] = [line for line in axes.lines if line.get_label() == label]
+    return line.get_xydata()
 
 
 def exercises_of(module):

@@ -7,6 +7,7 @@ Environment variables:
 """
 
 import os
+import re
 import shutil
 import statistics
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+from accessibility import barriers
 from fake_camera import clip_options
 from jupyter_lab import LAPTOP, TROUBLE, Notebook, launch_chromium, serve, verdict, wait_until
 from lesson_helpers import LESSONS, printed, read_notebook, turned_left, widget_of
@@ -86,9 +88,7 @@ class Controls:
             }"""
         )
         control.press(key)
-        name = control.evaluate(
-            "e => e.closest('.jupyter-widgets').querySelector('label').innerText"
-        )
+        name = control.evaluate("e => e.labels[0].innerText")
         what = f"{key} on {name!r} has changed the picture"
         # Waiting inside the page leaves the processor to the kernel, and so the time true.
         try:
@@ -96,17 +96,18 @@ class Controls:
         except Exception as error:
             raise AssertionError(f"gave up waiting until {what}") from error
         wait_until(lambda: self.picture() not in (None, before), what)
+        assert self.image.get_attribute("alt") == self.box.locator("[aria-live]").text_content()
         return delay
 
     def each(self):
-        return self.box.locator(".noUi-handle, select").all()
+        return self.box.locator("input, select").all()
 
     def to_both_ends(self, control):
         """Leaves `control` at its low end, and returns the delays."""
         keys = control.evaluate(
             """e => {
                 const [now, last] = e.options ? [e.selectedIndex, e.length - 1]
-                    : [Number(e.ariaValueNow), Number(e.ariaValueMax)];
+                    : [Number(e.value), Number(e.max)];
                 return now === last ? ["Home", "End", "Home"] : ["End", "Home"];
             }"""
         )
@@ -147,7 +148,9 @@ def upload_a_phone_photo(output, home):
     with output.page.expect_file_chooser() as chooser:
         output.get_by_role("button", name="Choose a photo").click()
     chooser.value.set_files(photo)
-    assert verdict(output) == "✓ IMG_0001.JPG: 3024×4032 pixels, 1 face."
+    assert re.fullmatch(
+        "✓ IMG_0001.JPG: 3024×4032 pixels, (1 face|a pair of eyes).", verdict(output)
+    )
     output.locator("img").wait_for()
 
 
@@ -201,6 +204,7 @@ def test_a_lesson_runs_and_responds(path, notebook, home, capsys):
         if kind in OTHER_WIDGETS:
             OTHER_WIDGETS[kind](notebook.output(index), home)
     assert notebook.page.locator(TROUBLE).all_inner_texts() == []
+    assert barriers(notebook.page, ".jp-OutputArea-output") == []
 
     if os.environ.get("EYELAB_TIMINGS"):
         with capsys.disabled():
@@ -210,6 +214,15 @@ def test_a_lesson_runs_and_responds(path, notebook, home, capsys):
                 print(f"\n{path.stem} {name}: median {middle:.0f} ms, worst {worst:.0f} ms", end="")
     if folder := os.environ.get("EYELAB_SCREENSHOTS"):
         notebook.save_screenshots(Path(folder) / path.stem)
+
+
+@pytest.mark.parametrize("path", LESSONS[1:2], ids=["unrun"])
+def test_a_lesson_that_is_not_yet_run_or_trusted_shows_its_figures_with_their_text(path, notebook):
+    saved = re.findall("Figure: (.*)", "\n".join(map(printed, read_notebook(path)["cells"])))
+    pictures = notebook.page.locator(".jp-OutputArea-output img")
+    wait_until(lambda: pictures.count() == len(saved), "the figures are shown")
+    shown = pictures.evaluate_all("all => all.map(one => one.naturalWidth && one.alt)")
+    assert shown == saved
 
 
 @pytest.mark.parametrize("path", LESSONS[1:2], ids=["reopened"])

@@ -85,7 +85,7 @@ class Student:
 
     def set_mode(self, mode):
         for key in ["Home", *["ArrowRight"] * mode]:
-            self.output.locator(".noUi-handle").press(key)
+            self.output.get_by_role("slider").press(key)
 
     def caption(self, name):
         text = wait_until(self.output.locator(".caption").inner_text, "there is an answer")
@@ -149,7 +149,7 @@ def test_an_error_is_shown_once_and_a_slow_function_builds_no_queue(student):
     first = alert.inner_text()
     assert re.match(r"ValueError: <b>call \d+</b>\nin look, line \d+: raise", first)
     student.page.wait_for_timeout(500)
-    student.output.locator(".noUi-handle").press("End")
+    student.output.get_by_role("slider").press("End")
     wait_until(lambda: student.caption("mode") == 2, "the slow function answers")
     assert alert.all_inner_texts() == [first] and not student.page.locator(TROUBLE).count()
     student.page.wait_for_timeout(500)

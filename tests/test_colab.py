@@ -39,8 +39,9 @@ from eyelab.widgets.upload import PhotoUploader
 locator, detector = eyelab.EyeLocator.pretrained(), eyelab.LabelMapDetector.pretrained()
 
 class Title(Plot):
-    def update(self, word):
+    def draw(self, word):
         self.axes["a"].set_title(word)
+        return word
 
 def look(frame):
     faces = locator.locate(frame)

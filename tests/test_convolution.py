@@ -141,9 +141,9 @@ def test_mistakes_are_named(rng):
 def test_the_drawn_receptive_field_is_where_pixels_have_influence(rng):
     network = convolutional_network([1, 5, 3, 1], [1, 2, 1], "tanh", "sigmoid", rng)
     plot = LayerPlot(network, rng.normal(size=(2, 12, 16, 1))).update(layer=2, x=9, y=5, frame=1)
-    rows, columns = np.nonzero(np.asarray(plot.influence.get_array()))
+    rows, columns = np.nonzero(np.asarray(plot.axes["influence"].images[0].get_array()))
     assert (columns.min(), columns.max(), rows.min(), rows.max()) == (6, 12, 2, 8)
-    x, y = plot.fields[0].get_data()
+    x, y = plot.axes["frame"].lines[0].get_data()
     assert (np.nanmin(x), np.nanmax(x), np.nanmin(y), np.nanmax(y)) == (5.5, 12.5, 1.5, 8.5)
     assert_controls_work(explore_layers(plot))
 

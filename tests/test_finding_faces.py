@@ -6,10 +6,12 @@ import numpy as np
 import PIL.Image
 import pytest
 from lesson_helpers import assert_controls_work
+from scipy import ndimage
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from eyelab.checks import finding_faces as check
 from eyelab.plots import finding_faces as plots
+from eyelab.plots.captions import encode
 from eyelab.widgets import finding_faces as widgets
 
 PHOTOS = list(np.random.default_rng(0).integers(0, 256, (2, 40, 60), np.uint8))
@@ -59,11 +61,10 @@ def test_the_curve_is_scikit_learns_where_every_face_has_an_answer():
 
 def test_a_saved_figure_keeps_its_greys_grey():
     plot = plots.PhotoRow({"photo": PHOTOS[0]}, TRUTHS, [BOXES])
-    saved = np.array(PIL.Image.open(io.BytesIO(plot._repr_png_())).convert("RGB"), int)
-    is_grey = np.ptp(plot.pixels(), axis=2) == 0
-    assert not np.ptp(saved[is_grey], axis=1).any()
-    assert np.abs(saved - plot.pixels())[is_grey].max() <= 6
-    assert np.abs(saved - plot.pixels())[~is_grey].mean() < 20
+    saved = np.array(PIL.Image.open(io.BytesIO(encode(plot.pixels(2), "webp"))), int)
+    near_colour = ndimage.maximum_filter(np.ptp(plot.pixels(2), axis=2), 33) > 0
+    assert np.ptp(saved[~near_colour], axis=1).max() <= 6
+    assert np.abs(saved - plot.pixels(2)).mean() < 2
 
 
 def count_by_recursion(width, height, window, step):

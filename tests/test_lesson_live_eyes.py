@@ -43,7 +43,7 @@ def test_the_blink_controls():
     assert_controls_work(explorer)
     for gap, frames, count in ((0, 1, 2), (0.3, 1, 1), (0.3, 7, 0)):
         plot.update(gap, frames)
-        assert plot.title.get_text().endswith(f"count {count}")
+        assert plot.axes["openness"].get_title().endswith(f"count {count}")
 
 
 def test_other_right_answers_pass():

@@ -5,6 +5,7 @@ import re
 from itertools import pairwise
 
 import pytest
+from bs4 import BeautifulSoup
 from lesson_helpers import LESSONS, printed, read_notebook, widget_of
 from refresh_lessons import folded_solution
 
@@ -44,7 +45,21 @@ def test_a_figure_stands_before_each_set_of_controls(path):
     """Widgets do not show in a saved notebook."""
     for before, cell in pairwise(cells_of(path, "code")):
         if widget_of(cell) == "controls":
-            assert any("image/png" in output.get("data", {}) for output in before["outputs"])
+            assert printed({"outputs": before["outputs"][-1:]}).startswith("Figure: ")
+
+
+def test_every_figure_has_a_description_of_its_own(path):
+    outputs = [o.get("data", {}) for cell in cells_of(path, "code") for o in cell["outputs"]]
+    assert not [kind for data in outputs for kind in data if kind.startswith("image/")]
+    pages = ["".join(data.get("text/html", "")) for data in outputs]
+    figures = [BeautifulSoup(page, "html.parser") for page in pages if "<img" in page]
+    descriptions = [figure.img["alt"] for figure in figures]
+    assert descriptions == [figure.figcaption.text for figure in figures]
+    assert len(set(descriptions)) == len(descriptions) > 0
+    for text in descriptions:
+        assert len(text.split()) >= 8 and not re.search(r"\bnan\b|np\.|[$<>{}] *\w+[$>}]", text), (
+            text
+        )
 
 
 def test_it_leads_only_to_other_notebooks(path):

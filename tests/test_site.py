@@ -10,6 +10,7 @@ import nbformat
 import numpy as np
 import PIL.Image
 import pytest
+from accessibility import barriers
 from bs4 import BeautifulSoup
 from jupyter_lab import LAPTOP, launch_chromium
 
@@ -17,6 +18,7 @@ pytest.importorskip("myst_nb", reason="needs the `site` extra")
 
 import site_api
 import site_explorers
+import site_notebooks
 import site_pages
 import site_recorder
 from build_site import SITE
@@ -35,10 +37,11 @@ class Swatch(Plot):
     def __init__(self):
         super().__init__("a", height=1)
 
-    def update(self, red, green, blue=0):
+    def draw(self, red, green, blue=0):
         self.colour = (red, {"dark": 0, "light": 200}[green], blue)
+        return f"<i>{red}</i> and {green}"
 
-    def pixels(self):
+    def pixels(self, scale=1):
         return np.full((16, 16, 3), self.colour, np.uint8)
 
 
@@ -46,12 +49,12 @@ class Swatch(Plot):
 def swatches(tmp_path):
     explorer = Explorer(
         Swatch(),
-        red=slider("red", 77, 0, 220),
+        red=slider("red", 5, 0, 220),
         green=menu("<b>green</b>", ["dark", "light"], "light"),
         blue=slider("blue", 50, 0, 255),
     )
-    site_recorder.record(explorer, tmp_path / "0")
-    assert explorer.plot.colour == (77, 200, 50)  # the lesson goes on from where it was
+    site_recorder.record(explorer, tmp_path / "0", {"red": 77})
+    assert explorer.plot.colour == (5, 200, 50)  # the lesson goes on from where it was
     return tmp_path / "0"
 
 
@@ -67,6 +70,16 @@ def test_each_recorded_picture_shows_its_own_settings(swatches):
     for number, (red, green) in enumerate(readouts):
         colour = np.asarray(PIL.Image.open(swatches / f"{number}.webp"), int)[8, 8]
         assert colour == pytest.approx([int(red), 200 * (green == "light"), 50], abs=4)
+        assert explorer["descriptions"][number] == f"<i>{red}</i> and {green}"
+
+
+def test_checks_are_folded_with_the_output_and_the_rest_of_the_code_stays():
+    output = nbformat.v4.new_output("stream", text="✓")
+    code = 'a = 1\nconfirm(\n    "it is 1", a == 1\n)\nfor b in c:\n    confirm("d", b)\nPlot(a)'
+    shown, folded = site_notebooks.fold_checks(nbformat.v4.new_code_cell(code, outputs=[output]))
+    assert (shown.source, shown.outputs) == ('a = 1\nfor b in c:\n    confirm("d", b)\nPlot(a)', [])
+    assert (folded.source, folded.outputs) == ('confirm(\n    "it is 1", a == 1\n)', [output])
+    assert folded.metadata.tags == ["hide-input"]
 
 
 def test_a_lesson_runs_to_its_last_explorer_and_again_only_if_its_code_changes(tmp_path):
@@ -123,6 +136,7 @@ eyelab.read_image, geometry.scale_boxes, scores.box_iou, load.attribute
         ("[a](../notebooks/glossary.ipynb#Niu's-way)", "[a](../notebooks/glossary.ipynb#nius-way)"),
         ("[a](../instructor/assignments/a1_label_maps.jinja)", "a"),
         ("[a](../notebooks)", "[a](../notebooks/00_start_here.ipynb)"),
+        ("[a](../notebooks/assignments)", "[a](../notebooks/assignments/index.md)"),
         ("[a](missing.md)", "[a](missing.md)"),
         ("```\nshapes[a](../LICENSE)\n```", "```\nshapes[a](../LICENSE)\n```"),
     ],
@@ -208,8 +222,7 @@ def test_links_lead_somewhere_and_nothing_is_loaded_from_outside(built):
                 ((SITE / name).parent / unquote(url.path)).resolve() if url.path else SITE / name
             )
             assert target.is_file(), (name, tag)
-            # Sphinx's links from the source back to the API may find the page but not the place.
-            if url.fragment and "viewcode-back" not in tag.get("class", []):
+            if url.fragment:
                 assert unquote(url.fragment) in anchors[target], (name, tag)
     for sheet in SITE.rglob("*.css"):
         assert not re.search(rb"(url\(|@import )['\"]?(https?:)?//", sheet.read_bytes()), sheet
@@ -274,10 +287,10 @@ def test_no_widget_is_dead(built):
 def test_a_slider_changes_the_picture(visit, name):
     explorer = visit(name).locator("figure.explorer").last
     control, picture = explorer.get_by_role("slider").first, explorer.locator("img")
-    before, readout = pixels(picture), explorer.locator("output").first.inner_text()
+    before, readout = pixels(picture), explorer.locator(".readout").first.inner_text()
     box = control.bounding_box()
     control.click(position={"x": box["width"] - 2, "y": box["height"] / 2})
-    assert float(explorer.locator("output").first.inner_text()) > float(readout)
+    assert float(explorer.locator(".readout").first.inner_text()) > float(readout)
     assert (np.abs(pixels(picture) - before) > 50).mean() > 0.005
 
 
@@ -288,10 +301,12 @@ def test_the_controls_choose_the_picture_that_was_drawn_for_them(chromium, swatc
     (swatches / "page.html").write_text(html + site_explorers.explorer_html(swatches, "."), "utf-8")
     with chromium.new_page() as page:
         page.goto((swatches / "page.html").as_uri())
-        assert page.locator("output").inner_text() == "77"
+        assert page.locator(".readout").inner_text() == "77"
         page.get_by_role("slider").press("End")
         page.get_by_label("<b>green</b>").select_option(label="dark")
-        assert page.locator("output").inner_text() == "220"
+        assert page.locator(".readout").inner_text() == "220"
+        words = page.locator("[aria-live]").inner_text()
+        assert words == page.locator("img").get_attribute("alt") == "<i>220</i> and dark"
         shown = PIL.Image.open(swatches / page.locator("img").get_attribute("src").split("/")[-1])
         assert np.asarray(shown, int)[8, 8] == pytest.approx([220, 0, 50], abs=4)
 
@@ -346,3 +361,62 @@ def test_both_themes_can_be_read(visit, scheme):
         background = np.median(grey)
         assert (background < 60) if scheme == "dark" else (background > 200), part
         assert np.abs(grey - background).max() > 120, part
+
+
+@pytest.mark.site
+def test_every_figure_has_its_own_text_and_is_shown_once(built):
+    texts = []
+    for lesson in site_pages.lessons():
+        page = built[address(lesson)]
+        figures = page.select("article figure")
+        assert len(figures) == len(page.select("article img"))
+        assert len(figures) == lesson.read_text(encoding="utf-8").count('"Figure: '), lesson.name
+        assert all(figure.figcaption.text.startswith(figure.img["alt"]) for figure in figures)
+        texts += [figure.img["alt"] for figure in figures]
+    assert len(set(texts)) > 0.98 * len(texts) > 100
+
+
+@pytest.mark.site
+@pytest.mark.parametrize(("scheme", "viewport"), [("light", LAPTOP), ("dark", PHONE)])
+def test_axe_finds_no_barrier(visit, scheme, viewport):
+    """One page of each kind."""
+    page = visit("index.html", viewport, color_scheme=scheme)
+    names = ["index", "notebooks/01_label_maps", "notebooks/assignments/a1_label_maps"]
+    names += ["notebooks/glossary", "docs/results", "api/eyelab.EyeLocator", "search"]
+    for name in [*names, "_modules/eyelab/sdae/stack"]:
+        page.goto((SITE / f"{name}.html").as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        page.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
+        assert barriers(page) == [], name
+
+
+@pytest.mark.site
+def test_on_a_phone_the_keyboard_opens_the_menu_and_enlarges_a_figure(visit):
+    page = visit("notebooks/01_label_maps.html", PHONE)
+    lesson = page.locator(".sidebar-tree a[href*='02_']")
+    assert not lesson.is_visible()
+    page.get_by_role("button", name="site navigation").press("Enter")
+    lesson.wait_for()
+    page.keyboard.press("Escape")
+    lesson.wait_for(state="hidden")
+
+    page.get_by_role("button", name="Enlarge").first.press("Enter")
+    picture = page.get_by_role("dialog").locator("img")
+    assert picture.bounding_box()["width"] >= 840
+    assert picture.evaluate("async e => (await e.decode(), e.naturalWidth)") == 1680
+    page.keyboard.press("Escape")
+    picture.wait_for(state="detached")
+
+
+@pytest.mark.site
+def test_on_a_phone_whatever_is_cut_off_says_so(visit):
+    page = visit("docs/results.html", PHONE)
+    for name in ("docs/results", "notebooks/mathematics", "notebooks/02_dae_pretraining"):
+        page.goto((SITE / f"{name}.html").as_uri())
+        page.locator(".scroll-hint").first.wait_for()
+        page.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
+        silent = page.locator(".formula.block, .table-wrapper").evaluate_all(
+            """all => all.filter(box => box.scrollWidth > box.clientWidth + 1
+                && !box.nextElementSibling?.matches(".scroll-hint")).map(box => box.innerText)"""
+        )
+        assert silent == [], name

@@ -37,7 +37,7 @@ def send(uploader, content, name="photo", lose=None):
 
 
 def is_shown(uploader):
-    return uploader.image.layout.display != "none"
+    return bool(uploader.view.jpeg)
 
 
 def test_a_phone_photo_past_the_message_limit_arrives_whole_and_upright(uploader, portrait):
@@ -45,14 +45,14 @@ def test_a_phone_photo_past_the_message_limit_arrives_whole_and_upright(uploader
     # Phones append a short film to the picture, and decoders ignore it.
     content = encoded(sideways, "jpeg", exif=turned_left()) + bytes(11_000_000)
     assert send(uploader, content, "IMG_1.JPG") == "✓ IMG_1.JPG: 2760×3360 pixels, 1 face."
-    assert is_shown(uploader) and uploader.image.value
+    assert is_shown(uploader) and "finds 1 face" in uploader.view.description
 
 
 def test_the_marks_on_a_shrunk_photo_are_on_the_eyes(uploader, portrait, unseen_faces):
     send(uploader, encoded(portrait.resize((920, 1120))))
     lines = uploader.plot.axes["photo"].lines
     [marks] = [line.get_xydata() for line in lines if line.get_label() == "found"]
-    np.testing.assert_allclose(marks * 112 / 640, unseen_faces.eyes[70], atol=4)
+    np.testing.assert_allclose(marks / 10, unseen_faces.eyes[70], atol=4)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3000, 1), (64, 48)])

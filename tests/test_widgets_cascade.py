@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from lesson_helpers import assert_controls_work
+from lesson_helpers import assert_controls_work, drawn
 
 from eyelab import EyeLocator
 from eyelab.cascade.boosting import adaboost, stump
@@ -22,8 +22,8 @@ from eyelab.geometry import transform_points
 from eyelab.plots import cascade_diagrams
 from eyelab.plots.boosting import BoostingPlot, FeaturePlot
 from eyelab.plots.cascades import TABLE_1, GridPlot, StagePlot, TrendTable, arrows
-from eyelab.plots.eyes import window_grid
 from eyelab.plots.localisation import CurvePlot, FailurePlot, VotePlot
+from eyelab.plots.pictures import tile
 from eyelab.widgets import cascade as widgets
 
 ACCURACIES = {"weighting": {0.5: 0.8, 2.5: 0.9}, "cascading": {0.5: 0.7, 2.5: 0.8}}
@@ -124,7 +124,7 @@ def test_stage_plot_shows_what_a_cascade_with_that_threshold_accepts(lesson, sta
     moved[-1] = replace(moved[-1], threshold=moved[-1].threshold + shift)
     windows = image_windows(lesson.regions[1], WINDOW)
     corners = windows.corners(Cascade(WINDOW, moved).scan(windows)[0])
-    np.testing.assert_array_equal(plot.kept.get_xydata(), corners + 9.5)
+    np.testing.assert_array_equal(drawn(plot.axes["region"], "passed"), corners + 9.5)
 
 
 @pytest.mark.parametrize("strength", [0.01, 1, 20])
@@ -137,7 +137,7 @@ def test_every_stages_histograms_hold_every_score_and_fit_their_axes(lesson, str
     for stage in range(1, len(scaled) + 1):
         axes, earlier = plot.update(stage).axes["scores"], plot.cascade.head(stage - 1)
         (left, right), (_, top) = axes.get_xlim(), axes.get_ylim()
-        for bars, samples in zip(plot.bars, (lesson.eyes, lesson.non_eyes), strict=True):
+        for bars, samples in zip(axes.patches, (lesson.eyes, lesson.non_eyes), strict=True):
             heights, edges, _ = bars.get_data()
             assert left <= edges[0] <= -10 and 10 <= edges[-1] <= right and heights.max() < top
             reached, passed = earlier.accepts(samples), plot.cascade.head(stage).accepts(samples)
@@ -174,22 +174,29 @@ def test_vote_plot_shows_the_locators_own_answer_and_leaves_it_alone(lesson, fus
     assert lesson.locator.radius == radius
     eyes, _ = plot.locator.set_params(fusion=fusion).locate_eyes(lesson.faces.images[0], guess[0])
     expected = transform_points(REGION.seen_from(guess)[0], eyes[:1])
-    np.testing.assert_allclose(plot.answer.get_xydata(), expected)
+    np.testing.assert_allclose(drawn(plot.axes["fused"], "$L$"), expected)
     assert ("C3: not run" in titles(plot)) == (fusion == "cascading")
+
+
+def test_vote_plot_shows_a_fusion_of_the_students_own(lesson):
+    def corner(votes):
+        return next(votes) and (3.0, 4.0)
+
+    plot = VotePlot(lesson.locator, lesson.faces, lesson.faces.eyes, {corner: {2.5: 0.1}})
+    assert "corner runs 1 of the 3 cascades" in widgets.explore_votes(plot).view.description
+    assert drawn(plot.axes["fused"], "$L$").tolist() == [[3, 4]]
 
 
 def test_vote_plot_says_when_no_cascade_fires(lesson):
     blank = replace(lesson.faces, images=[image * 0 for image in lesson.faces.images])
     plot = VotePlot(lesson.locator, blank, blank.eyes, ACCURACIES).update(2.5, "weighting")
-    assert "No cascade fired" in titles(plot) and plot.answer.get_xydata().size == 0
+    assert "No cascade fired" in titles(plot) and drawn(plot.axes["fused"], "$L$").size == 0
 
 
 def test_the_curve_counts_an_error_at_the_limit_and_never_a_missed_face(lesson):
     plot = curve(lesson).plot
-    [(_, _, reading)] = plot.readings
-    for limit, text in ((0.1, "some: 50%"), (0.25, "some: 75%")):
-        plot.update(limit)
-        assert reading.get_text() == text
+    assert plot.update(0.1).description == "Faces with Err ≤ 0.10: some (50%)."
+    assert plot.update(0.25).description == "Faces with Err ≤ 0.25: some (75%)."
 
 
 def test_a_missed_face_is_the_worst_failure(lesson):
@@ -198,8 +205,4 @@ def test_a_missed_face_is_the_worst_failure(lesson):
 
 
 def test_a_sheet_keeps_its_size_with_too_few_windows():
-    assert (
-        window_grid(np.ones((1, 2, 2)), 2, 3).shape
-        == window_grid(np.ones((9, 2, 2)), 2, 3).shape
-        == (5, 8)
-    )
+    assert tile(np.ones((1, 2, 2)), 3, 2).shape == tile(np.ones((9, 2, 2)), 3, 2).shape == (5, 8)

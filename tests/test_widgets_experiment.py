@@ -16,7 +16,7 @@ VIEW = {"left": 2, "level": 0.3, "shade": 200}
 
 def look(left, level, shade):
     return [
-        Picture("A box", np.full((4, 8), shade), found=[(left, 1, left + 2, 3)]),
+        Picture(f"A box on {shade}", np.full((4, 8), shade), found=[(left, 1, left + 2, 3)]),
         Chart("A level", "x", [0, 1], "y", (0, 1), {"level": [level, level]}),
     ]
 
@@ -35,7 +35,7 @@ def experiment():
 @pytest.fixture
 def shown(monkeypatch):
     images = []
-    monkeypatch.setattr("eyelab.widgets.experiment.display", images.append)
+    monkeypatch.setattr("eyelab.widgets.experiment.display", lambda plot: images.append(plot.png()))
     return images
 
 
@@ -43,12 +43,19 @@ def test_every_control_changes_the_picture_and_changes_it_back(experiment):
     assert_controls_work(experiment.explorer)
 
 
+def test_the_description_gives_the_numbers_of_every_panel(experiment):
+    assert experiment.explorer.view.description == (
+        "A box on 0. Found boxes: 1. Found: 2×2 at x = 0. "
+        "A level. The chart gives y at x = 0 and 1. level: 0.5 and 0.5."
+    )
+
+
 def test_the_caption_gives_a_view_that_can_be_kept(experiment, shown):
     for name, value in VIEW.items():
         experiment.controls[name].value = value
     assert str(VIEW) in html.unescape(experiment.caption.value)
     experiment.keep([VIEW, VIEW | {"level": 1}])
-    assert len({image.data for image in shown}) == 2
+    assert len(set(shown)) == 2
 
 
 def test_a_view_that_the_controls_cannot_show_is_refused(experiment, shown, capsys):

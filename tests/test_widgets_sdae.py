@@ -12,7 +12,7 @@ from eyelab.plots.autoencoders import DenoisingPlot, SparsityPlot, filter_grid
 from eyelab.plots.comparisons import QUESTIONS, RecipePlot, ScarceLabelsPlot
 from eyelab.plots.fine_tuning import FineTuningPlot
 from eyelab.plots.label_maps import PatchPlot
-from eyelab.plots.projection import DamagePlot, ProjectionPlot, describe
+from eyelab.plots.projection import DamagePlot, ProjectionPlot, describe_matches
 from eyelab.results import load_results
 from eyelab.sdae.dae import DenoisingAutoencoder
 from eyelab.widgets import sdae as widgets
@@ -110,8 +110,9 @@ def test_sparsity_plot_charges_each_unit_by_eq_5():
     dae.encoder.weights[:] = 0  # so every unit fires at a rate of 0.5
     plot = SparsityPlot({(0.1, 3): dae}, PATCHES).update(0.1, 3)
     each = 3 * (0.1 * np.log(0.2) + 0.9 * np.log(1.8))
-    np.testing.assert_allclose(plot.units.get_xydata(), [[0.5, each]] * 64, rtol=1e-5)
-    assert np.interp(0.5, *plot.curve.get_data()) == pytest.approx(each, rel=1e-3)
+    curve, _, units = plot.axes["penalty"].lines
+    np.testing.assert_allclose(units.get_xydata(), [[0.5, each]] * 64, rtol=1e-5)
+    assert np.interp(0.5, *curve.get_data()) == pytest.approx(each, rel=1e-3)
     assert plot.axes["penalty"].get_title() == f"Penalty {64 * each:.1f}"
 
 
@@ -135,7 +136,7 @@ def test_exploring_leaves_the_students_detector_alone(frames):
     assert detector.get_params() == before
 
 
-def test_describe():
+def test_describe_matches():
     truth, found = np.array([(0, 0, 4, 2), (10, 0, 14, 2)]), np.array([(1, 0, 5, 2), (6, 0, 7, 1)])
-    assert describe(truth, found) == "1 of 2 eyes found, 1 false; IoU 0.60, 0.00"
-    assert describe(truth[:0], found) == "0 of 0 eyes found, 2 false"
+    assert describe_matches(truth, found) == "1 of 2 eyes found, 1 false; IoU 0.60, 0.00"
+    assert describe_matches(truth[:0], found) == "0 of 0 eyes found, 2 false"

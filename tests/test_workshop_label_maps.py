@@ -263,7 +263,7 @@ def test_find_eyes_takes_a_frame_of_any_shape(student, shape):
 def test_the_selfie_plot_says_whether_it_found_a_pair(student):
     faces = load_faces("validation", "orl")
     plot = SelfiePlot(lambda photo: student["find_eyes"](photo, 0.2)).update(faces.images[25])
-    assert plot.summary() == "1 face" and plot.png()
+    assert plot.summary() == "a pair of eyes" and plot.png()
     assert eye_error(faces.eyes[25], box_centres(plot.boxes)) < 0.25
     plot = SelfiePlot(lambda photo: student["find_eyes"](photo, 1.0)).update(skimage.data.coffee())
     assert plot.summary() == "no pair of eyes" and plot.png()

@@ -27,9 +27,9 @@ def main() -> int:
     drawn = site_explorers.draw_all(site_pages.lessons(), CACHE)
     for lesson, folder in drawn.items():
         shutil.copytree(folder, html / site_explorers.FOLDER / lesson.stem)
-    site_pages.write_pages(source, drawn)
+    site_pages.write_pages(source, html, drawn)
     site_api.write_pages(source / "api")
-    site_front.write_page(source, drawn)
+    site_front.write_page(source, html, drawn)
 
     options = ["--fail-on-warning", "--quiet", "--jobs=2", f"--doctree-dir={WORK / 'doctrees'}"]
     if status := build_main([*options, f"--conf-dir={HERE}", str(source), str(html)]):

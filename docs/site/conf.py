@@ -7,6 +7,7 @@ release = eyelab.__version__
 extensions = [
     "myst_nb",
     "site_formulas",
+    "site_sources",
     "site_types",
     "sphinx.ext.autodoc",
     "sphinx.ext.napoleon",
@@ -17,7 +18,6 @@ extensions = [
 nb_execution_mode = "off"  # the saved outputs, which nbval checks
 nb_code_prompt_show = "Show the folded code"
 nb_code_prompt_hide = "Hide the code"
-nb_render_image_options = {"alt": "The figure that the code above draws"}
 nb_render_markdown_format = "myst"  # for tables
 myst_enable_extensions = ["attrs_block", "attrs_inline", "colon_fence", "dollarmath"]
 myst_dmath_double_inline = True  # as in Jupyter, $$ needs no blank line before it

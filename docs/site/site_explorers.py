@@ -16,6 +16,7 @@ import nbformat
 from nbclient import NotebookClient
 
 import eyelab
+from eyelab.plots.captions import listed
 from eyelab.widgets.explorer import PLACEHOLDER
 
 RECORDER = Path(__file__).resolve().with_name("site_recorder.py")
@@ -104,18 +105,20 @@ def explorer_html(folder: Path, address: str) -> str:
         else:
             field = (
                 f'<input type="range" max="{control["steps"] - 1}" value="{control["start"]}">'
-                f"<output>{escape(readouts[first][axis])}</output>"
+                f'<span class="readout" aria-hidden="true">{escape(readouts[first][axis])}</span>'
             )
-        rows.append(f"<label><span>{escape(control['label'])}</span>{field}</label>")
+        rows.append(f"<label><b>{escape(control['label'])}</b>{field}</label>")
 
     note = "These pictures were drawn in advance."
-    if fixed := escape(", ".join(explorer["fixed"])):
-        note += f" JupyterLab has more controls: {fixed}."
-    width, height = explorer["size"]
+    if fixed := explorer["fixed"]:
+        note += f" JupyterLab also has controls for {listed(f'“{label}”' for label in fixed)}."
+    (width, height), descriptions = explorer["size"], explorer["descriptions"]
+    words = escape(descriptions[first])
     return (
-        f'<figure class="explorer" data-readouts="{escape(json.dumps(readouts))}">'
+        f'<figure class="explorer" data-readouts="{escape(json.dumps(readouts))}" '
+        f'data-descriptions="{escape(json.dumps(descriptions))}">'
         f'<div class="controls">{"".join(rows)}</div>'
-        f'<img src="{address}/{first}.webp" width="{width}" height="{height}" '
-        'alt="The figure at the settings above">'
-        f"<figcaption>{note}</figcaption></figure>"
+        f'<img src="{address}/{first}.webp" width="{width}" height="{height}" alt="{words}">'
+        f'<figcaption><span aria-live="polite">{words}</span> <small>{escape(note)}</small>'
+        "</figcaption></figure>"
     )

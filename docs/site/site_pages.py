@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import nbformat
-from site_explorers import FOLDER, explorer_html, is_explorer
+from site_notebooks import site_notebook
 
 ROOT = Path(__file__).resolve().parents[2]
 NOTEBOOKS = ROOT / "notebooks"
@@ -15,11 +15,7 @@ README, GUIDE = ROOT / "README.md", ROOT / "instructor" / "README.md"
 LINK = re.compile(r"(?<!!)\[([^\]\[]+)\]\((?!\w+:)([^)#\s]*)(?:#([^)\s]*))?\)")
 CODE_BLOCK = re.compile(r"(^```.*?^```)", re.DOTALL | re.MULTILINE)
 PRIVATE_SECTION = re.compile(r"^## Typical wrong answers\n.*?(?=^## |\Z)", re.DOTALL | re.MULTILINE)
-LIVE_WIDGET = re.compile(r"Run this cell in JupyterLab to get (the [\w ]+)\.")
-PUBLIC_VARIANT = (
-    "> This is the public variant, to read. Each course gets formulas and constants of its own, so"
-    " students work on the copy from their instructor."
-)
+ASSIGNMENT_LIST = NOTEBOOKS / "assignments" / "index.md"  # made for the site alone
 
 
 def lessons() -> list[Path]:
@@ -51,8 +47,11 @@ def every_page() -> list[Path]:
     return [*lessons(), *companions(), *assignments(), *teaching(), *manual()]
 
 
-def write_pages(source: Path, drawn: dict[Path, Path]) -> None:
-    """Copy every page into `source`. `drawn` has each lesson's folder of explorers."""
+def write_pages(source: Path, site: Path, drawn: dict[Path, Path]) -> None:
+    """Copy every page into `source`, and its figures into `site`.
+
+    `drawn` has each lesson's folder of explorers.
+    """
     for page in every_page():
         copy = source / page.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -60,20 +59,37 @@ def write_pages(source: Path, drawn: dict[Path, Path]) -> None:
             text = PRIVATE_SECTION.sub("", page.read_text(encoding="utf-8"))
             copy.write_text(site_links(text, page), encoding="utf-8")
         else:
-            nbformat.write(site_notebook(page, drawn.get(page)), copy)
-    for picture in ROOT.glob("docs/*.png"):
+            notebook = site_notebook(page, drawn.get(page), site)
+            for cell in notebook.cells:
+                if cell.cell_type == "markdown":
+                    cell.source = site_links(cell.source, page)
+            nbformat.write(notebook, copy)
+    (source / ASSIGNMENT_LIST.relative_to(ROOT)).write_text(assignment_list(), encoding="utf-8")
+    for picture in ROOT.glob("docs/*.webp"):
         shutil.copy(picture, source / "docs")
+
+
+def assignment_list() -> str:
+    """A page that leads to each assignment, by its title."""
+    text = (
+        "# Assignments\n\nEach course gets its own variant of these, and no solution is here.\n\n"
+    )
+    for page in assignments():
+        title = nbformat.read(page, as_version=4).cells[0].source.partition("\n")[0]
+        text += f"- [{title.removeprefix('# ')}]({page.name})\n"
+    return text
 
 
 def site_links(markdown: str, page: Path) -> str:
     """Adapt the links of `page`. A broken one is left as it is, for Sphinx to warn of."""
-    published = set(every_page())
+    published = {*every_page(), ASSIGNMENT_LIST}
 
     def adapt(link: re.Match[str]) -> str:
         words, file, anchor = link.groups()
         target = (page.parent / file).resolve() if file else page
         if target.is_dir() and (inside := sorted(p for p in published if p.parent == target)):
-            file = Path(os.path.relpath(inside[0], page.parent)).as_posix()
+            first = ASSIGNMENT_LIST if ASSIGNMENT_LIST in inside else inside[0]
+            file = Path(os.path.relpath(first, page.parent)).as_posix()
         elif target.exists() and target not in published:
             return words
         # Jupyter's anchors keep a heading's capitals and punctuation. GitHub's and MyST's do not.
@@ -83,28 +99,3 @@ def site_links(markdown: str, page: Path) -> str:
     parts = CODE_BLOCK.split(markdown)
     parts[::2] = [LINK.sub(adapt, prose) for prose in parts[::2]]
     return "".join(parts)
-
-
-def site_notebook(page: Path, explorers: Path | None) -> nbformat.NotebookNode:
-    notebook = nbformat.read(page, as_version=4)
-    notebook.metadata.language_info.pygments_lexer = "ipython3"
-    if any("nbgrader" in cell.metadata for cell in notebook.cells):
-        # The stored cases are one long line of numbers, and of typical wrong answers.
-        notebook.cells = [cell for cell in notebook.cells if "load_exercises(" not in cell.source]
-        notebook.cells[0].source += f"\n\n{PUBLIC_VARIANT}"
-
-    number = 0
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = site_links(cell.source, page)
-        elif cell.metadata.get("jupyter", {}).get("source_hidden"):
-            cell.metadata.tags = ["hide-input"]
-        for output in cell.get("outputs", []):
-            if explorers and is_explorer(output):
-                address = f"../{FOLDER}/{page.stem}/{number}"
-                output.data = {"text/html": explorer_html(explorers / str(number), address)}
-                number += 1
-            elif live := LIVE_WIDGET.fullmatch(output.get("data", {}).get("text/plain", "")):
-                sentence = f"In JupyterLab, {live[1]} appears here. It needs Python to be running."
-                output.data = {"text/html": f'<p class="needs-python">{sentence}</p>'}
-    return notebook

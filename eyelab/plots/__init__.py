@@ -1,1 +1,1 @@
-"""The lessons' figures. They use no widgets and no pyplot state, so they can be tested alone."""
+"""The lessons' figures. Each has a description, made from its own numbers. None has a widget."""

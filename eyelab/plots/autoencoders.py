@@ -1,33 +1,34 @@
 """Lessons 02 and 03: an autoencoder's filters, reconstructions and activations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isqrt
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats
 from eyelab.plots.canvas import Plot
+from eyelab.plots.captions import counted, listed, named, plain
 from eyelab.plots.diagrams import Diagram
 from eyelab.plots.pictures import show_image, show_map, tile
+from eyelab.plots.sheets import Picture, Sheet, titled
 from eyelab.plots.style import BLUE, GREY, HIGHLIGHT, PREDICTION, TRUTH, WIDTH
 from eyelab.sdae.dae import DenoisingAutoencoder
 from eyelab.sdae.sparsity import kl_sparsity
 
-PATCH_RANGE = 2.5  # standard deviations from mid-grey to black or white
 Snapshots = Mapping[int, DenoisingAutoencoder]  # by the number of steps trained
 
 
 def dae_diagram() -> Diagram:
-    """Draw a denoising autoencoder, in the paper's notation (Tang et al., fig. 3a).
-
-    Returns
-    -------
-    Diagram
-    """
-    diagram = Diagram(height=1.9)
+    """Draw a denoising autoencoder, in the paper's notation (Tang et al., fig. 3a)."""
+    diagram = Diagram(
+        1.9,
+        "Noise corrupts a clean patch. The encoder turns it into a code, and the decoder turns the "
+        "code into a restored patch. The error compares the restored patch with the clean one.",
+    )
     clean = diagram.box("clean patch\n$i$", 0.8, 0.5, colour=TRUTH, dashed=True)
     corrupted = diagram.box("corrupted\n$\\tilde{\\imath}$", 3.0, 0.5, colour=GREY)
     code = diagram.box("code\n$h$", 5.3, 0.5)
@@ -42,10 +43,23 @@ def dae_diagram() -> Diagram:
     return diagram
 
 
-def as_squares(rows: Floats) -> Floats:
-    """Rows of N * N values as (N, N) pictures."""
-    side = isqrt(rows.shape[1])
-    return rows.reshape(-1, side, side)
+def as_squares(patches: ArrayLike) -> Floats:
+    """Square patches, flattened or not, as (n, side, side)."""
+    stack = np.asarray(patches, np.float32)
+    side = isqrt(stack[0].size)
+    return stack.reshape(-1, side, side)
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    """How alike the pixels of two stacks of patches are, from -1 to 1. It is 0 if one is blank."""
+    both = [each.ravel() - each.mean() for each in (first, second)]
+    return float(both[0] @ both[1] / max(np.prod(np.linalg.norm(both, axis=1)), 1e-12))
+
+
+def smoothness(dae: DenoisingAutoencoder) -> float:
+    """The correlation between neighbouring weights in the filters. It is near 0 for noise."""
+    filters = as_squares(dae.encoder.weights.T)
+    return correlation(filters[:, :, :-1], filters[:, :, 1:])
 
 
 def filter_grid(dae: DenoisingAutoencoder, count: int = 64) -> Floats:
@@ -56,81 +70,71 @@ def filter_grid(dae: DenoisingAutoencoder, count: int = 64) -> Floats:
 
 
 def show_filters(axes: Axes, dae: DenoisingAutoencoder, title: str, count: int = 64) -> AxesImage:
-    """Show the weights of an autoencoder's first hidden units, each as a small picture.
-
-    Grey is a weight of 0. Each filter is scaled so that its largest weight is black or white.
-
-    Parameters
-    ----------
-    axes : matplotlib.axes.Axes
-    dae : DenoisingAutoencoder
-        Its inputs must be square patches.
-    title : str
-    count : int
-        How many filters to show, in rows of eight.
-
-    Returns
-    -------
-    matplotlib.image.AxesImage
-    """
+    """Show the weights of the first `count` hidden units as small pictures, in rows of eight."""
     return show_image(axes, filter_grid(dae, count), title, vmin=-1, vmax=1)
 
 
-def show_patch_rows(axes: Axes, rows: Mapping[str, Floats]) -> AxesImage:
-    """A labelled row of pictures for each batch of standardised patches."""
-    grid = _patch_grid(rows)
-    shown = show_image(axes, grid, ticks=True, vmin=-PATCH_RANGE, vmax=PATCH_RANGE)
-    pitch = (len(grid) + 1) / len(rows)
-    axes.set_yticks((np.arange(len(rows)) + 0.5) * pitch - 1, list(rows))
-    axes.set(xticks=[], xlabel="", ylabel="", frame_on=False)
-    axes.tick_params(length=0)
-    return shown
+class FilterSheets(Sheet):
+    """The first 32 filters of each of a few autoencoders, by title, side by side."""
+
+    def __init__(self, daes: Mapping[str, DenoisingAutoencoder]) -> None:
+        pictures = [Picture(title, filter_grid(dae, 32), (-1, 1)) for title, dae in daes.items()]
+        alike = listed(map(smoothness, daes.values()), ".2f")
+        subject = f"Sheets of 32 filters{titled(daes)}. Neighbouring weights correlate at {alike}."
+        super().__init__([pictures], subject, row_height=2.1)
 
 
-def _patch_grid(rows: Mapping[str, Floats]) -> Floats:
-    batches = np.array(list(rows.values()))
-    return tile(as_squares(np.concatenate(batches)), batches.shape[1])
+def show_patch_rows(
+    axes: Axes,
+    patches: Mapping[str, Floats],
+    maps: Mapping[str, Floats],
+    titles: Sequence[str] = (),
+) -> None:
+    """A labelled row for each stack (n, side, side). The first sets the others' scale of grey."""
+    rows = np.array([*patches.values(), *maps.values()])
+    count, side = rows.shape[1:3]
+    is_map = np.arange(len(rows))[:, None, None, None] >= len(patches)
+    low, high = np.percentile(rows[0], (1, 99))
+    greys, colours = (np.concatenate(np.where(hide, np.nan, rows)) for hide in (is_map, ~is_map))
+    show_image(axes, tile(greys, count), ticks=True, vmin=low, vmax=high)
+    if maps:
+        show_map(axes, tile(colours, count), ticks=True)
+    axes.set_yticks((np.arange(len(rows)) + 0.5) * (side + 1) - 1, [*patches, *maps])
+    axes.set_xticks((np.arange(len(titles)) + 0.5) * (side + 1) - 1, titles)
+    axes.set(xlabel="", ylabel="", frame_on=False)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
 
 
 class PatchRows(Plot):
-    """Batches of standardised patches, one row under another.
+    """A labelled row for each stack of square patches, flattened or not.
 
-    Parameters
-    ----------
-    rows : dict
-        Maps each row's label to its flattened patches, of shape (n, side * side).
+    `maps` are further rows, with values from 0 to 1. `titles` stand above the columns.
     """
 
-    def __init__(self, rows: Mapping[str, Floats]) -> None:
-        columns = len(next(iter(rows.values())))
-        super().__init__([["rows"]], (WIDTH - 1.0) / columns * len(rows) + 0.3)
-        show_patch_rows(self.axes["rows"], rows)
-
-
-class FilterSheets(Plot):
-    """The first 32 filters of each of a few autoencoders, side by side.
-
-    Parameters
-    ----------
-    daes : dict
-        Maps each panel's title to a `DenoisingAutoencoder`.
-    """
-
-    def __init__(self, daes: Mapping[str, DenoisingAutoencoder]) -> None:
-        super().__init__([list(daes)], WIDTH / max(len(daes), 2) / 2 + 0.3)
-        for name, dae in daes.items():
-            show_filters(self.axes[name], dae, name, count=32)
+    def __init__(
+        self,
+        rows: Mapping[str, ArrayLike],
+        maps: Mapping[str, ArrayLike] | None = None,
+        titles: Sequence[str] = (),
+    ) -> None:
+        patches = {label: as_squares(stack) for label, stack in rows.items()}
+        labels = {label: as_squares(stack) for label, stack in (maps or {}).items()}
+        (name, first), *others = patches.items()
+        super().__init__([["rows"]], (WIDTH - 1) / len(first) * len(patches | labels) + 0.3)
+        show_patch_rows(self.axes["rows"], patches, labels, titles)
+        self.description = f"Rows of {counted(len(first), 'patch')}: {listed(patches | labels)}."
+        if others:
+            alike = {label: correlation(first, stack) for label, stack in others}
+            self.description += f" Correlation with “{plain(name)}”: {named(alike, '.2f')}."
+        for label, stack in labels.items():
+            self.description += f" The means of “{label}”: {listed(stack.mean((1, 2)), '.3f')}."
 
 
 class DenoisingPlot(Plot):
     """An autoencoder's filters, reconstructions and error at any moment of its training.
 
-    Parameters
-    ----------
-    runs : dict
-        Maps (noise, level) to that run's snapshots: a dict from the step to the autoencoder.
-    patches : array of shape (n, side * side)
-        Standardised patches of people who were not trained on.
+    `runs` maps (noise, level) to a run's snapshots. `patches` (n, side * side) are standardised,
+    and of people who were not trained on.
     """
 
     def __init__(self, runs: Mapping[tuple[str, float], Snapshots], patches: Floats) -> None:
@@ -138,56 +142,44 @@ class DenoisingPlot(Plot):
         self.runs, self.patches = dict(runs), patches
         self.errors = {key: self._errors(snapshots) for key, snapshots in runs.items()}
         self.steps = list(next(iter(runs.values())))
-        first = next(iter(runs.values()))[self.steps[0]]
-        self.filters = self.moving(show_filters(self.axes["filters"], first, "Filters"))
-        self.rows = self.moving(show_patch_rows(self.axes["patches"], self._rows(first)))
-
         axes = self.axes["error"]
         axes.set_xscale("symlog", linthresh=10)
-        axes.set(xlabel="training steps", ylabel="squared error per pixel", title="Error")
+        axes.set(xlabel="training steps", ylabel="squared error per pixel")
         axes.set(xlim=(0, self.steps[-1] * 1.2), ylim=(0, np.max(list(self.errors.values())) * 1.1))
-        self.curve = self.moving(axes.plot([], [], color=BLUE)[0])
-        self.now = self.moving(axes.plot([], [], "o", color=HIGHLIGHT, ms=8, clip_on=False)[0])
-        self.moving(axes.title)
-        self.moving(self.axes["filters"].title)
 
-    def update(self, noise: str, level: float, step: int) -> "DenoisingPlot":
-        """Show the run with this `noise` and `level` after `step` steps."""
+    def draw(self, noise: str, level: float, step: int) -> str:
+        """Draw the run with this `noise` and `level` after `step` steps."""
         dae, errors = self.runs[noise, level][step], self.errors[noise, level]
-        error = errors[self.steps.index(step)]
-        self.filters.set_data(filter_grid(dae))
-        self.rows.set_data(_patch_grid(self._rows(dae)))
-        self.curve.set_data(self.steps, errors)
-        self.now.set_data([step], [error])
-        self.axes["filters"].title.set_text(f"Filters: {noise} {level}, step {step}")
-        self.axes["error"].title.set_text(f"Reconstruction error, unseen people: {error:.3f}")
-        return self
+        show_filters(self.axes["filters"], dae, f"Filters: {noise} {level}, step {step}")
+
+        clean = self.patches[:6]
+        noisy = dae.corrupt(clean, np.random.default_rng(0))
+        rows = {"clean": clean, "corrupted": noisy, "restored": dae.network(noisy)}
+        show_patch_rows(self.axes["patches"], {name: as_squares(rows[name]) for name in rows}, {})
+
+        axes, error = self.axes["error"], errors[self.steps.index(step)]
+        axes.plot(self.steps, errors, color=BLUE)
+        axes.plot(step, error, "o", color=HIGHLIGHT, ms=8, clip_on=False)
+        axes.set_title(f"Reconstruction error, unseen people: {error:.3f}")
+        return (
+            f"With {noise} noise of {level}, after {step:,} steps, the squared error per pixel is "
+            f"{error:.3f}. Neighbouring weights in the filters correlate at {smoothness(dae):.2f}."
+        )
 
     def _errors(self, snapshots: Snapshots) -> Floats:
         noisy = next(iter(snapshots.values())).corrupt(self.patches, np.random.default_rng(0))
         restored = np.array([dae.network(noisy) for dae in snapshots.values()])
         return np.mean((restored - self.patches) ** 2, axis=(1, 2))
 
-    def _rows(self, dae: DenoisingAutoencoder) -> dict[str, Floats]:
-        clean = self.patches[:6]
-        noisy = dae.corrupt(clean, np.random.default_rng(0))
-        return {"clean": clean, "corrupted": noisy, "restored": dae.network(noisy)}
-
 
 class SparsityPlot(Plot):
     """The filters, firing rates and codes of autoencoders with different sparsity penalties.
 
-    Parameters
-    ----------
-    daes : dict
-        Maps (target, weight) to an autoencoder with sigmoid units.
-    patches : array of shape (n, side * side)
-        Standardised patches of people who were not trained on.
+    `daes` maps (target, weight) to an autoencoder with sigmoid units. `patches` (n, side * side)
+    are standardised, and of people who were not trained on.
     """
 
     RATES = np.linspace(0.002, 0.8, 200)
-    EDGES = np.linspace(0, 1, 21)
-    SHOWN = 24  # patches
 
     def __init__(
         self, daes: Mapping[tuple[float, float], DenoisingAutoencoder], patches: Floats
@@ -195,56 +187,42 @@ class SparsityPlot(Plot):
         mosaic = [["filters", "penalty", "histogram"], ["filters", "code", "code"]]
         super().__init__(mosaic, 4.2, width_ratios=[2.3, 1, 1])
         self.daes = dict(daes)
-        # Not in `update`: after a large matrix product, NumPy's threads spin for a tenth of a
+        # Not in `draw`: after a large matrix product, NumPy's threads spin for a tenth of a
         # second, and keep the processor from the browser that is to show the picture.
-        self.codes = {key: dae.encoder.forward(patches) for key, dae in daes.items()}
-        self.errors = {
-            key: np.mean((dae.network(patches) - patches) ** 2) for key, dae in daes.items()
-        }
-        targets = {target for target, _ in daes}
-        self.curves = {target: _penalty_of_each(self.RATES, target) for target in targets}
-        first = next(iter(daes.values()))
-        self.filters = self.moving(show_filters(self.axes["filters"], first, "Filters"))
+        self.outputs = {key: dae.network.forward(patches) for key, dae in daes.items()}
+        self.curves = {rho: _penalty_of_each(self.RATES, rho) for rho in {rho for rho, _ in daes}}
 
-        axes = self.axes["penalty"]
-        axes.set_yscale("symlog", linthresh=0.1)
-        axes.set(xlim=(0, 0.8), ylim=(-0.02, 4 * max(1, *(weight for _, weight in daes))))
-        axes.set(xlabel="each unit's firing rate", ylabel="β × KL", title="Penalty")
-        self.curve = self.moving(axes.plot([], [], color=GREY)[0])
-        self.target = self.moving(axes.axvline(0, color=HIGHLIGHT, linestyle="--"))
-        self.units = self.moving(axes.plot([], [], ".", color=BLUE)[0])
+        penalty, histogram = self.axes["penalty"], self.axes["histogram"]
+        penalty.set_yscale("symlog", linthresh=0.1)
+        penalty.set(xlim=(0, 0.8), ylim=(-0.02, 4 * max(1, *(weight for _, weight in daes))))
+        penalty.set(xlabel="each unit's firing rate", ylabel="β × KL")
+        histogram.set(xlim=(0, 1), ylim=(0, 1), xlabel="activation", ylabel="fraction")
+        histogram.set_title("Activations")
+        histogram.yaxis.set_major_formatter(PercentFormatter(1))
 
-        axes = self.axes["histogram"]
-        self.bars = self.moving(axes.stairs(0 * self.EDGES[1:], self.EDGES, fill=True, color=BLUE))
-        axes.set(
-            xlim=(0, 1), ylim=(0, 1), xlabel="activation", ylabel="fraction", title="Activations"
+    def draw(self, target: float, weight: float) -> str:
+        """Draw the autoencoder that was trained with this `target` and `weight`."""
+        patches, codes, restored = self.outputs[target, weight]
+        error, rates = np.mean((restored - patches) ** 2), codes.mean(axis=0)
+        title = f"ρ = {target}, β = {weight}: squared error {error:.3f}"
+        show_filters(self.axes["filters"], self.daes[target, weight], title)
+
+        axes, penalties = self.axes["penalty"], weight * _penalty_of_each(rates, target)
+        axes.plot(self.RATES, weight * self.curves[target], color=GREY)
+        axes.axvline(target, color=HIGHLIGHT, linestyle="--")
+        axes.plot(rates, penalties, ".", color=BLUE)
+        axes.set_title(f"Penalty {penalties.sum():.1f}")
+
+        counts, edges = np.histogram(codes, 20, (0, 1))
+        self.axes["histogram"].stairs(counts / codes.size, edges, fill=True, color=BLUE)
+        title = f"Codes: the mean firing rate is {rates.mean():.2f}"
+        show_map(self.axes["code"], codes[:24], title, ticks=True, aspect="auto")
+        self.axes["code"].set(xlabel="hidden unit", ylabel="patch")
+        return (
+            f"With a target of {target} and a weight of {weight}, the mean firing rate is "
+            f"{rates.mean():.2f}, and {counts[0] / codes.size:.0%} of the activations are under "
+            f"0.05. The squared error is {error:.3f}, and the penalty is {penalties.sum():.1f}."
         )
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-
-        axes = self.axes["code"]
-        code = next(iter(self.codes.values()))[: self.SHOWN]
-        self.code = self.moving(show_map(axes, code, "Codes", ticks=True, aspect="auto"))
-        axes.set(xlabel="hidden unit", ylabel="patch")
-        for name in ("filters", "penalty", "code"):
-            self.moving(self.axes[name].title)
-
-    def update(self, target: float, weight: float) -> "SparsityPlot":
-        """Show the autoencoder that was trained with this `target` and `weight`."""
-        hidden, error = self.codes[target, weight], self.errors[target, weight]
-        rates = hidden.mean(axis=0)
-        penalties = weight * _penalty_of_each(rates, target)
-        self.curve.set_data(self.RATES, weight * self.curves[target])
-        self.units.set_data(rates, penalties)
-        self.target.set_xdata([target, target])
-        self.bars.set_data(np.histogram(hidden, self.EDGES)[0] / hidden.size)
-        self.code.set_data(hidden[: self.SHOWN])
-        self.filters.set_data(filter_grid(self.daes[target, weight]))
-        self.axes["filters"].title.set_text(
-            f"ρ = {target}, β = {weight}: squared error {error:.3f}"
-        )
-        self.axes["penalty"].title.set_text(f"Penalty {penalties.sum():.1f}")
-        self.axes["code"].title.set_text(f"Codes: the mean firing rate is {rates.mean():.2f}")
-        return self
 
 
 def _penalty_of_each(rates: Floats, target: float) -> Floats:

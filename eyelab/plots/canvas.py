@@ -1,39 +1,31 @@
-"""`Plot`: a figure that is laid out once and then redrawn quickly."""
+"""`Plot`: a figure with a description, which is laid out once and then redrawn quickly."""
 
-import io
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import matplotlib
 import numpy as np
-import PIL.Image
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from eyelab.plots.style import STYLE, WIDTH
-
-AnyArtist = TypeVar("AnyArtist", bound=Artist)
+from eyelab.plots.captions import SHARP, encode, figure_output
+from eyelab.plots.style import DPI, STYLE, WIDTH
 
 
 class Plot:
-    """A figure that a notebook shows, and that a widget can redraw quickly.
+    """A figure `height` inches high, whose panels are named by `mosaic`, as in `subplot_mosaic`.
 
-    A subclass creates its artists once, and gives them new data in `update`, which takes one
-    keyword for each control. Axes and ticks are the slow part of a figure: once any artist is
-    marked as `moving`, all the unmarked ones are drawn only once.
+    It cannot be shown without a `description`: a sentence or two, made from its own numbers.
+    A fixed figure sets that when it is built. A figure with controls builds only what they leave
+    alone. Its `draw` adds the rest, with an argument for each control, and returns the description.
 
-    Parameters
-    ----------
-    mosaic : list of lists of str
-        The names of the panels, row by row, as for matplotlib's `subplot_mosaic`.
-    height : float
-        In inches. Every figure is 8.4 inches wide.
-    **layout
-        Passed on to `subplot_mosaic`.
+    Ticks and labels are slow to draw, so they stay as they are after the first `draw`. An axis
+    that the controls change must be in `changing`.
     """
 
-    update: Callable[..., Any]
+    draw: Callable[..., str]
 
     def __init_subclass__(cls) -> None:
         """Build every plot in the course's style, whatever matplotlib's settings are."""
@@ -43,52 +35,70 @@ class Plot:
         with matplotlib.rc_context(STYLE):
             self.figure = Figure(figsize=(WIDTH, height))
             self.axes = self.figure.subplot_mosaic(mosaic, **layout)
+        self.description = ""
+        self.changing: list[Artist] = []
         self._canvas = FigureCanvasAgg(self.figure)
-        self._moving: list[Artist] = []
-        self._background: Any = None
+        self._fixed: set[Artist] = set()  # what there was before the first `draw`
+        self._backgrounds: dict[float, Any] = {}
 
-    def moving(self, artist: AnyArtist) -> AnyArtist:
-        """Mark `artist` as one that `update` changes. They are drawn in the order of marking."""
-        artist.set_animated(True)
-        self._moving.append(artist)
-        return artist
+    @matplotlib.rc_context(STYLE)
+    def update(self, *values: Any, **settings: Any) -> Self:
+        """Replace what `draw` added last time by what it adds for these settings."""
+        self._fixed = self._fixed or set(self._artists())
+        for artist in self._drawn():
+            artist.remove()
+        for axes in self.axes.values():
+            axes.set_prop_cycle(None)
+        self.description = ""  # so that a failure leaves no old one
+        self.description = self.draw(*values, **settings)
+        for axes in self.axes.values():
+            axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())  # which ends autoscaling
+        return self
 
-    def pixels(self) -> np.ndarray:
-        """The figure as it stands, as (height, width, 3) RGB."""
-        if self._background is None or not self._moving:
+    def legend(self, axes: Axes, below: bool = False, **options: Any) -> None:
+        """Add a legend for the labelled marks in `axes`, once. `below` puts it under the figure."""
+        handles, labels = axes.get_legend_handles_labels()
+        if below and not self.figure.legends:
+            options = {"loc": "outside lower center", "ncols": len(handles), **options}
+            self.figure.legend(handles, labels, **options)
+        elif not below and not axes.get_legend():
+            axes.legend(**options)
+
+    def pixels(self, scale: float = 1) -> np.ndarray:
+        """The figure as it stands, as (height, width, 3) RGB, at `scale` times its usual size."""
+        if not self.description:
+            raise ValueError(f"this {type(self).__name__} has no description, so it is not shown")
+        self.figure.set_dpi(scale * DPI)
+        titles = [axes.title for axes in self.axes.values()]
+        moving = [*self.changing, *self._drawn(), *titles] if self._fixed else []
+        for artist in moving:
+            artist.set_animated(True)  # which leaves it out of the background
+        if scale not in self._backgrounds or not moving:
             with matplotlib.rc_context(STYLE):
                 self._canvas.draw()
             # From here on the panels stay where they are, whatever their titles say.
             self.figure.set_layout_engine("none")
-            self._background = self._canvas.copy_from_bbox(self.figure.bbox)
-        self._canvas.restore_region(self._background)
-        for artist in self._moving:
+            self._backgrounds[scale] = self._canvas.copy_from_bbox(self.figure.bbox)
+        self._canvas.restore_region(self._backgrounds[scale])
+        for axes in self.axes.values():
+            axes.apply_aspect()  # a new image may have another shape
+        for artist in sorted(moving, key=Artist.get_zorder):
             self.figure.draw_artist(artist)
         return np.array(self._canvas.buffer_rgba())[..., :3]
 
-    def png(self, compression: int = 1) -> bytes:
-        """The figure as a PNG file. The default favours speed over size."""
-        file = io.BytesIO()
-        PIL.Image.fromarray(self.pixels()).save(file, "png", compress_level=compression)
-        return file.getvalue()
+    def png(self) -> bytes:
+        """The figure as a PNG file."""
+        return encode(self.pixels(), "png")
 
-    def _repr_png_(self) -> bytes:
-        return self.png(compression=9)
+    def _artists(self) -> list[Artist]:
+        every = self.axes.values()
+        return [each for axes in every for each in axes.get_children() if each is not axes.legend_]
+
+    def _drawn(self) -> list[Artist]:
+        return [artist for artist in self._artists() if artist not in self._fixed]
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        return figure_output(self.pixels(SHARP), self.description)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}>"
-
-
-class PalettePlot(Plot):
-    """A plot that a notebook saves in few colours, to keep a lesson with many pictures small."""
-
-    palette_size = 64
-    kmeans = 200  # Pillow's setting for refining the palette; 0 leaves it as first chosen
-
-    def _repr_png_(self) -> bytes:
-        file, picture = io.BytesIO(), PIL.Image.fromarray(self.pixels())
-        few_colours = picture.quantize(
-            self.palette_size, PIL.Image.Quantize.MAXCOVERAGE, self.kmeans
-        )
-        few_colours.save(file, "png", optimize=True)
-        return file.getvalue()
+        return f"Figure: {self.description}"

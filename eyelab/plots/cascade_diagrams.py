@@ -7,13 +7,12 @@ from eyelab.plots.style import GREEN, GREY, PREDICTION, RED
 
 
 def cascade_diagram() -> Diagram:
-    """Draw the path of a window through a cascade of three stages.
-
-    Returns
-    -------
-    Diagram
-    """
-    diagram = Diagram(height=1.9)
+    """Draw the path of a window through a cascade of three stages."""
+    diagram = Diagram(
+        1.9,
+        "A window goes through 3 stages in turn, each with more features than the last. If it "
+        "passes them all, it is an eye. If it fails one, no later stage is computed.",
+    )
     row = [diagram.box("a window", 0.65, 0.45, 1.0, colour=GREY)]
     for number, size in enumerate(("a few", "more", "many"), start=1):
         row.append(diagram.box(f"stage {number}\n{size} features", 0.65 + 1.775 * number, 0.45))
@@ -27,13 +26,13 @@ def cascade_diagram() -> Diagram:
 
 
 def grid_diagram() -> Diagram:
-    """Draw how the stages C_ij of a 2D cascade are trained (Niu et al., section 2.1).
-
-    Returns
-    -------
-    Diagram
-    """
-    diagram = Diagram(height=3.9)
+    """Draw how the stages C_ij of a 2D cascade are trained (Niu et al., section 2.1)."""
+    diagram = Diagram(
+        3.9,
+        "A grid of 3 cascades across and 3 stages down. Each cascade learns from the eyes that the "
+        "one before it missed: all, about 1/2, then about 1/4. Each stage learns from the false "
+        "alarms of the stages above it.",
+    )
     sources = []
     for j, eyes in enumerate(("all the eyes", "about 1/2", "about 1/4"), start=1):
         x = 0.7 + 2.2 * j
@@ -55,13 +54,12 @@ def grid_diagram() -> Diagram:
 
 
 def localisation_diagram() -> Diagram:
-    """Draw the steps from a guess at one eye to its location (Niu et al., section 2.2).
-
-    Returns
-    -------
-    Diagram
-    """
-    diagram = Diagram(height=2.0)
+    """Draw the steps from a guess at one eye to its location (Niu et al., section 2.2)."""
+    diagram = Diagram(
+        2.0,
+        "A rough guess gives a search region. Each of n cascades scans it, and turns the windows "
+        "that it accepts into one vote. Fusion turns the votes into the eye's location.",
+    )
     guess = diagram.box("a rough\nguess", 0.55, 1, 0.8, colour=GREEN)
     region = diagram.box("search\nregion", 1.75, 1, 0.8, colour=GREY)
     fusion = diagram.box("fusion", 6.6, 1, 0.8)

@@ -10,9 +10,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from eyelab.arrays import Bools, Floats, Image
 from eyelab.cascade.cascade import Cascade
 from eyelab.plots.canvas import Plot
-from eyelab.plots.eyes import CLASSES, coordinates, draw_points, window_grid, zoom_in
-from eyelab.plots.pictures import draw_boxes, outlines, show_image, show_map
-from eyelab.plots.style import BLUE, GREY, HIGHLIGHT, RED
+from eyelab.plots.captions import listed, named, plain
+from eyelab.plots.eyes import describe_centres
+from eyelab.plots.pictures import draw_boxes, draw_points, show_image, show_map, tile, zoom_in
+from eyelab.plots.style import BLUE, CLASSES, GREY, HIGHLIGHT, RED
 
 # For each measure, the paper's arrows: from cascade to cascade, and from stage to stage.
 TABLE_1 = {
@@ -37,13 +38,7 @@ def stage_scores(cascade: Cascade, samples: Image) -> Floats:
 class StagePlot(Plot):
     """What one stage of a cascade lets through, and what moving its threshold changes.
 
-    Parameters
-    ----------
-    cascade : Cascade
-    regions : uint8 array of shape (n, height, width)
-        Search regions, each around one eye.
-    eyes, non_eyes : uint8 array of shape (n, size, size)
-        Windows of the two classes.
+    Each of `regions` (n, height, width) is around one eye. `eyes` and `non_eyes` are windows.
     """
 
     def __init__(self, cascade: Cascade, regions: Image, eyes: Image, non_eyes: Image) -> None:
@@ -55,39 +50,15 @@ class StagePlot(Plot):
         flat = stage_scores(cascade, windows.reshape(-1, cascade.size, cascade.size))
         self.region_scores = flat.reshape(len(flat), len(regions), -1)
 
-        axes = self.axes["region"]
-        self.region = self.moving(show_image(axes, regions[0]))
-        zoom_in(axes, cascade.size // 4)
-        self.lost = self.moving(
-            axes.plot([], [], "x", color=HIGHLIGHT, ms=3.5, label="rejected")[0]
-        )
-        self.kept = self.moving(draw_points(axes, "found", marker=".", ms=6, label="passed"))
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, markerscale=1.5)
-
-        axes = self.axes["scores"]
-        axes.set(
-            xlabel="score minus the trained threshold", ylabel="fraction of those that reach it"
-        )
-        axes.yaxis.set_major_formatter("{x:.2f}")
-        for axis in (axes.xaxis, axes.yaxis):
-            self.moving(axis)  # each stage's scores have a range of their own
-        self.bars = [
-            self.moving(axes.stairs([0], label=name, **style)) for name, style in CLASSES.items()
-        ]
-        self.threshold = self.moving(axes.axvline(0, color=HIGHLIGHT, linewidth=2))
-        axes.legend(loc="upper right")
-
-        axes = self.axes["funnel"]
-        self.funnels = [
-            self.moving(axes.plot([], [], marker, color=style["color"], ms=4)[0])
-            for marker, style in zip(("o-", "^--"), CLASSES.values(), strict=True)
-        ]
-        axes.set(yscale="log", ylim=(3e-5, 1.5), xticks=range(len(cascade.stages) + 1))
-        axes.set(xlabel="after stage", ylabel="fraction left")
-        axes.minorticks_off()
-        for axes in self.axes.values():
-            axes.title.set_text("-\n-")  # room for two lines
-            self.moving(axes.title)
+        scores, funnel = self.axes["scores"], self.axes["funnel"]
+        scores.set_xlabel("score minus the trained threshold")
+        scores.set_ylabel("fraction of those that reach it")
+        scores.yaxis.set_major_formatter("{x:.2f}")
+        scores.locator_params(nbins=4)
+        self.changing += [scores.xaxis, scores.yaxis]  # each stage's scores have their own range
+        funnel.set(yscale="log", ylim=(3e-5, 1.5), xticks=range(len(cascade.stages) + 1))
+        funnel.set(xlabel="after stage", ylabel="fraction left")
+        funnel.minorticks_off()
 
     def alive(self, scores: Floats, stage: int, shift: float) -> Bools:
         """Which samples are left at the start and after each stage, with one threshold shifted."""
@@ -96,59 +67,55 @@ class StagePlot(Plot):
         passes = np.vstack([np.ones(scores.shape[1], bool), scores > thresholds[:, None]])
         return np.logical_and.accumulate(passes)
 
-    def update(self, stage: int, shift: float = 0.0, region: int = 0) -> "StagePlot":
-        """Show `stage`, counted from 1, with `shift` added to its threshold."""
-        here = self.alive(self.region_scores[:, region], stage, shift)
-        self.region.set_data(self.regions[region])
-        self.kept.set_data(coordinates(self.centres[here[stage]]))
-        self.lost.set_data(coordinates(self.centres[here[stage - 1] & ~here[stage]]))
-        self.threshold.set_xdata([shift] * 2)
+    def draw(self, stage: int, shift: float = 0.0, region: int = 0) -> str:
+        """Draw `stage`, counted from 1, with `shift` added to its threshold."""
+        axes, here = self.axes["region"], self.alive(self.region_scores[:, region], stage, shift)
+        before, after, at_end = here[[stage - 1, stage, -1]].sum(axis=1)
+        title = f"{before} windows reach stage {stage}\n{after} pass it, {at_end} pass them all"
+        show_image(axes, self.regions[region], title)
+        zoom_in(axes, self.cascade.size // 4)
+        lost = self.centres[here[stage - 1] & ~here[stage]]
+        axes.plot(*lost.T, "x", color=HIGHLIGHT, ms=3.5, label="rejected")
+        draw_points(axes, "found", self.centres[here[stage]], marker=".", ms=6, label="passed")
+        self.legend(axes, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, markerscale=1.5)
 
-        passed, at_end, margins = [], [], []
-        trained_threshold = self.cascade.stages[stage - 1].threshold
-        for scores, funnel in zip(self.scores, self.funnels, strict=True):
+        passed, left, margins = [], [], []
+        for scores, line, style in zip(self.scores, ("o-", "^--"), CLASSES.values(), strict=True):
             alive = self.alive(scores, stage, shift)
-            margins.append(scores[stage - 1, alive[stage - 1]] - trained_threshold)
-            funnel.set_data(range(len(alive)), alive.mean(axis=1))
-            passed.append(alive[stage].sum() / max(alive[stage - 1].sum(), 1))
-            at_end.append(alive[-1].mean())
-        self._draw_histograms(margins)
-        titles = {
-            "region": f"{here[stage - 1].sum()} windows reach stage {stage}\n"
-            f"{here[stage].sum()} pass it, {here[-1].sum()} pass them all",
-            "scores": f"Stage {stage} passes {passed[0]:.0%} of eyes\n"
-            f"and {passed[1]:.0%} of non-eyes",
-            "funnel": f"{at_end[0]:.0%} of eyes pass all,\n{at_end[1]:.2%} of non-eyes",
-        }
-        for name, text in titles.items():
-            self.axes[name].title.set_text(text)
-        return self
+            self.axes["funnel"].plot(alive.mean(axis=1), line, color=style["color"], ms=4)
+            reaching = scores[stage - 1, alive[stage - 1]]
+            margins.append(reaching - self.cascade.stages[stage - 1].threshold)
+            passed.append(alive[stage].sum() / max(len(reaching), 1))
+            left.append(alive[-1].mean())
+        self._draw_histograms(margins, shift)
+        this = f"Stage {stage} passes {passed[0]:.0%} of eyes\nand {passed[1]:.0%} of non-eyes"
+        self.axes["scores"].set_title(this)
+        self.axes["funnel"].set_title(f"{left[0]:.0%} of eyes pass all,\n{left[1]:.2%} of non-eyes")
+        return (
+            f"{plain(this)}, and {after} of the {before} windows that reach it around this eye. "
+            f"The whole cascade passes {left[0]:.0%} of eyes and {left[1]:.2%} of non-eyes."
+        )
 
-    def _draw_histograms(self, margins: list[Floats]) -> None:
+    def _draw_histograms(self, margins: list[Floats], shift: float) -> None:
         """Each class's scores above the threshold, on axes that hold all of them."""
-        span = np.concatenate([*margins, [-MAX_SHIFT, MAX_SHIFT]])
+        axes, span = self.axes["scores"], np.concatenate([*margins, [-MAX_SHIFT, MAX_SHIFT]])
         span = span[np.isfinite(span)]  # a blank window has no score
         width = np.ceil(np.ptp(span) / BARS)
         edges = width * np.arange(span.min() // width, span.max() // width + 2)  # one is at 0
         heights = [np.histogram(each, edges)[0] / max(len(each), 1) for each in margins]
-        for bars, values in zip(self.bars, heights, strict=True):
-            bars.set_data(values, edges)
-        self.axes["scores"].set(xlim=edges[[0, -1]], ylim=(0, 1.3 * max(np.max(heights), 0.1)))
+        for (name, style), values in zip(CLASSES.items(), heights, strict=True):
+            axes.stairs(values, edges, label=name, **style)
+        axes.axvline(shift, color=HIGHLIGHT, linewidth=2)
+        axes.set(xlim=edges[[0, -1]], ylim=(0, 1.3 * max(np.max(heights), 0.1)))
+        self.legend(axes, loc="upper right")
 
 
 class GridPlot(Plot):
     """The stages C_ij of a 2D cascade, and the samples that one of them deals with.
 
-    Parameters
-    ----------
-    cascades : sequence of Cascade
-    eyes : sequence of arrays of shape (n, size, size)
-        `eyes[j]` are those that cascade j is the first to accept, counting from 0.
-    non_eyes : dict
-        Maps (i, j) to the non-eyes that reach stage i of cascade j, counting from 0.
+    `eyes[j]` are the windows that cascade j is the first to accept, and `non_eyes[i, j]` those
+    that reach its stage i. Both count from 0.
     """
-
-    SAMPLE_GRID = (3, 9)  # rows and columns of samples
 
     def __init__(
         self,
@@ -169,39 +136,29 @@ class GridPlot(Plot):
         axes.set_xticks(range(len(cascades)), [str(j + 1) for j in range(len(cascades))])
         axes.set_yticks(range(self.depth), [str(i + 1) for i in range(self.depth)])
         axes.set(xlabel="cascade j (bootstraps the eyes)", ylabel="stage i (the non-eyes)")
-        self.chosen = self.moving(draw_boxes(axes, colour=HIGHLIGHT, linewidth=4, clip_on=False))
 
-        self.pictures, first = {}, window_grid(eyes[0], *self.SAMPLE_GRID)
-        for name in ("eyes", "non-eyes"):
-            self.pictures[name] = self.moving(show_image(self.axes[name], first, "-"))
-            self.moving(self.axes[name].title)
-
-    def update(self, cascade: int, stage: int) -> "GridPlot":
-        """Show one `stage` of one `cascade`. Both count from 1, as in the paper."""
+    def draw(self, cascade: int, stage: int) -> str:
+        """Draw one `stage` of one `cascade`. Both count from 1, as in the paper."""
         i, j = stage - 1, cascade - 1
-        self.chosen.set_data(outlines([j, i, j + 1, i + 1]))
-        self.pictures["eyes"].set_data(window_grid(self.eyes[j], *self.SAMPLE_GRID))
-        self.pictures["non-eyes"].set_data(window_grid(self.non_eyes[i, j], *self.SAMPLE_GRID))
-        self.axes["eyes"].title.set_text(f"Cascade {cascade} takes {len(self.eyes[j]):,} eyes")
-        self.axes["non-eyes"].title.set_text(f"Non-eyes that reach its stage {stage}")
-        return self
+        eyes, non_eyes = self.eyes[j], self.non_eyes[i, j]
+        takes = f"Cascade {cascade} takes {len(eyes):,} eyes"
+        draw_boxes(self.axes["grid"], [j, i, j + 1, i + 1], HIGHLIGHT, linewidth=4, clip_on=False)
+        show_image(self.axes["eyes"], tile(eyes, 9, rows=3), takes)
+        title = f"Non-eyes that reach its stage {stage}"
+        show_image(self.axes["non-eyes"], tile(non_eyes, 9, rows=3), title)
+        return (
+            f"{takes}, and its stages have {listed(map(len, self.cascades[j].stages))} features. "
+            f"A window's centre is {describe_centres(eyes)} in those eyes, and "
+            f"{describe_centres(non_eyes)} in the non-eyes that reach stage {stage}."
+        )
 
 
 def arrows(grid: Floats) -> str:
-    """Sum up a measure's trends in a 2D cascade as two arrows, as Niu et al.'s table 1 does.
+    """Sum up a measure (stages, cascades) as two arrows, as Niu et al.'s table 1 does.
 
-    Parameters
-    ----------
-    grid : array of shape (stages, cascades)
+    The first is the trend from cascade to cascade, and the second from stage to stage. A change
+    of under 10% from first to last counts as flat.
 
-    Returns
-    -------
-    str
-        The trend from cascade to cascade, and then from stage to stage. A change of under 10% from
-        first to last counts as flat.
-
-    Examples
-    --------
     >>> arrows(np.array([[4, 8], [1, 2]]))
     '↑↓'
     """
@@ -217,12 +174,8 @@ def _arrow(values: Floats) -> str:
 class TrendTable(Plot):
     """Niu et al.'s table 1, with a curve of our own measurements in each cell.
 
-    Parameters
-    ----------
-    measures : dict
-        Maps each name in `TABLE_1` to an array of shape (stages, cascades).
-    own : dict
-        A second array for some of those names, which is drawn dashed.
+    `measures` maps each name in `TABLE_1` to an array (stages, cascades). `own` has a second
+    array for some of them, which is drawn dashed.
     """
 
     def __init__(self, measures: Mapping[str, Floats], own: Mapping[str, Floats]) -> None:
@@ -238,6 +191,17 @@ class TrendTable(Plot):
                 axes.set(ylim=(0, 1.05 * axes.get_ylim()[1]), xlabel=("cascade j", "stage i")[row])
         for row, direction in enumerate(("Horizontal\n(mean over i)", "Vertical\n(mean over j)")):
             self.axes[f"complexity {row}"].set_ylabel(direction)
+        across, down = (
+            {
+                name: "{:.3g} to {:.3g}".format(*measures[name].mean(over)[[0, -1]])
+                for name in TABLE_1
+            }
+            for over in (0, 1)
+        )
+        self.description = (
+            f"From the first cascade to the last: {named(across)}. "
+            f"From the first stage to the last: {named(down)}."
+        )
 
 
 def _draw_trend(axes: Axes, grid: Floats, over: int, line: str, colour: str) -> None:

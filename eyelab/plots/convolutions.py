@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image
@@ -12,9 +11,11 @@ from eyelab.geometry import boxes_around
 from eyelab.nn.convolution import Convolution
 from eyelab.nn.network import Network
 from eyelab.plots.canvas import Plot
+from eyelab.plots.captions import counted, listed
 from eyelab.plots.diagrams import Diagram
-from eyelab.plots.pictures import draw_boxes, outlines, show_image, show_map, tile
-from eyelab.plots.style import BLUE, GREEN, GREY, HIGHLIGHT, LINES, PREDICTION, RED, TRUTH, WIDTH
+from eyelab.plots.pictures import draw_boxes, draw_points, show_image, show_map, tile
+from eyelab.plots.sheets import MAP, Picture, Sheet, titled
+from eyelab.plots.style import BLUE, GREEN, GREY, HIGHLIGHT, LINES, PREDICTION, RED, WIDTH
 
 MAP_COLUMNS = 4
 TINY = 1e-12  # keeps a map of zeros from being divided by 0
@@ -24,7 +25,12 @@ class SharingDiagram(Diagram):
     """A row of seven pixels through a dense layer, a convolution and a dilated convolution."""
 
     def __init__(self) -> None:
-        super().__init__(height=2.0)
+        super().__init__(
+            2.0,
+            "7 inputs are joined to 7 outputs in three ways. A dense layer joins all to all, with "
+            "49 weights. A convolution joins each output to 3 neighbours, with the same 3 weights "
+            "everywhere. Dilated by 2, it skips every other input, and so reaches further.",
+        )
         titles = ["Dense: 49 weights", "Convolution: 3 weights", "Dilated by 2: 3 weights"]
         for dilation, title in enumerate(titles):
             x = 0.5 + 2.7 * dilation + 0.35 * np.arange(7)
@@ -42,17 +48,17 @@ class SharingDiagram(Diagram):
 
 
 class NetworkDiagram(Diagram):
-    """A diagram of a convolutional network's maps, dilations and numbers of parameters.
-
-    Parameters
-    ----------
-    network : Network
-        All of its layers must be convolutions.
-    """
+    """The maps, dilations and numbers of parameters of a network of convolutions."""
 
     def __init__(self, network: Network) -> None:
-        super().__init__(height=1.9)
         layers = _convolutions(network)
+        total = sum(parameter.size for parameter in network.parameters)
+        super().__init__(
+            1.9,
+            f"{len(layers)} convolutions in a row, with {total:,} parameters. Their dilations are "
+            f"{listed(each.dilation for each in layers)}, and their numbers of maps are "
+            f"{listed(network.sizes[1:])}.",
+        )
         x = np.linspace(0.45, WIDTH - 0.45, len(layers) + 1)
         names = ["frame", *(str(layer.activation) for layer in layers)]
         colours = [GREY, *[BLUE] * (len(layers) - 1), PREDICTION]
@@ -65,73 +71,49 @@ class NetworkDiagram(Diagram):
             middle = x[number : number + 2].mean()
             self.text(f"layer {number + 1}\ndilation {layer.dilation}", middle, 0.3)
             self.text(f"{layer.weights.size + layer.bias.size:,}", middle, 1.45)
-        total = sum(parameter.size for parameter in network.parameters)
         self.text(f"Weights and biases of each layer: {total:,} in all", WIDTH / 2, 1.72)
 
 
 class LayerPlot(Plot):
     """One layer's maps, and the pixels of the frame that one position in them depends on.
 
-    Parameters
-    ----------
-    network : Network
-        A network of convolutions.
-    inputs : array of shape (frames, height, width, 1)
-        Frames as the network reads them.
+    `inputs` (frames, height, width, 1) are the frames as the convolutional `network` reads them.
     """
 
     def __init__(self, network: Network, inputs: Floats) -> None:
         super().__init__([["frame", "influence"], ["maps", "maps"]], 5.0)
         self.network, self.inputs = network, inputs
-        first = inputs[0, :, :, 0]
-        frame, influence, maps = (self.axes[name] for name in ("frame", "influence", "maps"))
-        self.frame = self.moving(show_image(frame, first, "Frame", vmin=-2.5, vmax=2.5))
-        title = "Influence of each pixel: the size of the gradient"
-        self.influence = self.moving(show_map(influence, first, title))
-        self.maps = self.moving(show_map(maps, self._map_grid(inputs[0]), "Maps"))
-        self.fields = [self.moving(draw_boxes(axes, (), HIGHLIGHT)) for axes in (frame, influence)]
-        self.marks = [
-            self.moving(axes.plot([], [], "+", color=HIGHLIGHT, ms=9, mew=2)[0])
-            for axes in (frame, maps)
-        ]
-        self.moving(frame.title)
-        self.moving(maps.title)
 
-    def update(self, layer: int, x: int, y: int, frame: int) -> "LayerPlot":
-        """Show `layer`, counted from 1, at the position (x, y) of `inputs[frame]`."""
-        layers = _convolutions(self.network)[:layer]
+    def draw(self, layer: int, x: int, y: int, frame: int) -> str:
+        """Draw `layer`, counted from 1, at the position (x, y) of `inputs[frame]`."""
+        layers, axes = _convolutions(self.network)[:layer], self.axes
         outputs = Network(layers).forward(self.inputs[frame : frame + 1])
         _, height, width, channels = outputs[-1].shape
         side = 1 + 2 * sum(each.dilation for each in layers)
+        influence = _scaled(_influence(layers, outputs, x, y))[:, :, 0]
 
-        self.frame.set_data(outputs[0][0, :, :, 0])
-        self.influence.set_data(_scaled(_influence(layers, outputs, x, y))[:, :, 0])
-        self.maps.set_data(self._map_grid(outputs[-1][0]))
-        for field in self.fields:
-            field.set_data(outlines(boxes_around((x, y), (side, side))))
+        field = f"{side}×{side} pixels"
+        pixels = outputs[0][0, :, :, 0]
+        show_image(axes["frame"], pixels, f"Receptive field: {field}", vmin=-2.5, vmax=2.5)
+        show_map(axes["influence"], influence, "Influence of each pixel: the size of the gradient")
+        for name in ("frame", "influence"):
+            draw_boxes(axes[name], boxes_around((x, y), (side, side)), HIGHLIGHT)
+        rows = -(-max(self.network.sizes) // MAP_COLUMNS)  # room for the widest layer
+        maps = tile(_scaled(outputs[-1][0]).transpose(2, 0, 1), MAP_COLUMNS, rows)
+        show_map(axes["maps"], maps, f"Layer {layer}: each map from 0 to its own largest value")
         row, column = np.divmod(np.arange(channels), MAP_COLUMNS)
-        self.marks[0].set_data([x], [y])
-        self.marks[1].set_data(x + column * (width + 1), y + row * (height + 1))
-        self.axes["frame"].title.set_text(f"Receptive field: {side}×{side} pixels")
-        self.axes["maps"].title.set_text(f"Layer {layer}: each map from 0 to its own largest value")
-        return self
-
-    def _map_grid(self, maps: Floats) -> Floats:
-        """`maps` (height, width, channels) in a grid with room for those of the widest layer."""
-        stack = np.full((max(self.network.sizes), *maps.shape[:2]), np.nan)
-        stack[: maps.shape[2]] = _scaled(maps).transpose(2, 0, 1)
-        return tile(stack, MAP_COLUMNS)
+        draw_points(axes["frame"], "found", (x, y), color=HIGHLIGHT)
+        in_maps = np.c_[x + column * (width + 1), y + row * (height + 1)]
+        draw_points(axes["maps"], "found", in_maps, color=HIGHLIGHT)
+        return (
+            f"Layer {layer} has {counted(channels, 'map')}, and its receptive field is {field}. "
+            f"At ({x}, {y}), its values are {listed(outputs[-1][0, y, x], '.2f')}, and "
+            f"{np.sum(influence > 0.1)} pixels have over a tenth of the largest influence."
+        )
 
 
-class HeatMapSheet(Plot):
-    """A column for each frame, with its true (ring) and found (cross) points, above its heat map.
-
-    Parameters
-    ----------
-    frames, maps : sequence of arrays of shape (height, width)
-    truth, found : sequence of arrays of shape (points, 2)
-    titles : sequence of str
-    """
+class HeatMapSheet(Sheet):
+    """A row of frames with their `truth` and `found` points (k, 2), above their heat maps."""
 
     def __init__(
         self,
@@ -141,20 +123,12 @@ class HeatMapSheet(Plot):
         found: Sequence[ArrayLike],
         titles: Sequence[str] = (),
     ) -> None:
-        shapes = [frame.shape[1] / frame.shape[0] for frame in frames]
-        mosaic = [[f"{row} {index}" for index in range(len(frames))] for row in ("frame", "map")]
-        height = 2 * WIDTH / sum(shapes) + (0.3 if len(titles) else 0.1)
-        super().__init__(mosaic, height, width_ratios=shapes)
-        for index, frame in enumerate(frames):
-            above, below = self.axes[f"frame {index}"], self.axes[f"map {index}"]
-            show_image(above, frame, titles[index] if len(titles) else "")
-            show_map(below, maps[index])
-            _mark(above, truth[index], "o", TRUTH)
-            _mark(above, found[index], "x", PREDICTION)
-
-
-def _mark(axes: Axes, points: ArrayLike, marker: str, colour: str) -> None:
-    axes.plot(*np.reshape(points, (-1, 2)).T, marker, color=colour, mfc="none", ms=9, mew=1.8)
+        above = [
+            Picture(title, frames[n], points={"truth": truth[n], "found": found[n]})
+            for n, title in enumerate(titles if len(titles) else [""] * len(frames))
+        ]
+        subject = f"{counted(len(frames), 'frame')}{titled(titles)}, above their heat maps."
+        super().__init__([above, [Picture("", values, MAP) for values in maps]], subject)
 
 
 def _convolutions(network: Network) -> list[Convolution]:

@@ -17,25 +17,18 @@ class Diagram(Plot):
     """An empty page for labelled boxes, and arrows between them. A notebook shows it.
 
     Positions are in inches from the top left corner, with y downwards. Text may have several
-    lines, and formulas between dollar signs.
+    lines, and formulas between dollar signs. The page is 8.4 inches wide.
 
-    Parameters
-    ----------
-    height : float
-        The height of the page in inches. Its width is that of every figure, 8.4 inches.
-
-    Examples
-    --------
-    >>> diagram = Diagram(height=1.2)
+    >>> diagram = Diagram(1.2, "The encoder turns a patch into a code.")
     >>> patch = diagram.box("patch $x$", 2, 0.6)
-    >>> code = diagram.box("code $h$", 6, 0.6)
-    >>> diagram.arrow(patch, code, "encoder")
+    >>> diagram.arrow(patch, diagram.box("code $h$", 6, 0.6), "encoder")
     >>> diagram.pixels().shape
     (120, 840, 3)
     """
 
-    def __init__(self, height: float) -> None:
+    def __init__(self, height: float, description: str) -> None:
         super().__init__([["page"]], height)
+        self.description = description
         self.figure.set_layout_engine("none")
         self.page = self.axes["page"]
         self.page.set(position=(0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))

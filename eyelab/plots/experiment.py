@@ -1,7 +1,7 @@
 """A row of pictures and charts that an assignment describes as data."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
@@ -10,69 +10,16 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from eyelab.plots.canvas import Plot
-from eyelab.plots.eyes import coordinates, draw_points
-from eyelab.plots.pictures import draw_boxes, draw_truth, outlines, show_image
-from eyelab.plots.style import HIGHLIGHT, LINES, MAP_COLOURS
+from eyelab.plots.captions import listed
+from eyelab.plots.sheets import Picture
+from eyelab.plots.style import HIGHLIGHT, LINES
 
-
-@dataclass(frozen=True)
-class Picture:
-    """A panel of an `Experiment` that shows an image, with boxes and points on it.
-
-    Parameters
-    ----------
-    title : str
-    image : array of shape (height, width)
-    levels : (float, float)
-        The values for black and for white. With (0, 1), it is a map and is shown in colour.
-    truth, found : array of shape (n, 4)
-        True boxes and predicted boxes.
-    points : dict
-        Maps "truth", "guess", "found" or "hidden" to points of shape (n, 2).
-    """
-
-    title: str
-    image: ArrayLike
-    levels: tuple[float, float] = (0, 255)
-    truth: ArrayLike = ()
-    found: ArrayLike = ()
-    points: Mapping[str, ArrayLike] = field(default_factory=dict)
-
-    def draw(self, plot: Plot, axes: Axes) -> Callable[["Picture"], None]:
-        """Create the artists, and return the function that gives them another picture's data."""
-        low, high = self.levels
-        colours = MAP_COLOURS if self.levels == (0, 1) else "gray"
-        image = plot.moving(show_image(axes, self.image, vmin=low, vmax=high, cmap=colours))
-        truth, found = plot.moving(draw_truth(axes)), plot.moving(draw_boxes(axes))
-        marks = {kind: plot.moving(draw_points(axes, kind)) for kind in self.points}
-
-        def show(picture: Picture) -> None:
-            image.set_data(np.asarray(picture.image))
-            truth.set_data(outlines(picture.truth))
-            found.set_data(outlines(picture.found))
-            for kind, points in picture.points.items():
-                marks[kind].set_data(coordinates(points))
-
-        return show
+MOST_READ = 12  # points of a curve that its description gives
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A panel of an `Experiment` that shows curves. The axes stay as they are first drawn.
-
-    Parameters
-    ----------
-    title : str
-    x_label : str
-    x : sequence of float
-        The same for all the curves.
-    y_label : str
-    y_range : (float, float)
-    curves : dict
-        Maps each curve's name to its values.
-    mark : float, optional
-        The x at which to draw a vertical line.
-    """
+    """A panel of named `curves` over one `x`, with a vertical line at `mark` if that is given."""
 
     title: str
     x_label: str
@@ -82,24 +29,20 @@ class Chart:
     curves: Mapping[str, ArrayLike]
     mark: float = np.nan
 
-    def draw(self, plot: Plot, axes: Axes) -> Callable[["Chart"], None]:
-        """Create the artists, and return the function that gives them another chart's data."""
-        lines = {
-            name: plot.moving(axes.plot(self.x, y, dashes, label=name)[0])
-            for (name, y), dashes in zip(self.curves.items(), cycle(LINES))
-        }
-        axes.set(xlabel=self.x_label, ylabel=self.y_label, ylim=self.y_range)
-        axes.set_autoscale_on(False)
-        mark = plot.moving(axes.plot([], [], color=HIGHLIGHT)[0])
-        if len(lines) > 1:
-            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=len(lines))
+    def draw(self, axes: Axes) -> None:
+        """Draw it in `axes`."""
+        for (name, y), dashes in zip(self.curves.items(), cycle(LINES)):
+            axes.plot(self.x, y, dashes, label=name)
+        axes.plot([self.mark] * 2, self.y_range, color=HIGHLIGHT)
+        axes.set(title=self.title, xlabel=self.x_label, ylabel=self.y_label, ylim=self.y_range)
 
-        def show(chart: Chart) -> None:
-            mark.set_data([chart.mark] * 2, self.y_range)
-            for name, y in chart.curves.items():
-                lines[name].set_data(chart.x, y)
-
-        return show
+    def describe(self) -> str:
+        """Its title and its curves' values, so that a question can be answered without sight."""
+        read = np.unique(np.linspace(0, len(self.x) - 1, MOST_READ).round().astype(int))
+        values = {name: np.asarray(y, float)[read] for name, y in self.curves.items()}
+        curves = "; ".join(f"{name}: {listed(y, '.3g')}" for name, y in values.items())
+        x = listed(np.asarray(self.x)[read], "g")
+        return f"{self.title}. The chart gives {self.y_label} at {self.x_label} = {x}. {curves}."
 
 
 Look = Callable[..., Sequence[Picture | Chart]]
@@ -109,19 +52,15 @@ class ExperimentPlot(Plot):
     """The panels that `look(**settings)` returns. It must return the same kinds every time."""
 
     def __init__(self, look: Look, **settings: Any) -> None:
-        panels = look(**settings)
-        super().__init__([[str(number) for number in range(len(panels))]], 3.0)
+        super().__init__([[str(number) for number in range(len(look(**settings)))]], 3.0)
         self.look = look
-        self._shows: list[Callable[[Any], None]] = []
-        for panel, axes in zip(panels, self.axes.values(), strict=True):
-            self._shows.append(panel.draw(self, axes))
-            self.moving(axes.set_title(panel.title))
         self.update(**settings)
 
-    def update(self, **settings: Any) -> "ExperimentPlot":
-        """Show the panels for these `settings`."""
+    def draw(self, **settings: Any) -> str:
+        """Draw the panels for these `settings`."""
         panels = self.look(**settings)
-        for panel, show, axes in zip(panels, self._shows, self.axes.values(), strict=True):
-            show(panel)
-            axes.title.set_text(panel.title)
-        return self
+        for panel, axes in zip(panels, self.axes.values(), strict=True):
+            panel.draw(axes)
+            if isinstance(panel, Chart) and (count := len(panel.curves)) > 1:
+                self.legend(axes, loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=count)
+        return " ".join(panel.describe() for panel in panels)

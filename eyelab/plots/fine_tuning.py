@@ -6,20 +6,19 @@ from itertools import pairwise
 from eyelab.data import Frames
 from eyelab.plots.canvas import Plot
 from eyelab.plots.diagrams import Diagram
-from eyelab.plots.frames import FramePanel
-from eyelab.plots.pictures import show_map
+from eyelab.plots.pictures import add_map_scale
+from eyelab.plots.sheets import MAP, Picture, describe
 from eyelab.plots.style import BLUE, GREEN, GREY, HIGHLIGHT, PREDICTION
 from eyelab.sdae.detector import LabelMapDetector
 
 
 def stack_diagram() -> Diagram:
-    """Draw the two DAEs, and the stack that takes three of their layers (Tang et al., fig. 3).
-
-    Returns
-    -------
-    Diagram
-    """
-    diagram = Diagram(height=3.3)
+    """Draw the two DAEs, and the stack that takes three of their layers (Tang et al., fig. 3)."""
+    diagram = Diagram(
+        3.3,
+        "DAE 1 learns to restore patches, and DAE 2 to restore DAE 1's codes. The stack has 4 "
+        "layers: DAE 1's encoder, DAE 2's encoder, DAE 2's decoder, and a random last layer.",
+    )
 
     def row(
         title: str, y: float, start: int, boxes: Sequence[tuple[str, str]], *layers: str
@@ -50,41 +49,31 @@ def stack_diagram() -> Diagram:
 class FineTuningPlot(Plot):
     """A detector's boxes and map at each moment of its fine-tuning, above its curve of F1.
 
-    Parameters
-    ----------
-    snapshots : dict
-        Maps the number of steps to a copy of the detector at that step.
-    frames : Frames
-        All of one size. F1 is measured on them.
+    `snapshots` maps the number of steps to a copy of the detector. F1 is measured on `frames`.
     """
 
     def __init__(self, snapshots: Mapping[int, LabelMapDetector], frames: Frames) -> None:
         super().__init__([["frame", "map"], ["f1", "f1"]], 4.4, height_ratios=[3, 2])
         self.snapshots, self.frames = dict(snapshots), frames
         self.f1 = {
-            step: detector.score(frames.images, frames.boxes)
-            for step, detector in snapshots.items()
+            step: each.score(frames.images, frames.boxes) for step, each in snapshots.items()
         }
-        image = frames.images[0]
-        self.panel = FramePanel(self, self.axes["frame"], image, "True (dashed) and found boxes")
-        first = next(iter(snapshots.values())).predict_map(image)
-        self.map = self.moving(show_map(self.axes["map"], first, "Output"))
-        self.figure.colorbar(self.map, shrink=0.85)
-
+        add_map_scale(self.axes["map"])
         axes = self.axes["f1"]
         axes.plot(list(self.f1), list(self.f1.values()), ".-", color=BLUE, clip_on=False)
         axes.set_xscale("symlog", linthresh=10)
-        axes.set(xlabel="fine-tuning steps", ylabel="F1", xlim=(0, None), ylim=(0, 1), title="F1")
-        self.now = self.moving(axes.plot([], [], "o", color=HIGHLIGHT, ms=9, clip_on=False)[0])
-        self.moving(axes.title)
-        self.moving(self.axes["map"].title)
+        axes.set(xlabel="fine-tuning steps", ylabel="F1", xlim=(0, None), ylim=(0, 1))
 
-    def update(self, step: int, frame: int) -> "FineTuningPlot":
-        """Show the detector after `step` steps, on the frame with this index."""
+    def draw(self, step: int, frame: int) -> str:
+        """Draw the detector after `step` steps, on the frame with this index."""
         detector, image = self.snapshots[step], self.frames.images[frame]
-        self.panel.show(image, self.frames.boxes[frame], detector.detect(image))
-        self.map.set_data(detector.predict_map(image))
-        self.now.set_data([step], [self.f1[step]])
-        self.axes["map"].title.set_text(f"The network's output after {step:,} steps")
-        self.axes["f1"].title.set_text(f"F1 on {len(self.frames)} frames: {self.f1[step]:.3f}")
-        return self
+        truth, found = self.frames.boxes[frame], detector.detect(image)
+        boxes = Picture("True (dashed) and found boxes", image, truth=truth, found=found)
+        title = f"The network's output after {step:,} steps"
+        painted = Picture(title, detector.predict_map(image), MAP)
+        boxes.draw(self.axes["frame"])
+        painted.draw(self.axes["map"])
+        score = f"F1 on {len(self.frames)} frames: {self.f1[step]:.3f}"
+        self.axes["f1"].plot(step, self.f1[step], "o", color=HIGHLIGHT, ms=9, clip_on=False)
+        self.axes["f1"].set_title(score)
+        return f"After {step:,} steps, {score}. This is frame {frame}. {describe([boxes, painted])}"

@@ -44,6 +44,8 @@ class OpennessPlot(Plot):
         if len(shown) < len(everyone):
             self.figure.supxlabel(f"Of {len(everyone)} tracks, the {rows} that were seen longest")
         self._add_legend()
+        people_shown = "; ".join(map(str, shown)) or "no face was found"
+        self.description = f"The eyes' openness through {duration:.1f} seconds: {people_shown}."
 
     def save(self, path: Path) -> None:
         """Write the figure in the format that the name's ending gives."""

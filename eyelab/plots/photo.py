@@ -1,31 +1,27 @@
 """Lesson 00: both shipped models on one photo."""
 
-import matplotlib
 import numpy as np
 
 from eyelab.arrays import Image
-from eyelab.cascade.locator import EyeLocator, Face
+from eyelab.cascade.face import Face
+from eyelab.cascade.locator import EyeLocator
 from eyelab.data.strips import strip_around
-from eyelab.geometry import eye_distance, scale_boxes, scale_points
-from eyelab.images import as_grey, image_size
+from eyelab.geometry import eye_distance
+from eyelab.images import as_grey
 from eyelab.plots.canvas import Plot
-from eyelab.plots.eyes import draw_points
-from eyelab.plots.pictures import draw_boxes, show_image, show_map, shrink
-from eyelab.plots.style import STYLE
+from eyelab.plots.captions import counted, listed
+from eyelab.plots.pictures import draw_boxes, draw_points, shrink
+from eyelab.plots.sheets import MAP, Picture
 from eyelab.sdae.detector import LabelMapDetector
 
-SHOWN_SIDE = 640  # pixels
+CLOSE_UP_SIDE = 640  # pixels
 
 
 class PhotoPlot(Plot):
-    """Both models on one photo. Call `update(photo)` to draw it.
+    """Both models on the photo that is given to `update`.
 
-    Parameters
-    ----------
-    locator : EyeLocator
-        It searches the whole photo.
-    detector : LabelMapDetector
-        It reads a strip around the largest face, or the whole photo if there is no face.
+    The `locator` searches the whole photo. The `detector` reads a strip around the largest face,
+    or the whole photo if there is no face.
     """
 
     def __init__(self, locator: EyeLocator, detector: LabelMapDetector) -> None:
@@ -33,37 +29,34 @@ class PhotoPlot(Plot):
         self.locator, self.detector = locator, detector
         self.faces: list[Face] = []
 
-    @matplotlib.rc_context(STYLE)
-    def update(self, photo: Image) -> "PhotoPlot":
+    def draw(self, photo: Image) -> str:
         """Run both models on `photo`, and draw their answers."""
-        photo = as_grey(photo)
+        photo, axes = as_grey(photo), self.axes["photo"]
         self.faces = self.locator.locate(photo)
-        for axes in self.axes.values():
-            axes.clear()
-        self._draw_faces(photo)
+        Picture(f"EyeLocator: {self.summary()}", photo).draw(axes, interpolation="auto")
+        for face in self.faces:
+            size = float(np.clip(120 * eye_distance(face.eyes) / max(photo.shape), 2.5, 12))
+            style = {"ms": size, "markeredgewidth": 0.4 + size / 7}
+            draw_boxes(axes, face.box, linewidth=1)
+            draw_points(axes, "found", face.eyes[face.visible], **style)
+            draw_points(axes, "hidden", face.eyes[~face.visible], **style)
+
+        found = f"The locator finds {self.summary()}"
         if self.faces:
             strip, source = strip_around(photo, self.faces[0].eyes), "a strip"
+            eyes = listed(f"({x:.0f}, {y:.0f})" for x, y in self.faces[0].eyes)
+            visible = counted(sum(face.visible.sum() for face in self.faces), "visible eye")
+            found += f", with {visible}; the largest face's eyes are at {eyes}"
         else:  # it may be a close-up of the eyes, which is just what the detector wants
-            strip, source = shrink(photo, SHOWN_SIDE), "the whole photo"
-        show_image(self.axes["strip"], strip, f"LabelMapDetector, on {source}")
-        draw_boxes(self.axes["strip"], self.detector.detect(strip))
-        show_map(self.axes["map"], self.detector.predict_map(strip), "The map that it painted")
-        return self
+            strip, source = shrink(photo, CLOSE_UP_SIDE), "the whole photo"
+        boxes, painted = self.detector.detect(strip), self.detector.predict_map(strip)
+        Picture(f"LabelMapDetector, on {source}", strip, found=boxes).draw(self.axes["strip"])
+        Picture("The map that it painted", painted, MAP).draw(self.axes["map"])
+        return (
+            f"{found}. On {source}, the detector finds {counted(len(boxes), 'eye')}, and its map "
+            f"peaks at {painted.max():.2f}."
+        )
 
     def summary(self) -> str:
         """The number of faces that were found, in words."""
-        count = len(self.faces)
-        return "1 face" if count == 1 else f"{count or 'no'} faces"
-
-    def _draw_faces(self, photo: Image) -> None:
-        axes, small = self.axes["photo"], shrink(photo, SHOWN_SIDE)
-        size, shown = image_size(photo), image_size(small)
-        show_image(axes, small, f"EyeLocator: {self.summary()}")
-        for face in self.faces:
-            box = scale_boxes(face.box[None].astype(float), size, shown)
-            eyes = scale_points(face.eyes, np.divide(shown, size))
-            mark = float(np.clip(120 * eye_distance(eyes) / max(shown), 2.5, 12))  # points
-            style = {"ms": mark, "markeredgewidth": 0.4 + mark / 7}
-            draw_boxes(axes, box, linewidth=1)
-            draw_points(axes, "found", eyes[face.visible], **style)
-            draw_points(axes, "hidden", eyes[~face.visible], **style)
+        return counted(len(self.faces), "face")

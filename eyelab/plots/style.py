@@ -19,11 +19,26 @@ MAP_COLOURS = "cividis"  # for values from 0 to 1
 LOOKS = tuple(zip(cycle([BLUE, RED, GREEN, PURPLE, GREY, ORANGE]), "os^DvPX<>p*"))
 LINES = ("-", "--", "-.", ":")
 
+# Points. Each kind differs in shape as well as in colour.
+MARKS: dict[str, dict[str, Any]] = {
+    "truth": {"marker": "o", "color": TRUTH, "markerfacecolor": "none", "ms": 11},
+    "guess": {"marker": "s", "color": GREEN, "markerfacecolor": "none", "ms": 7},
+    "found": {"marker": "+", "color": PREDICTION, "ms": 11},
+    "hidden": {"marker": "D", "color": PURPLE, "markerfacecolor": "none", "ms": 7},
+    "accepted": {"marker": "o", "color": YELLOW, "markeredgewidth": 0, "ms": 3},
+}
+# Histograms of the two classes.
+CLASSES: dict[str, dict[str, Any]] = {
+    "eyes": {"color": BLUE, "fill": True, "alpha": 0.45},
+    "non-eyes": {"color": RED, "linewidth": 1.6},
+}
+
 WIDTH = 8.4  # inches: fits a notebook on a laptop, with the file browser open
+DPI = 100
 
 STYLE: dict[Any, Any] = {
     "figure.figsize": (WIDTH, 2.8),
-    "figure.dpi": 100,
+    "figure.dpi": DPI,
     "figure.facecolor": "white",  # opaque, so that labels show in a dark theme too
     "figure.constrained_layout.use": True,
     "font.size": 9,

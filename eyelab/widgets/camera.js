@@ -25,8 +25,9 @@ const LAYOUT = `
   <button class="jupyter-button snapshot" hidden>Snapshot</button>
   <span role="status"></span>
   <div class="live" hidden>
-    <div class="pictures"><canvas class="frame"></canvas><div class="beside"></div></div>
+    <div class="pictures"><canvas class="frame" role="img"></canvas><div class="beside"></div></div>
     <div class="caption"></div>
+    <div class="description" aria-live="polite"></div>
     <div class="timing"></div>
   </div>
   <pre role="alert" hidden></pre>`;
@@ -181,6 +182,8 @@ function render({ model, el }) {
     if (shownAt - (run.timedAt ?? -Infinity) < 250) return;
     run.timedAt = shownAt;
     part(".timing").textContent = describeTimings(run.answers);
+    if (part(".frame").ariaLabel === reply.description) return;
+    part(".frame").ariaLabel = part(".description").textContent = reply.description;
   }
 
   async function showBeside(mine, buffers) {

@@ -46,23 +46,10 @@ class Camera(Live, ipywidgets.VBox):
     The camera starts when Start is clicked. It stops on Stop, and when the cell is rerun, the
     notebook closed or the kernel gone. Only the Snapshot button writes a frame to the disk.
 
-    Parameters
-    ----------
-    function : callable
-        Called as ``function(frame, **values)``, with a grey uint8 frame of at most 640 pixels a
-        side, and the value of each control. It returns any of these, or a tuple of several:
+    `function(frame, **values)` gets a grey uint8 frame of at most 640 pixels a side, and the value
+    of each of `controls`. It returns faces, boxes (n, 4), points (..., 2), a picture to show beside
+    the frame, a line of text or None; or a tuple of several. Snapshot saves in `snapshots`.
 
-        - faces, as from `EyeLocator.locate` or `EyeTracker.update`;
-        - boxes of shape (n, 4), or points of shape (..., 2), in the frame's pixels;
-        - a picture to show beside the frame: a map from 0 to 1, or a uint8 image;
-        - a line of text, or None.
-    snapshots : str or Path, default="~/eyelab-snapshots"
-        The folder in which Snapshot saves. Lesson 10's labeller can open it.
-    **controls : ipywidgets.ValueWidget
-        Sliders or menus, by the name of the argument that each one sets.
-
-    Examples
-    --------
     >>> from eyelab import EyeLocator
     >>> Camera(EyeLocator.pretrained().locate)
     Run this cell in JupyterLab to get the camera.

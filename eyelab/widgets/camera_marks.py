@@ -1,15 +1,14 @@
 """What the camera draws, from whatever a student's function returns."""
 
-import io
 from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
 
 from eyelab.cascade.locator import Face
+from eyelab.plots.captions import counted, encode
 from eyelab.plots.style import MAP_COLOURS
 
 PICTURE_SIDE = 240  # pixels
@@ -37,7 +36,9 @@ class Marks:
 
     def as_message(self) -> dict[str, Any]:
         shapes = {"boxes": self.boxes, "points": self.points, "hidden": self.hidden_points}
-        return shapes | {"text": " ".join(self.texts)[:500]}
+        marked = f"{counted(len(self.boxes), 'box')} and {counted(len(self.points), 'point')}"
+        description = f"The camera's picture, with {marked}."
+        return shapes | {"text": " ".join(self.texts)[:500], "description": description}
 
     def _add(self, answer: Any) -> None:
         """Add the marks for `answer`, which may hold several answers."""
@@ -95,6 +96,4 @@ def _as_jpeg(array: NDArray[Any]) -> bytes:
         if values.ndim == 2:
             values = matplotlib.colormaps[MAP_COLOURS](values)[..., :3]
         pixels = (255 * values).astype(np.uint8)
-    file = io.BytesIO()
-    PIL.Image.fromarray(pixels).save(file, "JPEG", quality=92, subsampling=0)
-    return file.getvalue()
+    return encode(pixels, "jpeg")

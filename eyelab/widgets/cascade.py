@@ -11,18 +11,7 @@ EXAMPLES_OFFERED = 40
 
 
 def explore_features(plot: FeaturePlot) -> Explorer:
-    """Make controls for a Haar feature's shape, position and size, and for the eye shown.
-
-    Parameters
-    ----------
-    plot : FeaturePlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make controls for a Haar feature's shape, position and size, and for the eye shown."""
     shape = menu("shape", plot.shapes)
     x, y = slider("corner x", 0, 0, plot.size), slider("corner y", 0, 0, plot.size)
     width, height = slider("cell width", 4, 1, plot.size), slider("cell height", 4, 1, plot.size)
@@ -41,34 +30,12 @@ def explore_features(plot: FeaturePlot) -> Explorer:
 
 
 def explore_boosting(plot: BoostingPlot) -> Explorer:
-    """Make a slider for the round of boosting.
-
-    Parameters
-    ----------
-    plot : BoostingPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make a slider for the round of boosting."""
     return Explorer(plot, number=slider("round t", 0, 0, len(plot.rounds)))
 
 
 def explore_stages(plot: StagePlot) -> Explorer:
-    """Make sliders for the stage, a shift of its threshold, and the eye shown.
-
-    Parameters
-    ----------
-    plot : StagePlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for the stage, a shift of its threshold, and the eye shown."""
     return Explorer(
         plot,
         stage=slider("stage", 1, 1, len(plot.cascade.stages)),
@@ -78,18 +45,7 @@ def explore_stages(plot: StagePlot) -> Explorer:
 
 
 def explore_grid(plot: GridPlot) -> Explorer:
-    """Make sliders for the cascade and the stage of a 2D cascade.
-
-    Parameters
-    ----------
-    plot : GridPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for the cascade and the stage of a 2D cascade."""
     return Explorer(
         plot,
         cascade=slider("cascade j", 1, 1, len(plot.cascades)),
@@ -98,18 +54,7 @@ def explore_grid(plot: GridPlot) -> Explorer:
 
 
 def explore_votes(plot: VotePlot) -> Explorer:
-    """Make controls for the vote's radius, the fusion and the face.
-
-    Parameters
-    ----------
-    plot : VotePlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make controls for the vote's radius, the fusion and the face."""
     radii = list(next(iter(plot.accuracies.values())))
     return Explorer(
         plot,
@@ -120,33 +65,11 @@ def explore_votes(plot: VotePlot) -> Explorer:
 
 
 def explore_curve(plot: CurvePlot) -> Explorer:
-    """Make a slider for the limit on Err.
-
-    Parameters
-    ----------
-    plot : CurvePlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make a slider for the limit on Err."""
     return Explorer(plot, limit=slider("limit x on Err", 0.1, 0, CURVE_END, 0.01))
 
 
 def explore_failures(plot: FailurePlot) -> Explorer:
-    """Make controls for the method, and for how far down its worst faces to look.
-
-    Parameters
-    ----------
-    plot : FailurePlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make controls for the method, and for how far down its worst faces to look."""
     last = min(max(len(plot.faces) - plot.SHOWN + 1, 1), EXAMPLES_OFFERED)
     return Explorer(plot, method=menu("method", plot.found), rank=slider("from number", 1, 1, last))

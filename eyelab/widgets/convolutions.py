@@ -5,18 +5,7 @@ from eyelab.widgets.explorer import Explorer, slider
 
 
 def explore_layers(plot: LayerPlot) -> Explorer:
-    """Make sliders for the layer, the position in its maps, and the frame.
-
-    Parameters
-    ----------
-    plot : LayerPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for the layer, the position in its maps, and the frame."""
     frames, height, width, _ = plot.inputs.shape
     return Explorer(
         plot,

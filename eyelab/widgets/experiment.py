@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import ipywidgets
-from IPython.display import Image, display
+from IPython.display import display
 
 from eyelab.checks import Verdict
 from eyelab.plots.experiment import ExperimentPlot, Look
@@ -18,17 +18,9 @@ NOT_YET = "… The experiment: not yet. It runs on your functions: make their ch
 class Experiment:
     """An assignment's widget, which appears once the student's functions pass their checks.
 
-    Until then it shows "not yet".
-
-    Parameters
-    ----------
-    prepare : callable
-        Does the slow work, once. It returns a function that takes each control's value by name, and
-        returns a list of `Picture` and `Chart` panels.
-    needs : iterable of Verdict
-        The checks that must have passed.
-    **controls : widget
-        Each from `slider`, `stepper` or `menu`.
+    Until every verdict in `needs` has passed, it shows "not yet". `prepare()` does the slow work,
+    once. It returns a function that takes each control's value by name, and returns a list of
+    `Picture` and `Chart` panels.
     """
 
     def __init__(
@@ -72,7 +64,7 @@ class Experiment:
             print(f"✗ The controls cannot show {view}. Copy the line under the widget as it is.")
             return
         print(view)
-        display(Image(self.plot.update(**view).png(compression=9)))
+        display(self.plot.update(**view))
 
     def _can_show(self, view: Mapping[str, Any]) -> bool:
         return view.keys() == self.controls.keys() and all(

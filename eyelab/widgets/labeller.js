@@ -26,7 +26,7 @@ function add(parent, tag, properties = {}) {
 // Pixel centres are at integers, so the picture's edge is half a pixel before the first.
 function addPicture(parent, width, height, onClick) {
   const frame = add(parent, "div", { className: "frame" });
-  const image = add(frame, "img", { draggable: false, alt: "" });
+  const image = add(frame, "img", { draggable: false });
   const marks = add(frame, "div");
   let x0, y0, x1, y1;
 
@@ -52,6 +52,8 @@ function addPicture(parent, width, height, onClick) {
     frame.style.width = `${Math.min(width, (height * (x1 - x0)) / (y1 - y0))}px`;
     frame.style.aspectRatio = `${x1 - x0} / ${y1 - y0}`;
     if (image.src !== source) image.src = source;
+    const spots = view.faces[view.current].eyes.map(([x, y]) => `(${x.toFixed()}, ${y.toFixed()})`);
+    image.alt = `The photo. This face's marks: ${spots.join(" and ") || "none"}.`;
     marks.replaceChildren();
     view.faces.forEach((face, number) => {
       const isCurrent = number === view.current;

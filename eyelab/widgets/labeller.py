@@ -40,20 +40,10 @@ def _read(name: str) -> str:
 class Labeller(Live, anywidget.AnyWidget):
     """Labels every face in the images of a folder, and saves each change at once.
 
-    Parameters
-    ----------
-    folder : str or Path
-        The images are in this folder or below it.
-    labels : str
-        The CSV file to keep the labels in, with a row for each face. It lies in `folder`.
-    locator : EyeLocator, optional
-        The model that makes the guesses. The default is the shipped one.
-    person_of : callable, optional
-        Given an image's path, returns the person's name, for instance that of the image's folder.
-        Where it returns "", the names of the photo before carry on.
+    The CSV file `labels`, in `folder`, has a row for each face. The guesses come from `locator`,
+    or from the shipped one. `person_of(path)` names an image's person, for instance by its folder.
+    Where it returns "", the names of the photo before carry on.
 
-    Examples
-    --------
     >>> import PIL.Image, skimage.data
     >>> Path("photos/Eileen").mkdir(parents=True)
     >>> PIL.Image.fromarray(skimage.data.astronaut()).save("photos/Eileen/1.jpg")

@@ -1,13 +1,10 @@
 """What the labeller sends of a photo: the whole of it, and a close view of one face."""
 
-import base64
-import io
-
 import numpy as np
-import PIL.Image
 
 from eyelab.arrays import Floats, Image, Size
 from eyelab.geometry import boxes_around, clip_boxes, eye_distance
+from eyelab.plots.captions import data_url
 from eyelab.plots.pictures import shrink
 
 CLOSE_VIEW = (2.6, 1.7)  # its width and height, in eye distances
@@ -31,6 +28,4 @@ def is_in_view(eyes: Floats, region: list[int]) -> bool:
 
 def as_data_url(image: Image) -> str:
     """`image` as a small JPEG, in the form that an <img> element takes."""
-    file = io.BytesIO()
-    PIL.Image.fromarray(shrink(image, SHOWN_SIDE)).save(file, "jpeg", quality=90)
-    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return data_url(shrink(image, SHOWN_SIDE), "jpeg")

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from eyelab.plots.captions import counted
 from eyelab.widgets.labeller_faces import MarkedFace, Photo
 
 ABOUT_NAMES = "To type a name, press P first."
@@ -72,18 +73,14 @@ def all_done(unsearched: int) -> str:
     """The end of the work. `unsearched` photos were labelled elsewhere, and may hold more faces."""
     if not unsearched:
         return "Every image is labelled."
-    photos = _count(unsearched, "photo")
+    photos = counted(unsearched, "photo")
     return f"Every image has a label. Other faces were not sought in {photos} labelled elsewhere."
 
 
 def left_behind(name: str, photo: Photo) -> str:
-    return f"{name} still has {_count(len(photo.unsaved), 'face')} to accept or remove."
+    return f"{name} still has {counted(len(photo.unsaved), 'face')} to accept or remove."
 
 
 def advice_without_marks(photo: Photo) -> str:
     other = "X if the photo has none" if len(photo.faces) == 1 else "R to remove the face"
     return f"Click each eye, or press 1 and 2. Press {other}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

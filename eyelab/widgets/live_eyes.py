@@ -5,18 +5,7 @@ from eyelab.widgets.explorer import Explorer, slider, stepper
 
 
 def explore_smoothing(plot: SmoothingPlot) -> Explorer:
-    """Make sliders for the two settings of the 1€ filter.
-
-    Parameters
-    ----------
-    plot : SmoothingPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for the two settings of the 1€ filter."""
     return Explorer(
         plot,
         min_cutoff=stepper("min cutoff, Hz", [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50], 0.5),
@@ -25,18 +14,7 @@ def explore_smoothing(plot: SmoothingPlot) -> Explorer:
 
 
 def explore_blinks(plot: BlinkPlot) -> Explorer:
-    """Make sliders for the gap between the thresholds, and for the frames that are averaged.
-
-    Parameters
-    ----------
-    plot : BlinkPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for the gap between the thresholds, and for the frames that are averaged."""
     return Explorer(
         plot,
         gap=slider("high − low", 0.0, 0.0, 0.9, 0.05),

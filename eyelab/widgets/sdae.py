@@ -18,18 +18,7 @@ FRAMES_OFFERED = 30
 
 
 def explore_patches(plot: PatchPlot) -> Explorer:
-    """Make sliders for a patch's position and size, and for the threshold on its response rate.
-
-    Parameters
-    ----------
-    plot : PatchPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for a patch's position and size, and for the threshold on its response rate."""
     width, height = image_size(plot.frame)
     size = slider("patch size N", min(36, width, height), 4, min(width, height))
     x, y = slider("corner x", 0, 0, width), slider("corner y", 0, 0, height)
@@ -40,18 +29,7 @@ def explore_patches(plot: PatchPlot) -> Explorer:
 
 
 def explore_denoising(plot: DenoisingPlot) -> Explorer:
-    """Make controls for the kind of noise, its level and the training step.
-
-    Parameters
-    ----------
-    plot : DenoisingPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make controls for the kind of noise, its level and the training step."""
     noises, levels = _axes_of(plot.runs)
     return Explorer(
         plot,
@@ -62,18 +40,7 @@ def explore_denoising(plot: DenoisingPlot) -> Explorer:
 
 
 def explore_sparsity(plot: SparsityPlot) -> Explorer:
-    """Make sliders for the sparsity penalty's target and weight.
-
-    Parameters
-    ----------
-    plot : SparsityPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for the sparsity penalty's target and weight."""
     targets, weights = _axes_of(plot.daes)
     return Explorer(
         plot,
@@ -83,68 +50,24 @@ def explore_sparsity(plot: SparsityPlot) -> Explorer:
 
 
 def explore_fine_tuning(plot: FineTuningPlot) -> Explorer:
-    """Make sliders for the step of fine-tuning and for the frame.
-
-    Parameters
-    ----------
-    plot : FineTuningPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for the step of fine-tuning and for the frame."""
     return Explorer(plot, step=stepper("step", plot.snapshots), frame=_frame_slider(plot.frames))
 
 
 def explore_recipes(plot: RecipePlot) -> Explorer:
-    """Make menus for the settings to compare, and for the horizontal axis.
-
-    Parameters
-    ----------
-    plot : RecipePlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make menus for the settings to compare, and for the horizontal axis."""
     return Explorer(
         plot, question=menu("compare", QUESTIONS), along=menu("against", ["steps", "seconds"])
     )
 
 
 def explore_scarce_labels(plot: ScarceLabelsPlot) -> Explorer:
-    """Make a slider for the number of labelled frames.
-
-    Parameters
-    ----------
-    plot : ScarceLabelsPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make a slider for the number of labelled frames."""
     return Explorer(plot, labels=stepper("labelled frames", plot.counts))
 
 
 def explore_projection(plot: ProjectionPlot) -> Explorer:
-    """Make sliders for the map's threshold, the stride and the frame.
-
-    Parameters
-    ----------
-    plot : ProjectionPlot
-        The figure that the controls redraw.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make sliders for the map's threshold, the stride and the frame."""
     strides, thresholds = _axes_of(plot.scores)
     return Explorer(
         plot,
@@ -155,20 +78,7 @@ def explore_projection(plot: ProjectionPlot) -> Explorer:
 
 
 def explore_damage(plot: DamagePlot, amounts: Iterable[str]) -> Explorer:
-    """Make a slider from 0 to 1 for each kind of damage, and one for the frame.
-
-    Parameters
-    ----------
-    plot : DamagePlot
-        The figure that the controls redraw.
-    amounts : iterable of str
-        The keywords that the plot's `damage` function takes.
-
-    Returns
-    -------
-    Explorer
-        The widget. Make it the last line of a cell to show it.
-    """
+    """Make a slider from 0 to 1 for each of the `amounts` of damage, and one for the frame."""
     sliders = {name: slider(name.replace("_", " "), 0, 0, 1, 0.05) for name in amounts}
     return Explorer(plot, **sliders, frame=_frame_slider(plot.frames))
 

@@ -14,6 +14,7 @@ import traitlets
 
 from eyelab.images import image_size, read_image
 from eyelab.plots.photo import PhotoPlot
+from eyelab.widgets.figure_view import FigureView
 from eyelab.widgets.live import Live
 
 MEGABYTE = 1_000_000
@@ -60,35 +61,20 @@ class Upload(anywidget.AnyWidget):
 
 
 class PhotoUploader(Live, ipywidgets.VBox):
-    """A button to upload a photo, above a plot of what the models make of it.
+    """A button to upload a photo, above a `plot` that is updated with it.
 
-    Parameters
-    ----------
-    plot : PhotoPlot
-        It is updated with each photo.
-
-    Attributes
-    ----------
-    photo : uint8 array of shape (height, width)
-        The last photo that could be read.
+    `photo` is the last one that could be read, in grey.
     """
 
     placeholder = "Run this cell in JupyterLab to get the upload button."
 
     def __init__(self, plot: PhotoPlot) -> None:
-        self.plot = plot
-        self.upload = Upload(self._show, self._hide)
-        layout = {"max_width": "100%", "align_self": "flex-start", "display": "none"}
-        self.image = ipywidgets.Image(format="png", layout=layout)
-        super().__init__([self.upload, self.image])
-
-    def _hide(self) -> None:
-        """Hide the last photo's picture, so that it is not mistaken for the next one's."""
-        self.image.layout.display = "none"
+        self.plot, self.view = plot, FigureView()
+        self.upload = Upload(self._show, self.view.clear)
+        super().__init__([self.upload, self.view])
 
     def _show(self, content: bytes) -> str:
         self.photo = read_image(content)
-        self.image.value = self.plot.update(self.photo).png()
-        self.image.layout.display = None
+        self.view.show(self.plot.update(self.photo))
         width, height = image_size(self.photo)
         return f"{width}×{height} pixels, {self.plot.summary()}."
