@@ -65,7 +65,7 @@ def write_pages(source: Path, site: Path, drawn: dict[Path, Path]) -> None:
                     cell.source = site_links(cell.source, page)
             nbformat.write(notebook, copy)
     (source / ASSIGNMENT_LIST.relative_to(ROOT)).write_text(assignment_list(), encoding="utf-8")
-    for picture in ROOT.glob("docs/*.webp"):
+    for picture in [*ROOT.glob("docs/*.png"), *ROOT.glob("docs/*.webp")]:
         shutil.copy(picture, source / "docs")
 
 

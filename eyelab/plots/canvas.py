@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from eyelab.plots.captions import SHARP, encode, figure_output
+from eyelab.plots.captions import SHARP, encode, figure_output, read_canvas
 from eyelab.plots.style import DPI, STYLE, WIDTH
 
 
@@ -84,7 +84,7 @@ class Plot:
             axes.apply_aspect()  # a new image may have another shape
         for artist in sorted(moving, key=Artist.get_zorder):
             self.figure.draw_artist(artist)
-        return np.array(self._canvas.buffer_rgba())[..., :3]
+        return read_canvas(self._canvas)
 
     def png(self) -> bytes:
         """The figure as a PNG file."""

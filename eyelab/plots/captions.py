@@ -32,6 +32,11 @@ def data_url(pixels: NDArray[Any], kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(encode(pixels, kind)).decode()}"
 
 
+def read_canvas(canvas: FigureCanvasAgg) -> NDArray[np.uint8]:
+    """What matplotlib has drawn, as (height, width, 3) RGB. Pillow drops the alpha fastest."""
+    return np.asarray(PIL.Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+
+
 def figure_output(pixels: NDArray[Any], description: str) -> dict[str, Any]:
     """A notebook's output for `pixels`, drawn at `SHARP` times the size at which they are shown.
 
@@ -62,7 +67,7 @@ def show_figure(description: str) -> None:
     figure.set_dpi(SHARP * figure.dpi)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    display(figure_output(np.array(canvas.buffer_rgba())[..., :3], description), raw=True)
+    display(figure_output(read_canvas(canvas), description), raw=True)
 
 
 def plain(title: str) -> str:

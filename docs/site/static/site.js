@@ -42,12 +42,13 @@ function makeEnlargeable(picture) {
   button.onclick = picture.onclick = () => {
     const dialog = make("dialog", { className: "enlarged", ariaLabel: "The figure, enlarged" });
     const close = make("button", { textContent: "Close" });
-    const frame = make("div", { tabIndex: 0, role: "group", ariaLabel: "The picture" });
+    const frame = make("div", { role: "group", ariaLabel: "The picture" });
     frame.append(make("img", { src: picture.src, alt: picture.alt }));
     dialog.append(close, frame);
     dialog.onclick = () => dialog.close();
     dialog.onclose = () => dialog.remove();
     document.body.appendChild(dialog).showModal();
+    markOverflow(frame);
   };
 }
 
@@ -90,5 +91,6 @@ addEventListener("DOMContentLoaded", () => {
   each("figure.explorer", startExplorer);
   each("figure.explorer img, figure.drawn img", makeEnlargeable);
   each("article :is(.formula.block, .table-wrapper, pre)", markOverflow);
+  each(".sidebar-tree [role=heading]", (caption) => (caption.ariaLevel = 2)); // the theme gives none
   each("label:is(.nav-overlay-icon, .toc-overlay-icon)", makeKeyboardButton);
 });
