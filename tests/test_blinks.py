@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 
 from eyelab.video import BlinkDetector, EyeTracker, TrackedFace
-from eyelab.video.blinks import OpennessCalibration
+from eyelab.video.face import OpennessCalibration
 from eyelab.video.practice import practice_clip
 
 EYES = np.array([[32.0, 100], [68, 100]])

@@ -3,10 +3,10 @@
 All of it is our addition. Neither paper uses more than one frame at a time.
 """
 
-from eyelab.video.blinks import Blink, BlinkDetector, face_openness
-from eyelab.video.containers import VideoError
-from eyelab.video.following import TrackedFace
-from eyelab.video.reading import Damage, Video, read_video
+from eyelab.video.blinks import Blink, BlinkDetector
+from eyelab.video.face import TrackedFace, face_openness
+from eyelab.video.files.containers import VideoError
+from eyelab.video.files.reading import Damage, Video, read_video
 from eyelab.video.smoothing import OneEuroFilter
 from eyelab.video.tracker import EyeTracker
 

@@ -1,7 +1,7 @@
 """Made-up clips of still photos. They need no camera, and their true eyes are known."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,22 +18,14 @@ SIZE = (320, 240)
 BLINKS = ((1.0, 3), (3.2, 6), (5.0, 9))  # the start in seconds, and the length in frames
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Clip:
-    """Frames of one face, and the truth about them. A loop over it is like one over `read_video`.
+    """Frames of one face, and the truth about them. A loop over it is like one over a `Video`."""
 
-    Attributes
-    ----------
-    seconds : array of shape (n,)
-    frames : uint8 array of shape (n, height, width)
-    eyes : array of shape (n, 2, 2)
-    closed : bool array of shape (n,)
-    """
-
-    seconds: Floats = field(repr=False)
-    frames: Image = field(repr=False)
-    eyes: Floats = field(repr=False)
-    closed: Bools = field(repr=False)
+    seconds: Floats  # (n,)
+    frames: Image  # (n, height, width)
+    eyes: Floats  # (n, 2, 2)
+    closed: Bools  # (n,)
 
     def __iter__(self) -> Iterator[tuple[float, Image]]:
         return zip(self.seconds.tolist(), self.frames, strict=True)
@@ -43,27 +35,10 @@ class Clip:
 
 
 def practice_clip(noise: float = 6.0, random_state: int | None = 0) -> Clip:
-    """Six seconds of a built-in face, which blinks three times.
+    """Six seconds of a built-in face, 320x240, with a sensor's `noise` in grey levels.
 
-    It is still for two seconds, moves from side to side for two, and then tilts far over and back.
-
-    Parameters
-    ----------
-    noise : float
-        The standard deviation of the sensor's noise, in grey levels.
-    random_state : int or None
-        The seed of that noise.
-
-    Returns
-    -------
-    Clip
-        180 frames of 320x240.
-
-    Examples
-    --------
-    >>> clip = practice_clip()
-    >>> len(clip), int(clip.closed.sum())
-    (180, 18)
+    The face blinks three times. It is still for two seconds, moves from side to side for two, and
+    then tilts far over and back.
     """
     faces = load_faces("validation", "orl")
     photo, photo_eyes = faces.images[0], faces.eyes[0]

@@ -14,10 +14,7 @@ SPEED_CUTOFF = 1.0  # hertz, as in the paper
 
 
 def smoothing_factor(cutoff: float, interval: float) -> float:
-    """The weight of a new sample in a low-pass filter.
-
-    `cutoff` is in hertz, and `interval` is the seconds since the sample before.
-    """
+    """The weight of a sample after `interval` seconds, in a low-pass filter of `cutoff` hertz."""
     # alpha = 1 / (1 + tau / T_e), where tau = 1 / (2 pi f_c)
     return interval / (interval + 1 / (2 * math.pi * cutoff))
 
@@ -26,18 +23,10 @@ def smoothing_factor(cutoff: float, interval: float) -> float:
 class OneEuroFilter:
     """A running average that forgets more quickly the faster its input moves.
 
-    The paper filters each coordinate alone. Here they share one speed, their root mean square,
-    so that two eyes lag alike.
+    `min_cutoff` is the cutoff at rest, in hertz: lower it for less jitter. `beta` is the hertz that
+    each unit of speed adds: raise it for less lag. The paper filters each coordinate alone. Here
+    they share one speed, their root mean square, so that two eyes lag alike.
 
-    Parameters
-    ----------
-    min_cutoff : float
-        The cutoff at rest, in hertz. Lower it for less jitter. `math.inf` turns the filter off.
-    beta : float
-        The hertz that each unit of speed adds to the cutoff. Raise it for less lag.
-
-    Examples
-    --------
     >>> smooth = OneEuroFilter(min_cutoff=1 / (2 * math.pi), beta=0)
     >>> [float(smooth(value, seconds)) for seconds, value in enumerate([0, 8, 8])]
     [0.0, 4.0, 6.0]

@@ -2,18 +2,10 @@
 
 import math
 from array import array
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from eyelab.video.blinks import (
-    GAP_FRAMES,
-    LONGEST_BLINK,
-    LONGEST_GAP,
-    Blink,
-    BlinkDetector,
-    face_openness,
-)
-from eyelab.video.following import TrackedFace
+from eyelab.video.blinks import Blink, BlinkDetector
+from eyelab.video.face import TrackedFace, face_openness
 
 
 @dataclass
@@ -56,18 +48,15 @@ class BlinkSummary:
     def __init__(self, keep_openness: bool = False) -> None:
         self.detector, self.keep_openness = BlinkDetector(), keep_openness
         self.people: dict[int, Person] = {}
-        self.seconds, self._interval = -math.inf, 0.0
+        self.seconds = -math.inf
         self._was_closed: dict[int, bool] = {}  # of each track that was seen in the last frame
 
-    def update(
-        self, faces: list[TrackedFace], seconds: float, is_after_break: bool = False
-    ) -> list[Blink]:
-        """Take in the next frame's faces, and return the blinks that are now known."""
-        blinks = self._interrupt() if is_after_break else []
-        blinks += self._keep(self.detector.update(faces, seconds))
-        interval = seconds - self.seconds
-        is_gap = is_after_break or interval > max(LONGEST_GAP, GAP_FRAMES * self._interval)
-        before, self._was_closed = {} if is_gap else self._was_closed, {}
+    def update(self, faces: list[TrackedFace], seconds: float, is_after_break: bool) -> list[Blink]:
+        """Take in the next frame's faces, and return the blinks that end with it."""
+        blinks = self.detector.update(faces, seconds, is_after_break)
+        interval, self.seconds = seconds - self.seconds, seconds
+        before = self._was_closed if interval <= self.detector.longest_gap else {}
+        self._was_closed = {}
         for face in faces:
             person = self.people.setdefault(face.track, Person(face.track))
             if math.isnan(openness := face_openness(face)):
@@ -81,20 +70,13 @@ class BlinkSummary:
             if self.keep_openness:
                 person.times.append(seconds)
                 person.openness.append(openness)
-        self.seconds, self._interval = seconds, interval if math.isfinite(interval) else 0
-        return blinks
+        return self._keep(blinks)
 
     def finish(self) -> list[Blink]:
         """After the last frame: the closures whose end was not seen."""
         return self._keep(self.detector.finish())
 
-    def _interrupt(self) -> list[Blink]:
-        """Forget the eyes' state. Eyes that had only just closed may have been blinking."""
-        unfinished = self.detector.finish()
-        return self._keep(one for one in unfinished if self.seconds - one.start > LONGEST_BLINK)
-
-    def _keep(self, blinks: Iterable[Blink]) -> list[Blink]:
-        kept = list(blinks)
-        for blink in kept:
+    def _keep(self, blinks: list[Blink]) -> list[Blink]:
+        for blink in blinks:
             self.people[blink.track].blinks.append(blink)
-        return kept
+        return blinks

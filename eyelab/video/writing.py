@@ -9,7 +9,7 @@ import numpy as np
 
 from eyelab.arrays import Image
 from eyelab.storage import create
-from eyelab.video.containers import VideoError, import_av
+from eyelab.video.files.containers import VideoError, import_av
 
 FORMATS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 TICK = Fraction(1, 60_000)  # seconds
@@ -19,18 +19,10 @@ X264_OPTIONS = {"preset": "superfast", "crf": "21", "bf": "0", "g": "30"}
 
 @contextmanager
 def write_video(path: str | Path) -> Iterator[Callable[[Image, float], None]]:
-    """Write a clip without sound, in a `with` block.
+    """Write an .mp4, .mov or .mkv clip without sound: `with write_video(path) as write`.
 
-    Parameters
-    ----------
-    path : path
-        An .mp4, .mov or .mkv file. It is replaced only once the new clip is whole.
-
-    Yields
-    ------
-    write : callable
-        `write(frame, seconds)` adds a grey or RGB uint8 frame. Players want an even width and
-        height, so an odd frame gets one more column or row.
+    `write(frame, seconds)` adds a grey or RGB uint8 frame. One with an odd width or height gets one
+    more column or row. An old file is replaced only once the new clip is whole.
     """
     av, path = import_av(), Path(path)
     if path.suffix.lower() not in FORMATS:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from eyelab.video.containers import Source, import_av
+from eyelab.video.files.containers import Source, import_av
 
 MAX_B_FRAMES = 16  # in a row
 LEAD = 1.0  # seconds by which a frame that is stored after a key frame may be shown before it

@@ -9,9 +9,9 @@ import numpy as np
 from eyelab.arrays import Image
 from eyelab.images.depth import Levels, as_8_bits, choose_levels
 from eyelab.images.limits import check_size
-from eyelab.video.containers import Source, import_av, open_source
-from eyelab.video.damage import checked_packets
-from eyelab.video.decoding import Loss, sound_frames
+from eyelab.video.files.containers import Source, import_av, open_source
+from eyelab.video.files.damage import checked_packets
+from eyelab.video.files.decoding import Loss, sound_frames
 
 # FFmpeg's numbers for the colour spaces that it can convert. Any other, such as YCgCo, is taken for
 # the usual one, which keeps its brightness right.

@@ -2,20 +2,17 @@
 
 import os
 import warnings
-from collections.abc import Generator
-from fractions import Fraction
+from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 from eyelab.arrays import Image
-from eyelab.video.containers import RAW_JPEGS, Source, VideoError, open_source
-from eyelab.video.damage import checked_packets
-from eyelab.video.decoding import Loss, sound_frames
-from eyelab.video.pixels import Converter
+from eyelab.video.files.clock import USUAL_RATE, Clock
+from eyelab.video.files.containers import RAW_JPEGS, VideoError, open_source
+from eyelab.video.files.damage import checked_packets
+from eyelab.video.files.decoding import Loss, sound_frames
+from eyelab.video.files.pixels import Converter
 
-USUAL_RATE = 25  # frames a second, for a file that gives none
-# A jump in the time stamps, in seconds, that is a new clock, as where two recordings were joined:
-STEP_BACK, LEAP = 0.5, 3600
 SPANS_NAMED = 5  # in the error of a damaged file
 
 
@@ -32,31 +29,18 @@ class Damage(NamedTuple):
         return f"{'from its start' if self.after is None else start} {end}"
 
 
-class Video:
-    """An iterator over a clip's `(seconds, frame)`. `read_video` makes one.
-
-    Attributes
-    ----------
-    duration : float or None
-        In seconds, if the file says.
-    damage : list of Damage
-        The spans that have been left out so far, each with its `start` and `end` in seconds.
-    is_after_break : bool
-        Whether the latest frame follows such a span, or a change of size in the file.
-    """
+class Video(Iterator[tuple[float, Image]]):
+    """An iterator over a clip's `(seconds, frame)`. `read_video` makes one."""
 
     def __init__(self, path: Path, colour: bool) -> None:
         with open_source(path) as source:  # so that a bad file is refused now
-            self.duration = source.container.duration / 1e6 if source.container.duration else None
+            self.duration = (source.container.duration or 0) / 1e6 or None  # seconds, if known
             if source.kind in RAW_JPEGS:
                 message = f"{path} holds no times, so {USUAL_RATE} frames a second are assumed."
                 warnings.warn(message, stacklevel=3)
-        self.damage: list[Damage] = []
-        self.is_after_break = False
+        self.damage: list[Damage] = []  # the spans that have been left out so far
+        self.is_after_break = False  # whether the latest frame follows one, or has a new size
         self._frames = self._read(path, colour)
-
-    def __iter__(self) -> Self:
-        return self
 
     def __next__(self) -> tuple[float, Image]:
         return next(self._frames)
@@ -66,9 +50,9 @@ class Video:
         self._frames.close()
 
     def _read(self, path: Path, colour: bool) -> Generator[tuple[float, Image]]:
-        last, seconds, lost, size = None, 0.0, 0, None
+        last, seconds, lost = None, 0.0, 0  # the last good frame and its time; frames lost since
         with open_source(path) as source:
-            clock = _Clock(source)
+            clock = Clock(source)
             for frame in sound_frames(source, checked_packets(source)):
                 if isinstance(frame, Loss):
                     lost += frame.frames
@@ -76,11 +60,9 @@ class Video:
                 if last is None:
                     convert, size = Converter(source, frame, colour), (frame.width, frame.height)
                 before, (seconds, is_new_clock) = seconds, clock.time_of(frame, lost)
-                if lost or is_new_clock:
+                if is_damaged := lost > 0 or is_new_clock:
                     self.damage.append(Damage(last, before, seconds))
-                self.is_after_break = (
-                    lost > 0 or is_new_clock or size != (frame.width, frame.height)
-                )
+                self.is_after_break = is_damaged or size != (frame.width, frame.height)
                 last, lost, size = 0 if last is None else last + 1, 0, (frame.width, frame.height)
                 yield seconds, convert(frame)
         if last is None:
@@ -131,40 +113,3 @@ def read_video(path: str | os.PathLike[str], colour: bool = False) -> Video:
     if "://" in str(path) and not os.path.lexists(path):
         raise VideoError(f"{path}: addresses are not read. Download the clip, and name the file")
     return Video(Path(path), colour)
-
-
-class _Clock:
-    """Turns a file's time stamps into seconds that start at 0 and always rise."""
-
-    def __init__(self, source: Source) -> None:
-        self.stream, self.kind = source.stream, source.kind
-        self.tick = Fraction(self.stream.time_base.numerator, self.stream.time_base.denominator)
-        self.step = 1 / float(self.stream.guessed_rate or USUAL_RATE)
-        self.seconds = -self.step
-        self.origin: Fraction | None = None  # the stamp that stands for 0
-        self.stamp = Fraction(0)  # the last frame's
-
-    def time_of(self, frame: Any, lost: int) -> tuple[float, bool]:
-        """The time of a `frame` that follows `lost` ones, and whether the clock has started anew.
-
-        Where the stamp is missing or of no use, the frames are counted.
-        """
-        counted = self.seconds + (lost + 1) * self.step
-        ticks = frame.dts if self.kind == "avi" else frame.pts  # AVI has only times of decoding
-        if ticks is None:
-            self.seconds = counted
-            return counted, False
-        stamp = ticks * self.tick
-        if self.origin is None:
-            start = self.stream.start_time if lost and self.kind != "avi" else None
-            self.origin = stamp - Fraction(counted) if start is None else start * self.tick
-            self.stamp = stamp
-        jump = stamp - self.stamp
-        # FFmpeg takes a long step back in MPEG-TS for its clock's overflow, and adds 26 hours.
-        is_new = self.kind == "mpegts" and jump > LEAP
-        is_new |= jump < 0 if lost else frame.key_frame and jump < -STEP_BACK
-        if is_new:
-            self.origin = stamp - Fraction(counted)
-        stated = float(stamp - self.origin)
-        self.seconds, self.stamp = stated if stated > self.seconds else counted, stamp
-        return self.seconds, is_new

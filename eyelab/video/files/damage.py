@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from eyelab.video.containers import Source, import_av
+from eyelab.video.files.containers import Source, import_av
 
 SLACK = 0.2  # seconds by which a whole file may fall short of the length in its header
 NO_COUNT = 2**30  # the frames that an AVI states if it was written to a pipe

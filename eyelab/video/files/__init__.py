@@ -1,0 +1,1 @@
+"""Reading video files despite damage: container, packets, frames, pixels, and then `reading`."""
