@@ -9,7 +9,7 @@ import numpy as np
 from eyelab.checks.attempts import Inputs
 from eyelab.checks.exercise import Exercise
 from eyelab.checks.trials import Case
-from eyelab.data.labels.reading import FORMATS
+from eyelab.data.labels.formats import FORMATS
 from eyelab.evaluation import DetectorReport, Report
 from eyelab.images import list_files
 

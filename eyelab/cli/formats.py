@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
 from eyelab.cli.parser import OUTPUT_FORMATS
-from eyelab.data.labels.headings import BOX_COLUMNS
-from eyelab.data.labels.label_csv import FACE_COLUMNS
+from eyelab.data.labels.headings import BOX_COLUMNS, FACE_COLUMNS
 from eyelab.data.spreadsheet import write_rows
 from eyelab.images import IMAGE_SUFFIXES
 

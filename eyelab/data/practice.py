@@ -9,7 +9,7 @@ import pooch
 
 from eyelab.arrays import Floats, Image
 from eyelab.data.labels.annotations import Label
-from eyelab.data.labels.label_csv import write_csv
+from eyelab.data.labels.csv_export import write_csv
 from eyelab.data.splits import load_faces
 from eyelab.geometry import eye_distance
 from eyelab.storage import write_atomically

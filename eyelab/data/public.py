@@ -8,10 +8,11 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from eyelab.arrays import Floats
-from eyelab.data.labels.annotations import ImageFinder, Label, LabelError, remark
+from eyelab.data.labels.annotations import Label, LabelError, Problems, remark
+from eyelab.data.labels.image_finder import ImageFinder
 from eyelab.data.labels.label_csv import read_csv
 from eyelab.data.sets import Faces, ImageFiles
-from eyelab.data.spreadsheet import read_table, read_text, to_number
+from eyelab.data.spreadsheet import read_sheet, read_text, to_number
 from eyelab.images import IMAGE_SUFFIXES, list_files
 
 CUHK_REPEATS = Path(__file__).with_name("cuhk-repeats.txt")
@@ -63,10 +64,10 @@ def bioid_labels(files: Sequence[Path]) -> list[Label]:
 def muct_labels(file: Path, folder: Path, quiet: bool = False) -> list[Label]:
     """Read MUCT's landmarks. The rows of cameras with no photos in `folder` are left out."""
     headings = ("name", *MUCT_PUPILS)
-    table = read_table(file, lambda cells: set(headings) <= set(map(str.lower, cells)))
-    if not table:
+    sheet = read_sheet(file, lambda cells: set(headings) <= set(map(str.lower, cells)))
+    if not sheet:
         raise LabelError(f"{file} has no header with {', '.join(headings)}")
-    (_, header), *rows = table
+    _, header, rows = sheet
     name_column, *columns = map([cell.lower() for cell in header].index, headings)
     # A name such as i000qa-fn gives the person (000), the lighting (q) and the camera (a).
     cameras = {path.name[5:6].lower() for path in list_files(folder, IMAGE_SUFFIXES)}
@@ -127,9 +128,8 @@ def _eyes(cells: list[str], file: Path, number: int) -> Floats:
 
 def _faces(labels: list[Label], folder: Path) -> Faces:
     """Pair labels with their images. The makers' labels are trusted, so no image is opened."""
-    pairs, problems = ImageFinder(folder).pair(labels)
-    if problems:
-        raise LabelError(*problems)
+    with Problems() as problems:
+        pairs = list(ImageFinder(folder).pair(labels, problems))
     pairs = [(label, path) for label, path in pairs if np.asarray(label.eyes).size == 4]
     return Faces(
         ImageFiles(path for _, path in pairs),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from eyelab.data.labels.annotations import LabelError, read_label_file
 
@@ -28,6 +28,12 @@ _PLAIN = re.compile(r"-?\d+(?:\.(?!\d{3}$)\d+)?")  # as nearly every number is w
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")  # 1,234 or 1.234
 # Certainly thousands: 1 234, 1'234.5, 1,234.5 or 1.234,5
 _GROUPED = re.compile(r"[1-9]\d?(?:[ '’]\d{3}(?:[.,]\d+)?|,\d{3}\.\d+|\.\d{3},\d+)")
+
+
+class Sheet(NamedTuple):
+    above: list[Row]  # the rows before the header, such as a title
+    header: list[str]
+    rows: list[Row]  # without the empty ones
 
 
 def text_to_cell(text: str) -> str:
@@ -80,18 +86,8 @@ def read_text(path: Path) -> str:
     return text
 
 
-def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
-    """The header and the rows below it that are not empty; nothing if no row `is_header`."""
-    return read_titled_table(path, is_header)[1]
-
-
-def read_titled_table(
-    path: Path, is_header: Callable[[list[str]], bool]
-) -> tuple[list[Row], list[Row]]:
-    """The rows above the header, and the table as `read_table` gives it.
-
-    The separator is the one that makes a header appear.
-    """
+def read_sheet(path: Path, is_header: Callable[[list[str]], bool]) -> Sheet | None:
+    """The table at `path`, or None if no row `is_header`, whichever separator is tried."""
     text = read_text(path)
     for separator in SEPARATORS:
         lines = io.StringIO(text, newline="")
@@ -102,11 +98,11 @@ def read_titled_table(
             for number, header in islice(rows, HEADER_WITHIN):
                 if is_header(header):
                     below = [(n, cells) for n, cells in rows if any(cells) and cells != header]
-                    return above, [(number, header), *below]
+                    return Sheet(above, header, below)
                 above.append((number, header))
         except csv.Error as error:
             raise LabelError(f"{path}, line {reader.line_num}: {error}") from error
-    return [], []
+    return None
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from eyelab.data import Label, LabelError, read_csv, read_faces, write_csv
-from eyelab.data.labels.annotations import ImageFinder, fold
-from eyelab.data.labels.reading import FORMATS
+from eyelab.data.labels.annotations import fold
+from eyelab.data.labels.formats import FORMATS
+from eyelab.data.labels.image_finder import ImageFinder
 from eyelab.images import find_images, list_files
 
 

@@ -12,24 +12,27 @@ from eyelab.data.labels.annotations import (
     Category,
     Label,
     LabelError,
+    Problems,
+    Table,
     abridge,
-    collecting_problems,
     fold,
     remark_on,
 )
 from eyelab.data.labels.classes import EYE, HOW_TO_NAME, eye_keypoints, is_named
-from eyelab.data.labels.json_files import attributes, numbers
+from eyelab.data.labels.json_files import attributes, number_rows
 
 SECTIONS = ("images", "categories", "annotations")
 NOT_LABELLED, HIDDEN, VISIBLE = 0, 1, 2  # the third number of a keypoint
 IMAGE_FOLDER = "image_folder"  # in the "info" of our own files: where the file names start
 OUR_DESCRIPTION = "Model-labelled by eyelab"
-SKIP_MARKS = ("iscrowd", "ignore")
+SKIP_MARKS = {"iscrowd": "skip", "ignore": "skip"}
 # COCO's own fields. Any other is an attribute.
 IMAGE_FIELDS = {"id", "file_name", "width", "height", "license", "date_captured"}
 IMAGE_FIELDS |= {"coco_url", "flickr_url"}
 ANNOTATION_FIELDS = {"id", "image_id", "category_id", "bbox", "area", "segmentation"}
 ANNOTATION_FIELDS |= {"keypoints", "num_keypoints"}
+
+Categories = dict[str, tuple[Category, list[str]]]  # by id, each with the names of its keypoints
 
 
 def missing_section(content: Any) -> str | None:
@@ -38,56 +41,44 @@ def missing_section(content: Any) -> str | None:
     return next((name for name in SECTIONS if not isinstance(sections.get(name), list)), None)
 
 
-def coco_labels(
-    content: Any, path: Path, wanted: Sequence[str]
-) -> tuple[list[Label], Sequence[str]]:
-    """A label for each annotation and each image without one, and the `wanted` classes.
-
-    If the eyes are keypoints, those classes are the categories that have them.
-    """
+def coco_table(content: Any, path: Path, wanted: Sequence[str]) -> Table:
+    """A row for each annotation, and for each image that has none."""
     if section := missing_section(content):
         raise LabelError(f'{path} is not COCO: it has no list "{section}"')
-    problems: list[str] = []
-    images, categories = _images(content, path, problems), _categories(content, path, problems)
-    entries = []
+    annotations: dict[Label, Any] = {}
     keypoints: dict[Category, list[str]] = {}  # their names, where they are in use
-    for number, fields in enumerate(content["annotations"], 1):
-        with collecting_problems(problems, path, position := f"annotation {number}"):
-            image = _look_up(images, fields["image_id"], "image")
-            category, names = _look_up(categories, fields["category_id"], "category")
-            notes = {**image.notes, **attributes(fields, ANNOTATION_FIELDS)}
-            label = replace(
-                image, notes=notes, position=position, category=category, is_guess=False
-            )
-            entries.append((label, fields))
-            if points := fields.get("keypoints"):  # those without names go by their numbers
-                keypoints.setdefault(
-                    category, names or [str(n + 1) for n in range(len(points) // 3)]
-                )
-    pairs = _eye_pairs(keypoints, {label.category for label, _ in entries}, wanted, path)
-
-    labels = []
-    for label, fields in entries:
-        with collecting_problems(problems, path, label.position):
-            if pair := pairs.get(label.category):
-                labels.append(
-                    _with_eyes(label, fields["keypoints"], keypoints[label.category], pair)
-                )
-            elif not pairs and fields.get("bbox"):
-                labels.append(_with_box(label, fields["bbox"]))
-            else:
-                labels.append(replace(label, category=label.category[:1]))
-    if problems:
-        raise LabelError(*problems)
+    with Problems() as problems:
+        images, categories = _images(content, path, problems), _categories(content, path, problems)
+        for number, fields in enumerate(content["annotations"], 1):
+            with problems.at(path, position := f"annotation {number}"):
+                image = _look_up(images, fields["image_id"], "image")
+                label = replace(image, position=position, is_guess=False)
+                label.category, names = _look_up(categories, fields["category_id"], "category")
+                label.notes = image.notes | attributes(fields, ANNOTATION_FIELDS)
+                annotations[label] = fields
+                if points := fields.get("keypoints"):  # those without names go by their numbers
+                    names = names or [str(n + 1) for n in range(len(points) // 3)]
+                    keypoints.setdefault(label.category, names)
+        pairs = _eye_pairs(keypoints, {label.category for label in annotations}, wanted, path)
+        for label, fields in annotations.items():
+            with problems.at(path, label.position):
+                if pair := pairs.get(label.category):
+                    _set_eyes(label, fields["keypoints"], keypoints[label.category], pair)
+                elif not pairs and fields.get("bbox"):
+                    rule = '"bbox" must be four numbers: x, y, width, height'
+                    label.boxes = number_rows([fields["bbox"]], 4, rule)
+                    label.boxes[:, 2:] += label.boxes[:, :2]
+                else:  # without a position, it must not count as an eye through its parent
+                    label.category = label.category[:1]
     nothing: Any = {"eyes": np.empty((0, 2))} if pairs else {"boxes": np.empty((0, 4))}
-    annotated = {label.image for label in labels}
-    labels += [replace(one, **nothing) for one in images.values() if one.image not in annotated]
+    annotated = {label.image for label in annotations}
+    empty = [replace(one, **nothing) for one in images.values() if one.image not in annotated]
     order = {image.image: number for number, image in enumerate(images.values())}
-    labels.sort(key=lambda label: order[label.image])
-    return labels, [category[0] for category in pairs] or wanted
+    rows = sorted([*annotations, *empty], key=lambda label: order[label.image])
+    return Table(rows, SKIP_MARKS, eye_classes=[name for name, _ in pairs] or wanted)
 
 
-def _images(content: Any, path: Path, problems: list[str]) -> dict[str, Label]:
+def _images(content: Any, path: Path, problems: Problems) -> dict[str, Label]:
     """Map each image's id to a label that has neither eyes nor boxes yet."""
     info = content["info"] if isinstance(content.get("info"), dict) else {}
     folder = info.get(IMAGE_FOLDER)
@@ -97,7 +88,7 @@ def _images(content: Any, path: Path, problems: list[str]) -> dict[str, Label]:
     )
     images: dict[str, Label] = {}
     for number, image in enumerate(content["images"], 1):
-        with collecting_problems(problems, path, position := f"image {number}"):
+        with problems.at(path, position := f"image {number}"):
             if str(image["id"]) in images:
                 raise ValueError(f"an earlier image has the id {image['id']} too")
             width, height = (int(float(image.get(side) or 0)) for side in ("width", "height"))
@@ -115,13 +106,10 @@ def _images(content: Any, path: Path, problems: list[str]) -> dict[str, Label]:
     return images
 
 
-def _categories(
-    content: Any, path: Path, problems: list[str]
-) -> dict[str, tuple[Category, list[str]]]:
-    """For each id, the category with its parent, and the names of its keypoints."""
-    categories: dict[str, tuple[Category, list[str]]] = {}
+def _categories(content: Any, path: Path, problems: Problems) -> Categories:
+    categories: Categories = {}
     for number, entry in enumerate(content["categories"], 1):
-        with collecting_problems(problems, path, f"category {number}"):
+        with problems.at(path, f"category {number}"):
             category = str(entry["name"]), str(entry.get("supercategory") or "")
             points = list(map(str, entry.get("keypoints") or []))
             if categories.setdefault(str(entry["id"]), (category, points))[0][0] != category[0]:
@@ -164,16 +152,10 @@ def _eye_pairs(
     return {} if has_eye_boxes else pairs
 
 
-def _with_box(label: Label, box: Any) -> Label:
-    x, y, width, height = numbers(box, 4, '"bbox" must be four numbers: x, y, width, height')
-    return replace(label, boxes=np.array([[x, y, x + width, y + height]]))
-
-
-def _with_eyes(label: Label, given: list[Any], names: list[str], pair: list[int]) -> Label:
+def _set_eyes(label: Label, given: list[Any], names: list[str], pair: list[int]) -> None:
     if len(given) != 3 * len(names):
         raise ValueError(f"{len(names)} keypoints need 3 numbers each, and it has {len(given)}")
-    both = [given[3 * index : 3 * index + 3] for index in pair]
-    rule = "a keypoint must be three numbers"
-    points = np.reshape([numbers(one, 3, rule) for one in both if one[2] != NOT_LABELLED], (-1, 3))
-    eyes = points[points[:, 2] > NOT_LABELLED, :2]
-    return replace(label, eyes=eyes, is_hidden=HIDDEN in points[:, 2].tolist())
+    both = [given[3 * at : 3 * at + 3] for at in pair if given[3 * at + 2] != NOT_LABELLED]
+    points = number_rows(both, 3, "a keypoint must be three numbers")
+    label.eyes = points[points[:, 2] > NOT_LABELLED, :2]
+    label.is_hidden = HIDDEN in points[:, 2].tolist()

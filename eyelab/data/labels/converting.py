@@ -17,15 +17,16 @@ from eyelab.geometry import box_areas, box_centres, clip_boxes, eye_boxes, eye_d
 def to_faces(labelled: list[LabelledImage], source: Path) -> Faces:
     """A face for each pair of eye centres, and for each two boxes that are known to be a pair."""
     has_centres = any(image.pairs for image in labelled)
-    found, kept, unpaired = [], [], []
+    found, left_out, unpaired = [], [], []
     for image in labelled:
         pairs = list(image.pairs.items()) if has_centres else _pair_boxes(image)
         found += [(image, *pair) for pair in pairs]
+        spare = len(image.lone_eyes) if has_centres else len(image.boxes) - 2 * len(pairs)
         if pairs:
-            kept.append(image)
-            unpaired += [image.name] * (len(image.lone_eyes) if has_centres else 0)
-            unpaired += [image.name] * (0 if has_centres else len(image.boxes) - 2 * len(pairs))
-    _report_left_out(labelled, kept, source, "no pair of eyes")
+            unpaired += [image.name] * spare
+        else:
+            left_out.append(image)
+    _report_left_out(left_out, len(labelled), source, "no pair of eyes")
     remark_on(unpaired, source, "left out the eyes that are not one of a pair")
     shapes = np.array([shape for _, shape, _ in found], dtype=float)
     faces = Faces(
@@ -43,7 +44,8 @@ def to_faces(labelled: list[LabelledImage], source: Path) -> Faces:
 def to_frames(labelled: list[LabelledImage], source: Path) -> Frames:
     """A frame for each image, with a box on each eye that is in it."""
     kept = [image for image in labelled if not image.lone_eyes]
-    _report_left_out(labelled, kept, source, "a single eye centre, which gives its box no size")
+    reason = "a single eye centre, which gives its box no size"
+    _report_left_out([one for one in labelled if one.lone_eyes], len(labelled), source, reason)
     return Frames(
         ImageFiles(image.path for image in kept),
         names=np.array([image.name for image in kept]),
@@ -113,15 +115,9 @@ def _one_person_each(images: list[LabelledImage], source: Path) -> list[str]:
     return [joint.get(person, person) for person in firsts]
 
 
-def _report_left_out(
-    labelled: list[LabelledImage], kept: list[LabelledImage], source: Path, reason: str
-) -> None:
-    """Warn of the images that were not `kept`, or raise if none was."""
-    if len(kept) == len(labelled):
-        return
-    paths = {image.path for image in kept}
-    left_out = [image for image in labelled if image.path not in paths]
-    shown = abridge([f"{one.name} in {(one.lone_eyes or [one.position])[0]}" for one in left_out])
-    if not kept:
+def _report_left_out(images: list[LabelledImage], total: int, source: Path, reason: str) -> None:
+    shown = abridge([f"{one.name} in {(one.lone_eyes or [one.position])[0]}" for one in images])
+    if len(images) == total:
         raise LabelError(f"{source}: every image has {reason} ({shown})")
-    remark(source, f"left out {len(left_out)} of {len(labelled)} images with {reason} ({shown})")
+    if images:
+        remark(source, f"left out {len(images)} of {total} images with {reason} ({shown})")

@@ -11,6 +11,8 @@ from eyelab.data.labels.annotations import LabelError, abridge
 
 EYE_COLUMNS = ("left_x", "left_y", "right_x", "right_y")
 BOX_COLUMNS = ("x0", "y0", "x1", "y1")
+STATE_COLUMNS = ("left_visible", "right_visible", "left_openness", "right_openness")
+FACE_COLUMNS = (*EYE_COLUMNS, *BOX_COLUMNS, "score", "estimated", *STATE_COLUMNS)  # of `locate`
 COORDINATE_ROLES = (*EYE_COLUMNS, *BOX_COLUMNS, "x", "y", "cx", "cy", "w", "h")
 ATTRIBUTE_ROLES = ("person", "class", "skip", "note")  # all that COCO and VOC leave open
 ROLES = (*ATTRIBUTE_ROLES, "image", "image_width", "image_height", *COORDINATE_ROLES)
@@ -97,21 +99,19 @@ class Columns:
             present = abridge([repr(each) for each in headings if each], 100) or "none"
             raise LabelError(f"{where}: no column is headed {name!r}. It has {present}")
 
+    def role(self, heading: str) -> str:
+        """The role that the user gives to `heading`, or ""."""
+        return self.named.get(key(heading), ("", ""))[1]
+
     def key(self, heading: str) -> str:
         """The `key` of the heading or of its role; "" if the user gives that role to another."""
-        if key(heading) in self.named:
-            return key(self.named[key(heading)][1])
-        return "" if key(heading) in self._taken else key(heading)
+        return key(self.role(heading)) or ("" if key(heading) in self._taken else key(heading))
 
     def find(self, role: str, headings: Collection[str]) -> list[str]:
         """The heading, in all its spellings, that holds the image, the person or the class."""
         keys = set(map(self.key, headings))
         best = next((alias for alias in ALIASES[role] if alias in keys), None)
         return [heading for heading in headings if self.key(heading) == best]
-
-    def is_skip(self, heading: str, usual: Collection[str]) -> bool:
-        """Whether a column marks rows to leave out, by the user's word or as one of the `usual`."""
-        return self.key(heading) in (("skip",) if key(heading) in self.named else usual)
 
     def coordinates(self, keys: Iterable[str]) -> tuple[str, ...]:
         """The four of `keys` that hold two eyes or a box, with all that the user names; or ()."""

@@ -1,20 +1,18 @@
-"""Our own label file: a CSV with a row for each face's eye centres, or for each box."""
+"""Reading our own label file: a CSV with a row for each face's eye centres, or for each box."""
 
-import codecs
-import io
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from eyelab.arrays import Floats, Size
-from eyelab.data.labels.annotations import Label, LabelError, abridge, remark_on
+from eyelab.data.labels.annotations import Label, LabelError, Problems, Table, abridge, remark_on
+from eyelab.data.labels.csv_export import is_written_by_us
 from eyelab.data.labels.headings import (
-    BOX_COLUMNS,
     COORDINATES,
-    EYE_COLUMNS,
+    FACE_COLUMNS,
     OTHER_UNIT,
     VISIBLE,
     Columns,
@@ -22,21 +20,8 @@ from eyelab.data.labels.headings import (
     key,
     size_keys,
 )
-from eyelab.data.spreadsheet import (
-    Row,
-    cell_to_text,
-    decimal_marks,
-    mark_for_excel,
-    read_table,
-    read_titled_table,
-    to_number,
-    write_rows,
-)
+from eyelab.data.spreadsheet import Sheet, cell_to_text, decimal_marks, read_sheet, to_number
 from eyelab.images import IMAGE_SUFFIXES
-from eyelab.storage import write_atomically
-
-STATE_COLUMNS = ("left_visible", "right_visible", "left_openness", "right_openness")
-FACE_COLUMNS = (*EYE_COLUMNS, *BOX_COLUMNS, "score", "estimated", *STATE_COLUMNS)  # of `locate`
 
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-", "?"}
 _FALSE = {"0", "0.0", "false", "no"}
@@ -54,8 +39,7 @@ def read_csv(path: str | Path, *, columns: Roles | None = None) -> list[Label]:
     path : path
         A table with a column for the image, and four for two eyes or for a box.
     columns : dict, optional
-        The headings of the image, the person or the coordinates, if they are not the usual ones.
-        See `read_labels`.
+        As for `read_labels`.
 
     Returns
     -------
@@ -64,99 +48,46 @@ def read_csv(path: str | Path, *, columns: Roles | None = None) -> list[Label]:
 
     Examples
     --------
-    >>> write_csv("labels.csv", [Label("a.png", eyes=[(60, 50), (140, 50)])])
+    >>> _ = Path("labels.csv").write_bytes(b"image,lx,ly,rx,ry\\na.png,60,50,140,50")
     >>> read_csv("labels.csv")[0].eyes.tolist()
     [[60.0, 50.0], [140.0, 50.0]]
     """
-    return read_rows(Path(path), Columns(columns))[0]
+    return csv_table(Path(path), Columns(columns)).rows
 
 
-def read_rows(path: Path, columns: Columns) -> tuple[list[Label], set[str]]:
-    """The label in each row, and the headings of the notes that are accounted for."""
-    above, table = read_titled_table(path, columns.is_header)
-    if not table:
+def csv_table(path: Path, columns: Columns) -> Table:
+    """A label for each row."""
+    if not (sheet := read_sheet(path, columns.is_header)):
         raise _no_header(path, columns)
-    (_, titles), *rows = table
-    layout = _Layout(titles, rows, path, columns)
-    problems = [
-        f"{path}, row {number}: this label is above the header. Was the table sorted with it?"
-        for number, cells in above
-        if layout.looks_like_a_label(cells)
-    ]
-    labels, comments = [], []
-    for number, cells in rows:
-        if layout.is_comment(cells):
-            comments.append(f"row {number}")
-            continue
-        try:
-            labels.append(layout.label(cells, path, f"row {number}"))
-        except ValueError as error:
-            problems.append(f"{path}, row {number}: {error}")
-    if problems:
-        raise LabelError(*problems)
+    layout, labels, comments = _Layout(sheet, path, columns), [], []
+    with Problems() as problems:
+        for number, cells in sheet.above:
+            if layout.looks_like_a_label(cells):
+                cause = "this label is above the header. Was the table sorted with it?"
+                problems.append(f"{path}, row {number}: {cause}")
+        for number, cells in sheet.rows:
+            with problems.at(path, position := f"row {number}"):
+                if layout.is_comment(cells):
+                    comments.append(position)
+                else:
+                    labels.append(layout.label(cells, path, position))
     remark_on(comments, path, "skipped the comments that start with #")
-    if columns.key(titles[layout.coordinates[0]]) == "x1":
+    if columns.key(sheet.header[layout.coordinates[0]]) == "x1":
         _refuse_two_points(labels, path)
     has_sizes = any(label.size for label in labels)
-    if not has_sizes and {"image_width", "image_height"} & {r for _, r in columns.named.values()}:
+    if not has_sizes and {"image_width", "image_height"} & set(map(columns.role, sheet.header)):
         raise LabelError(f"{path}: image_width and image_height both need a column of pixels")
-    read = layout.visible + (layout.size if has_sizes else [])
-    ours = FACE_COLUMNS if layout.is_guess else ()
-    return labels, {name for name, column in layout.notes.items() if column in read or name in ours}
-
-
-def write_csv(path: str | Path, labels: Iterable[Label]) -> None:
-    """Save labels as our CSV. An old file stays whole until the new one is complete.
-
-    Parameters
-    ----------
-    path : path
-    labels : iterable of Label
-        They must all have `eyes`, or all have `boxes`. Their `notes` become further columns.
-
-    Examples
-    --------
-    >>> write_csv("labels.csv", [Label("a.png", eyes=[(60, 50), (140, 50)])])
-    >>> print(Path("labels.csv").read_text("utf-8"), end="")
-    "image","person","left_x","left_y","right_x","right_y"
-    "a.png","",60.0,50.0,140.0,50.0
-    """
-    labels = list(labels)
-    has_boxes = any(label.boxes is not None for label in labels)
-    notes = list(dict.fromkeys(heading for label in labels for heading in label.notes))
-    columns = BOX_COLUMNS if has_boxes else EYE_COLUMNS
-    rows: list[list[object]] = [["image", "person", *columns, *notes]]
-    for label in labels:
-        for numbers in _numbers(label, has_boxes):
-            cells = [label.image, label.person, *numbers, *[""] * (4 - len(numbers))]
-            cells += [label.notes.get(heading, "") for heading in notes]
-            rows.append(cells)
-    text = io.StringIO()
-    write_rows(text, rows, line_end="\r\n")
-    content = text.getvalue().encode("utf-8")
-    with write_atomically(path) as file:
-        file.write(mark_for_excel([content]) + content)
-
-
-def is_label_csv(path: Path, columns: Columns) -> bool:
-    """Whether the table at `path` has the columns of a label file."""
-    try:
-        return bool(read_table(path, columns.is_header))
-    except LabelError:
-        return False
-
-
-def is_written_by_us(path: Path) -> bool:
-    """Whether a table starts just as `write_csv` starts one."""
-    with path.open("rb") as file:
-        start = file.read(32).removeprefix(codecs.BOM_UTF8)
-    return start.startswith((b'"image","person","left_x",', b'"image","person","x0",'))
+    # These stay among the notes, so that writing keeps them, but they are not unused.
+    read = [sheet.header[column] for column in layout.visible + layout.size * has_sizes]
+    roles = {key(heading): "note" for heading in [*read, *FACE_COLUMNS * layout.is_guess]}
+    return Table(labels, roles, is_ours=is_written_by_us(path))
 
 
 class _Layout:
     """Which column of a table holds what, and so what its rows say."""
 
-    def __init__(self, titles: list[str], rows: list[Row], path: Path, columns: Columns) -> None:
+    def __init__(self, sheet: Sheet, path: Path, columns: Columns) -> None:
+        _, titles, rows = sheet
         keys = list(map(columns.key, titles))
         names = columns.coordinates(keys)
         self.kind, self.coordinates = COORDINATES[names], list(map(keys.index, names))
@@ -166,11 +97,20 @@ class _Layout:
         used = [self.image, *self.person, *self.coordinates]
         if twice := [titles[column] for column in used if keys.count(keys[column]) > 1]:
             raise LabelError(f"{path}: two columns are named {twice[0]}")
+
+        def cells(column: int) -> Iterator[str]:
+            return (row[column] for _, row in rows if column < len(row))
+
         self.width = max(column for column, title in enumerate(titles) if title) + 1
-        self.notes = _note_headings(titles[: self.width], used, rows)
+        self.notes: dict[
+            str, int
+        ] = {}  # each under a heading of its own, so that writing loses none
+        for column, title in enumerate(map(cell_to_text, titles[: self.width])):
+            if column not in used and (title or any(cells(column))):
+                is_own = title and title not in self.notes
+                self.notes[title if is_own else f"{title} (column {column + 1})".strip()] = column
         columns.check([*(titles[column] for column in used), *self.notes], path)
-        numbers = (cells[c] for _, cells in rows for c in self.coordinates if c < len(cells))
-        self.marks = decimal_marks(numbers)
+        self.marks = decimal_marks(cell for column in self.coordinates for cell in cells(column))
         self.size = list(map(keys.index, size_keys(set(keys) - set(names))))
         self.visible = [column for column, name in enumerate(keys) if VISIBLE.fullmatch(name)]
         self.is_guess = self.kind == "eyes" and "estimated" in keys
@@ -198,7 +138,8 @@ class _Layout:
         cells = cells + [""] * (self.width - len(cells))
         if not cells[self.image]:
             raise ValueError("it names no image")
-        eyes, boxes = _shapes([cells[c] for c in self.coordinates], self.kind, self.marks)
+        shapes = _shapes([cells[c] for c in self.coordinates], self.kind, self.marks)
+        eyes, boxes = (shapes, None) if self.kind == "eyes" else (None, shapes)
         return Label(
             cell_to_text(cells[self.image]),
             eyes,
@@ -215,11 +156,11 @@ class _Layout:
 
 def _no_header(path: Path, columns: Columns) -> LabelError:
     """The error for a table in which no row names the image and four coordinates."""
-    needed = f"the columns image and either {', '.join(EYE_COLUMNS)} or {', '.join(BOX_COLUMNS)}"
-    table = read_table(path, lambda cells: sum(bool(_WORD.search(cell)) for cell in cells) >= 5)
-    if not table:
+    needed = "the columns image and either left_x, left_y, right_x, right_y or x0, y0, x1, y1"
+    sheet = read_sheet(path, lambda cells: sum(bool(_WORD.search(cell)) for cell in cells) >= 5)
+    if not sheet:
         return LabelError(f"{path} has no header row: it needs {needed}")
-    number, titles = table[0]
+    number, titles = len(sheet.above) + 1, sheet.header
     columns.check(titles, path)
     _refuse_other_units(titles, [], columns, path)
     return LabelError(
@@ -231,7 +172,7 @@ def _no_header(path: Path, columns: Columns) -> LabelError:
 
 def _refuse_other_units(titles: list[str], chosen: list[int], columns: Columns, path: Path) -> None:
     """Raise if a `chosen` coordinate has another unit than pixels, or if the eyes' columns do."""
-    bare = [columns.key(t if key(t) in columns.named else OTHER_UNIT.sub("", t)) for t in titles]
+    bare = [columns.key(t if columns.role(t) else OTHER_UNIT.sub("", t)) for t in titles]
     names = columns.coordinates(bare)
     has_eyes = COORDINATES.get(columns.coordinates(map(columns.key, titles))) == "eyes"
     if not chosen or (COORDINATES.get(names) == "eyes" and not has_eyes):
@@ -267,49 +208,18 @@ def _refuse_two_points(labels: list[Label], path: Path) -> None:
         )
 
 
-def _note_headings(header: list[str], used: list[int], rows: list[Row]) -> dict[str, int]:
-    """The other columns, each under a heading of its own, so that writing loses none."""
-    notes: dict[str, int] = {}
-    for column, heading in enumerate(map(cell_to_text, header)):
-        filled = (cells[column] for _, cells in rows if column < len(cells))
-        if column in used or not (heading or any(filled)):
-            continue
-        if not heading or heading in notes:
-            heading = f"{heading} (column {column + 1})".strip()
-        notes[heading] = column
-    return notes
-
-
-def _shapes(
-    cells: list[str], kind: str, marks: Collection[str]
-) -> tuple[Floats | None, Floats | None]:
-    """The eyes or the boxes in a row's four coordinates."""
+def _shapes(cells: list[str], kind: str, marks: Collection[str]) -> Floats:
+    """The eyes or the box in a row's four coordinates."""
     filled = [cell for cell in cells if cell.lower() not in _BLANKS]
     is_one_eye = kind == "eyes" and any(cells[at : at + 2] == filled for at in (0, 2))
     if len(filled) not in (0, 4) and not is_one_eye:
         raise ValueError("a coordinate is missing")
     numbers = [to_number(cell, marks) for cell in filled]
     if kind == "eyes":
-        return np.array(numbers).reshape(-1, 2), None
+        return np.array(numbers).reshape(-1, 2)
     if numbers and kind != "corners":
         x, y, width, height = numbers
         if kind == "centred":
             x, y = x - width / 2, y - height / 2
         numbers = [x, y, x + width, y + height]
-    return None, np.array(numbers).reshape(-1, 4)
-
-
-def _numbers(label: Label, has_boxes: bool) -> list[list[float]]:
-    """The coordinates of each row that `label` takes."""
-    given, other = (label.boxes, label.eyes) if has_boxes else (label.eyes, label.boxes)
-    if given is None or other is not None:
-        raise LabelError(f"{label.image}: a file's labels must all have eyes, or all have boxes")
-    values = np.asarray(given, dtype=float).round(4)
-    shapes = [(4,), (len(values), 4)] if has_boxes else [(1, 2), (2, 2)]
-    if not label.image or not np.isfinite(values).all():
-        raise LabelError(f"{label.image}: a label needs an image's name and finite coordinates")
-    if values.size and values.shape not in shapes:
-        raise LabelError(f"{label.image}: eyes are (2, 2) and boxes (k, 4), not {values.shape}")
-    if values.size < 4:  # one eye, or nothing
-        return [values.ravel().tolist()]
-    return values.reshape(-1, 4).tolist()
+    return np.array(numbers).reshape(-1, 4)

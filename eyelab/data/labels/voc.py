@@ -1,46 +1,35 @@
 """Pascal VOC: an XML file of boxes for each image."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import numpy as np
 
 from eyelab.arrays import Floats
-from eyelab.data.labels.annotations import (
-    ImageFinder,
-    Label,
-    LabelError,
-    read_label_file,
-    remark_on,
-)
+from eyelab.data.labels.annotations import Label, LabelError, Problems, read_label_file, remark_on
+from eyelab.data.labels.image_finder import ImageFinder
 from eyelab.data.spreadsheet import to_number
 
 VOC_TAGS = {"folder", "filename", "path", "segmented", "name"}  # any other is an attribute
 
 
-def read_voc(files: Sequence[Path], finder: ImageFinder) -> list[Label]:
-    """A label for each object in `files`."""
+def voc_labels(files: Sequence[Path], finder: ImageFinder) -> list[Label]:
+    """A label for each object in `files`, and for each file that has none."""
     labels: list[Label] = []
-    problems: list[str] = []
     renamed = []
-    for file in files:
-        try:
-            root = _parse(file)
-            if root.tag != "annotation":
-                raise LabelError(
-                    f"{file} is not Pascal VOC: it starts with <{root.tag}>, not <annotation>"
-                )
-            image = _text(root, "filename") or file.stem
-            if _is_stale(image, file, finder):
-                renamed.append(f"{file.name} names {image}")
-                image = file.stem
-            labels += _objects(root, image, file)
-        except LabelError as error:
-            problems += error.problems
-    if problems:
-        raise LabelError(*problems)
+    with Problems() as problems:
+        for file in files:
+            with problems.at(file, "header"):
+                root = _parse(file)
+                if root.tag != "annotation":
+                    cause = f"it starts with <{root.tag}>, not <annotation>"
+                    raise LabelError(f"{file} is not Pascal VOC: {cause}")
+                image = _text(root, "filename") or file.stem
+                if _is_stale(image, file, finder):
+                    renamed.append(f"{file.name} names {image}")
+                    image = file.stem
+                labels += _objects(root, image, file, problems)
     rule = "took the image named like the XML file, where <filename> names another"
     remark_on(renamed, files[0].parent, rule)
     return labels
@@ -63,29 +52,22 @@ def _is_stale(image: str, file: Path, finder: ImageFinder) -> bool:
     return bool(named_alike) and named_alike.isdisjoint(finder.candidates(image, file.parent))
 
 
-def _objects(root: ElementTree.Element, image: str, file: Path) -> Iterator[Label]:
-    """The label of each object, or one label without a box if there is none."""
-    of_image = _attributes(root)
-    label = Label(image, boxes=np.empty((0, 4)), notes=of_image, file=file, position="header")
-    first_pixel = _first_pixel(root)
-    try:
-        width, height = (to_number(_text(root, f"size/{t}") or "0") for t in ("width", "height"))
-        if width and height:
-            label = replace(label, size=(int(width), int(height)))
-        elements = [element for element in root.iter() if element.tag in ("object", "part")]
-        for number, element in enumerate(elements, 1):
-            label = replace(label, position=f"object {number}")
+def _objects(root: Element, image: str, file: Path, problems: Problems) -> Iterator[Label]:
+    width, height = (to_number(_text(root, f"size/{side}") or "0") for side in ("width", "height"))
+    size = (int(width), int(height)) if width and height else None
+    of_image, first_pixel = _attributes(root), _first_pixel(root)
+    elements = [element for element in root.iter() if element.tag in ("object", "part")]
+    for number, element in enumerate(elements, 1):
+        with problems.at(file, position := f"object {number}"):
             if not (name := _text(element, "name")):
                 raise ValueError("it has no <name>")
-            notes = of_image | _attributes(element)
-            yield replace(label, boxes=_box(element, first_pixel), notes=notes, category=(name,))
-    except ValueError as error:
-        raise LabelError(f"{label.where}: {error}") from error
+            box, notes = _box(element, first_pixel), of_image | _attributes(element)
+            yield Label(image, None, box, "", notes, file, position, size, category=(name,))
     if not elements:
-        yield label
+        yield Label(image, None, np.empty((0, 4)), "", of_image, file, "header", size)
 
 
-def _attributes(element: ElementTree.Element) -> dict[str, str]:
+def _attributes(element: Element) -> dict[str, str]:
     """The text of each plain tag in `element` that is not read, and CVAT's <attributes>."""
     notes = {child.tag: _text(child, ".") for child in element if child.tag not in VOC_TAGS}
     for attribute in element.iterfind("attributes/attribute"):
@@ -93,7 +75,7 @@ def _attributes(element: ElementTree.Element) -> dict[str, str]:
     return {name: text for name, text in notes.items() if text}
 
 
-def _first_pixel(root: ElementTree.Element) -> int:
+def _first_pixel(root: Element) -> int:
     """The number of the first pixel: 1 in VOC, but 0 in files from Label Studio and CVAT."""
     credits = [*root.iterfind("owner"), *root.iterfind("source")]
     writer = " ".join(text for element in credits for text in element.itertext()).lower()
@@ -102,7 +84,7 @@ def _first_pixel(root: ElementTree.Element) -> int:
     return 0 if "label studio" in writer or "cvat" in writer or source == {"Unknown"} else 1
 
 
-def _box(element: ElementTree.Element, first_pixel: int) -> Floats:
+def _box(element: Element, first_pixel: int) -> Floats:
     corners = [_text(element, f"bndbox/{tag}") for tag in ("xmin", "ymin", "xmax", "ymax")]
     if not all(corners):
         raise ValueError("its <bndbox> needs <xmin>, <ymin>, <xmax> and <ymax>")
@@ -111,16 +93,16 @@ def _box(element: ElementTree.Element, first_pixel: int) -> Floats:
     return np.array([[x0 - first_pixel, y0 - first_pixel, x1, y1]])
 
 
-def _parse(path: Path) -> ElementTree.Element:
+def _parse(path: Path) -> Element:
     content = read_label_file(path)
     try:
-        root = ElementTree.fromstring(content.lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        root = fromstring(content.lstrip())
+    except (ParseError, ValueError, LookupError) as error:
         raise LabelError(f"{path} is not readable XML: {error}") from error
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
     return root
 
 
-def _text(element: ElementTree.Element, path: str) -> str:
+def _text(element: Element, path: str) -> str:
     return element.findtext(path, "").strip()
