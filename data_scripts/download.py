@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from eyelab.data.downloads import PUBLIC_SETS, download
+from fetching import PUBLIC_SETS, download
 
 
 def main() -> None:

@@ -42,30 +42,10 @@ def parallel_map(
     n_jobs: int = -1,
     progress: bool = False,
 ) -> Iterator[Result]:
-    """Call a function on many items in parallel, and yield the results in order.
+    """Yield `function(item)` for each of `items`, in order, from `n_jobs` workers; -1 is all cores.
 
     A worker is given a slice of `items`, so a data set's images are read where they are used. The
     workers are threads, which start at once: decoders and our kernels release the GIL.
-
-    Parameters
-    ----------
-    function : callable
-        Takes one item.
-    items : sequence
-    n_jobs : int
-        The number of workers. -1 is one for each core.
-    progress : bool
-        Whether to show a progress bar.
-
-    Yields
-    ------
-    object
-        What `function` returns for each item, as soon as it and all before it are ready.
-
-    Examples
-    --------
-    >>> list(parallel_map(abs, [-1, 2, -3]))
-    [1, 2, 3]
     """
     size = max(1, min(len(items) // (4 * effective_n_jobs(n_jobs)), MAX_CHUNK))
     starts = range(0, len(items), size)
@@ -89,37 +69,10 @@ def map_images(
 
 
 def map_files(
-    function: Callable[[Image], Any],
-    paths: Sequence[Path],
-    *,
-    n_jobs: int = -1,
-    progress: bool = False,
+    function: Callable[[Image], Any], paths: Sequence[Path], **batch: Any
 ) -> Iterator[Outcome]:
-    """Read image files in parallel, and call a function on each. A bad file stops no others.
-
-    Parameters
-    ----------
-    function : callable
-        Takes a grey image, such as a locator's `locate`.
-    paths : sequence of Path
-    n_jobs : int
-        The number of workers. -1 is one for each core.
-    progress : bool
-        Whether to show a progress bar.
-
-    Returns
-    -------
-    iterator of Outcome
-        One for each file, in order. It has the `path`, and a `result` or else a `problem`.
-
-    Examples
-    --------
-    >>> _ = Path("a.pgm").write_bytes(b"P2 3 1 255 0 128 255")
-    >>> good, bad = map_files(lambda image: image.shape, [Path("a.pgm"), Path("missing.png")])
-    >>> good.result, bad.problem.startswith("missing.png")
-    ((1, 3), True)
-    """
-    return map_paths(partial(_on_file, function), paths, n_jobs=n_jobs, progress=progress)
+    """Like `parallel_map`, on the grey image in each file. A bad file stops no others."""
+    return map_paths(lambda path: function(read_image(path)), paths, **batch)
 
 
 def map_paths(
@@ -137,34 +90,10 @@ def sweep(
     *,
     n_jobs: int = -1,
 ) -> list[tuple[dict[str, Any], float]]:
-    """Score a model with every combination of some settings: a grid search.
+    """A grid search: each combination of the values in `grid`, with its score on `validation`.
 
-    Parameters
-    ----------
-    model : EyeLocator or LabelMapDetector
-        It is left as it was.
-    grid : dict
-        Maps each parameter's name to the values to try.
-    validation : (X, y)
-        The images and labels to score on.
-    training : (X, y), optional
-        If given, a clone of `model` is trained for each combination. Without it, only the settings
-        that apply at prediction can be varied.
-    n_jobs : int
-        The number of workers. -1 is one for each core.
-
-    Returns
-    -------
-    list of (dict, float)
-        Each combination, with its score.
-
-    Examples
-    --------
-    >>> from eyelab import EyeLocator
-    >>> from eyelab.data import load_faces
-    >>> faces = load_faces("validation", "orl").subset([0, 10])
-    >>> sweep(EyeLocator.pretrained(), {"refine": [True, False]}, (faces.images, faces.eyes))
-    [({'refine': True}, 1.0), ({'refine': False}, 1.0)]
+    With `training`, a clone of `model` is trained for each. Without it, only the settings that
+    apply at prediction can be varied. Both are (X, y), and `model` is left as it was.
     """
     from sklearn.model_selection import ParameterGrid  # slow to import, and batches do without
 
@@ -179,10 +108,6 @@ def sweep(
 
 def _apply(function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
     return [function(item) for item in items]
-
-
-def _on_file(function: Callable[[Image], Result], path: Path) -> Result:
-    return function(read_image(path))
 
 
 def _attempt(function: Callable[[Path], Any], path: Path) -> Outcome:

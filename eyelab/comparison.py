@@ -13,28 +13,14 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Comparison:
-    """The second model's score minus the first's, with its 95% confidence interval.
-
-    Parameters
-    ----------
-    difference : float
-        Positive if the second model scored higher.
-    low, high : float
-        The ends of the interval.
-    measure : str
-        What the score is, in words.
-    count : int
-        The number of independent units that the interval rests on.
-    unit : str
-        What those are: "people", "photos" or "people and photos".
-    """
+    """The second model's score minus the first's, with its 95% confidence interval."""
 
     difference: float
     low: float
     high: float
-    measure: str
-    count: int
-    unit: str
+    measure: str  # what the score is, in words
+    count: int  # of the independent units that the interval rests on
+    unit: str  # what those are: "people", "photos" or "people and photos"
 
     def verdict(self, first: str, second: str) -> str:
         """The comparison in words, for models with these names."""
@@ -50,29 +36,10 @@ class Comparison:
 
 
 def compare(first: Report, second: Report) -> Comparison:
-    """Compare the scores of two models on the same images.
+    """Compare two models by the reports that `evaluate` gave for the same images.
 
     Photos of one person tend to succeed or fail together, so the interval counts people. If
     nobody is named, or only one person, it counts photos.
-
-    Parameters
-    ----------
-    first, second : reports
-        From `evaluate`, for the same data.
-
-    Returns
-    -------
-    Comparison
-
-    Examples
-    --------
-    >>> from eyelab import EyeLocator
-    >>> from eyelab.data import load_faces
-    >>> from eyelab.evaluation import evaluate
-    >>> report = evaluate(EyeLocator.pretrained(), load_faces("test", "orl"))
-    >>> comparison = compare(report, report)
-    >>> comparison.difference, comparison.count, comparison.unit
-    (0.0, 10, 'people')
     """
     data = first.data
     if type(first) is not type(second) or not np.array_equal(data.names, second.data.names):

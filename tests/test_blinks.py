@@ -134,3 +134,20 @@ def test_openness_is_judged_against_the_person_s_usual():
         calibrate(face_of(letter), 0.1)
     odds = 1.5 / 99**0.25
     assert calibrate(face_of("+"), 0) == pytest.approx([odds / (1 + odds)] * 2)
+
+
+def test_the_practice_clip_s_three_blinks_are_found():
+    clip, tracker, detector = practice_clip(), EyeTracker(), BlinkDetector()
+    found = [b for t, frame in clip for b in detector.update(tracker.update(frame, t), t)]
+    assert (len(clip), clip.closed.sum()) == (180, 18)
+    times = [(round(blink.start, 1), round(blink.duration, 1)) for blink in found]
+    assert times == [(1.0, 0.1), (3.2, 0.2), (5.0, 0.3)]
+
+
+@pytest.mark.parametrize(("closed_frames", "expected"), [(2, []), (8, [(1, 0.1, None)])])
+def test_a_break_ends_no_blink_and_keeps_a_long_closure(closed_frames, expected):
+    detector, story = BlinkDetector(), "o" + "c" * closed_frames
+    for number, letter in enumerate(story):
+        detector.update([face_of(letter)], number / 10)
+    assert detector.update([face_of("o")], len(story) / 10, is_after_break=True) == []
+    assert detector.finish() == expected

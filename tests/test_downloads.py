@@ -12,11 +12,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
+import fetching
 import PIL.Image
 import pytest
+from fetching import PUBLIC_SETS, DownloadError, download
 
-from eyelab.data import LabelError, downloads, load_faces, read_labels
-from eyelab.data.downloads import PUBLIC_SETS, DownloadError, download
+from eyelab.data import LabelError, load_faces, read_labels
 from eyelab.data.public import read_bioid, read_cuhk, read_muct
 
 BIOID = "BioID-FaceDatabase-V1.2.zip"
@@ -190,7 +191,7 @@ def test_a_bad_archive_is_refused_and_fetched_anew(server, name, archive, spoil,
 
 
 def test_an_archive_past_the_limit(monkeypatch):
-    monkeypatch.setattr(downloads, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(fetching, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(DownloadError, match="unpacks to more than"):
         download("bioid")
 
@@ -247,7 +248,7 @@ def test_ctrl_c_while_unpacking(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(downloads, "_why_incomplete", interrupt)
+    monkeypatch.setattr(fetching, "_why_incomplete", interrupt)
     with pytest.raises(SystemExit, match="130"):
         run_script(monkeypatch, "bioid")
     assert_not_installed("bioid")

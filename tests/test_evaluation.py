@@ -13,7 +13,7 @@ from eyelab import LabelMapDetector
 from eyelab.adaptation import fingerprints, save_with_record
 from eyelab.adaptation.record import choose_unlearned, unseen
 from eyelab.adaptation.training import vary_frame
-from eyelab.data import Faces, Frames, make_strips
+from eyelab.data import Faces, Frames, load_faces, make_strips
 from eyelab.data.sets import ImageFiles
 from eyelab.evaluation import (
     DetectorReport,
@@ -22,6 +22,7 @@ from eyelab.evaluation import (
     describe,
     evaluate,
     hold_out,
+    table,
 )
 from eyelab.evaluation.measuring import STRIPS_PER_FACE
 from eyelab.geometry import box_centres, eye_boxes
@@ -180,3 +181,11 @@ def test_roboflows_copies_are_one_photo(seed):
     assert np.array_equal(choose_unlearned(faces, prints, (), 0.4, seed), held)
     assert unseen(faces, prints[:1]).names.tolist() == names[5:].tolist()
     assert describe(faces).endswith("Roboflow's copies of 5 photos)")
+
+
+def test_the_table_has_a_column_for_each_report():
+    faces = load_faces("test", "orl")
+    lines = table(perfect=LocatorReport(faces, faces.eyes, np.zeros(100, bool))).splitlines()
+    assert lines[:2] == ["               perfect", "faces              100"]
+    assert lines[2:4] == ["missed               0", "estimated            0"]
+    assert lines[4:] == [f"Err <= {x}     1.000" for x in ("0.025", "0.050", "0.100", "0.250")]

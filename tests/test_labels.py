@@ -315,3 +315,9 @@ def test_a_workbook_or_a_huge_file_is_refused(folder, monkeypatch):
     monkeypatch.setattr(annotations, "MAX_LABEL_BYTES", 50)
     with pytest.raises(LabelError, match="past the limit"):
         read_labels(save(folder, CLEAN))
+
+
+def test_every_bad_object_of_a_voc_file_is_listed(folder):
+    save(folder, voc("a.png", ("eye", 1, 1, "", 5), ("eye", 1, 1, 5, 5), ("", 1, 1, 5, 5)), "a.xml")
+    with pytest.raises(LabelError, match=r"object 1: .*xmax.*\n.*object 3: it has no <name>"):
+        read_labels(folder)

@@ -27,52 +27,18 @@ MAX_CHANGED_BITS = 14
 
 
 def fingerprints(data: LabelledImages, **batch: Any) -> list[str]:
-    """Compute two short hashes of each image: of its exact pixels, and of its rough shading.
+    """Two short hashes of each image, with a dash between: of its pixels, and of its shading.
 
     Both survive the renaming of a file, and the second changes little if it is resized or saved
     as JPEG. They hold neither its name nor a picture that shows who it is.
-
-    Parameters
-    ----------
-    data : Faces or Frames
-    **batch
-        `n_jobs` and `progress`, as for `eyelab.batch.parallel_map`.
-
-    Returns
-    -------
-    list of str
-        For each image, 16 hexadecimal digits, a dash, and 64 more.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> first, again, other = fingerprints(load_faces("test", "orl").subset([0, 0, 1]))
-    >>> first == again, first == other
-    (True, False)
     """
     return list(map_images(_fingerprint, data.images, **batch))
 
 
 def save_with_record(model: Estimator, path: str | Path, learned: Collection[str]) -> None:
-    """Save a model together with a record of the images that it was trained on.
+    """Save `model`, with the `fingerprints` of the `learned` images added to its `trained_on_`.
 
-    `eyelab evaluate` reads the record, and leaves those images and their people out.
-
-    Parameters
-    ----------
-    model : EyeLocator or LabelMapDetector
-        `learned` is added to its `trained_on_`.
-    path : str or Path
-        The .npz file to write.
-    learned : collection of str
-        The `fingerprints` of the training images.
-
-    Examples
-    --------
-    >>> from eyelab import EyeLocator
-    >>> save_with_record(EyeLocator.pretrained(), "mine.npz", ["0123456789abcdef"])
-    >>> "0123456789abcdef" in EyeLocator.load("mine.npz").trained_on_
-    True
+    `eyelab evaluate` reads that record, and leaves those images and their people out.
     """
     model.trained_on_ |= frozenset(learned)
     model.save(path)

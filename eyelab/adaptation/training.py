@@ -23,24 +23,10 @@ MAX_ZOOM, MAX_SHIFT = 0.15, 0.2  # of a varied frame, as fractions of its size
 
 
 def adapt(model: EyeLocator | LabelMapDetector, data: Faces | Frames) -> None:
-    """Train a model on a few labelled images, with data augmentation against overfitting.
+    """Train `model` in place on a few labelled images, with data augmentation against overfitting.
 
-    A locator augments the faces itself. A detector is given about 6,000 frames: strips cut from
-    `Faces`, or zoomed and shifted copies of `Frames`.
-
-    Parameters
-    ----------
-    model : EyeLocator or LabelMapDetector
-        It is changed in place. One from `pretrained` is fine-tuned.
-    data : Faces or Frames
-        The training images. A locator needs `Faces`.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> brief = {"n_cascades": 0, "n_positives": 100, "refiner_steps": 2, "progress": False}
-    >>> locator = EyeLocator.pretrained(**brief)
-    >>> adapt(locator, load_faces("train", "orl").subset(slice(5)))
+    A locator needs `Faces`, and augments them itself. A detector is given about 6,000 frames:
+    strips cut from `Faces`, or zoomed and shifted copies of `Frames`.
     """
     if isinstance(model, EyeLocator):
         if not isinstance(data, Faces):

@@ -9,26 +9,7 @@ from eyelab.geometry import eye_distance
 
 
 def augment(image: Image, eyes: Floats, rng: np.random.Generator) -> Image:
-    """Change a face's light, focus and eyewear at random: data augmentation.
-
-    Parameters
-    ----------
-    image : uint8 array of shape (height, width)
-    eyes : array of shape (2, 2)
-        The (x, y) of both eyes. They do not move, so the labels stay right.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    uint8 array of shape (height, width)
-        A changed copy.
-
-    Examples
-    --------
-    >>> image, eyes = np.full((40, 60), 128, np.uint8), np.array([(20.0, 20), (40, 20)])
-    >>> augment(image, eyes, np.random.default_rng(0)).shape
-    (40, 60)
-    """
+    """A copy of a grey `image` with random light, focus and eyewear. Its `eyes` do not move."""
     distance = float(eye_distance(eyes))
     pixels: Floats = image.astype(np.float32) / 255
     if rng.random() < 0.3:

@@ -6,7 +6,7 @@ Portraits are posed and well lit. A webcam sits before a window, overexposes, an
 import numpy as np
 
 from eyelab.arrays import Floats, Image
-from eyelab.data.head import face_coordinates
+from eyelab.data.head import face_coordinates, oval
 
 
 def disguise(image: Image, eyes: Floats, rng: np.random.Generator) -> Image:
@@ -17,7 +17,7 @@ def disguise(image: Image, eyes: Floats, rng: np.random.Generator) -> Image:
     if rng.random() < 0.2:
         pixels *= 1 - rng.uniform(0.4, 0.9) * _beard(u, v, rng)
     if rng.random() < 0.3:
-        head = _oval(u, v - 0.35, rng.uniform(0.9, 1.2), rng.uniform(1.3, 1.8), softness=0.12)
+        head = oval(u, v - 0.35, rng.uniform(0.9, 1.2), rng.uniform(1.3, 1.8), softness=0.12)
         sides = rng.choice((0.0, 255.0, 255.0, rng.uniform(0, 255)), 2)
         backdrop = np.where(u < 0, *sides)
         pixels = head * pixels * rng.uniform(0.4, 1) + (1 - head) * backdrop
@@ -30,15 +30,8 @@ def _beard(u: Floats, v: Floats, rng: np.random.Generator) -> Floats:
     """A moustache, and mostly a goatee or a full beard, as a mask from 0 to 1."""
     lip = rng.uniform(0.78, 1.05)
     droop = rng.uniform(0, 1) * u**2
-    hair = _oval(u, v - lip - droop, rng.uniform(0.35, 0.55), rng.uniform(0.09, 0.17))
+    hair = oval(u, v - lip - droop, rng.uniform(0.35, 0.55), rng.uniform(0.09, 0.17), softness=0.4)
     if rng.random() < 0.7:
-        chin = _oval(u, v - lip - 0.7, rng.uniform(0.3, 1.0), rng.uniform(0.3, 0.5))
+        chin = oval(u, v - lip - 0.7, rng.uniform(0.3, 1.0), rng.uniform(0.3, 0.5), softness=0.4)
         hair = np.maximum(hair, chin)
     return hair
-
-
-def _oval(
-    u: Floats, v: Floats, half_width: float, half_height: float, softness: float = 0.4
-) -> Floats:
-    radius = np.sqrt((u / half_width) ** 2 + (v / half_height) ** 2)
-    return ((1 - radius) / softness + 0.5).clip(0, 1)

@@ -8,12 +8,13 @@ import PIL.Image
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image, Size
+from eyelab.data.head import paste_head
 from eyelab.data.sets import Faces
-from eyelab.geometry import FACE_SIZE, place_eyes, similarity
+from eyelab.geometry import FACE_SIZE, place_eyes
 from eyelab.images import as_grey
-from eyelab.resample import warp
 
 HEAD = (1.35, 1.85)  # half the width and the height of the oval that is pasted, in eye distances
+BELOW_EYES = 0.2  # from the point between the eyes to the oval's centre
 MAX_TRIES = 2000
 
 
@@ -25,24 +26,10 @@ def make_group_photo(
     rolls: ArrayLike = 0.0,
     random_state: int | None = 0,
 ) -> tuple[Image, Floats]:
-    """Paste randomly chosen `faces` on a picture, so that none overlaps another.
+    """Paste random `faces` on a `background`, resized to `size`, so that none overlaps another.
 
-    Parameters
-    ----------
-    faces : Faces
-    background : image
-        It is resized to `size`.
-    size : (width, height)
-    widths : sequence of float
-        Each face's width in pixels, which is 2.2 eye distances.
-    rolls : float or sequence of float
-        Degrees clockwise, for all of the faces or for each.
-    random_state : int or None
-
-    Returns
-    -------
-    photo : array of shape (height, width)
-    eyes : array of shape (len(widths), 2, 2)
+    `widths` are in pixels, and a face is 2.2 eye distances wide. `rolls` are degrees clockwise, for
+    all of the faces or for each. Returns the grey photo, and its eyes with shape (faces, 2, 2).
     """
     rng = np.random.default_rng(random_state)
     photo = np.array(PIL.Image.fromarray(as_grey(background)).resize(size))
@@ -54,15 +41,15 @@ def make_group_photo(
         picked, distances, radii, turns, _scatter(radii, size, rng), strict=True
     ):
         down = np.array([-math.sin(math.radians(roll)), math.cos(math.radians(roll))])
-        placed = place_eyes(radius - 0.2 * distance * down, distance, roll)
-        head = warp(faces.images[index], similarity(placed, faces.eyes[index]), (2 * radius,) * 2)
-        rows, columns = (np.indices(head.shape) - radius) / distance
-        u, v = columns * down[1] - rows * down[0], columns * down[0] + rows * down[1]
-        opacity = (10 * (1 - np.hypot(u / HEAD[0], v / HEAD[1]))).clip(0, 1)
-        behind = photo[y - radius : y + radius, x - radius : x + radius]
-        behind[:] = np.rint(opacity * head + (1 - opacity) * behind)
+        placed = place_eyes(radius - BELOW_EYES * distance * down, distance, roll)
+        part = photo[y - radius : y + radius, x - radius : x + radius]
+        part[:] = np.rint(paste_head(part, faces.images[index], faces.eyes[index], placed, _oval))
         eyes.append(placed + np.array([x, y]) - radius)
     return photo, np.reshape(eyes, (-1, 2, 2))
+
+
+def _oval(u: Floats, v: Floats) -> Floats:
+    return (10 * (1 - np.hypot(u / HEAD[0], (v - BELOW_EYES) / HEAD[1]))).clip(0, 1)
 
 
 def _scatter(radii: np.ndarray, size: Size, rng: np.random.Generator) -> np.ndarray:

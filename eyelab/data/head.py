@@ -3,14 +3,17 @@
 Positions on a face are (u, v): across and down from the point between the eyes, in eye distances.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from eyelab.arrays import Floats
+from eyelab.arrays import Floats, Image
 from eyelab.compiled import kernel
-from eyelab.geometry import eye_distance
+from eyelab.geometry import eye_distance, similarity
+from eyelab.images import image_size
+from eyelab.resample import warp
 
 HEADS = 16  # of slightly different shapes
 MAX_PITCH = 22.0  # degrees
@@ -23,6 +26,24 @@ def face_coordinates(image: np.ndarray, eyes: Floats) -> tuple[Floats, Floats]:
     u = (np.arange(image.shape[1]) - midpoint[0]) / distance
     v = (np.arange(image.shape[0]) - midpoint[1]) / distance
     return u.astype(np.float32), v.astype(np.float32)[:, None]
+
+
+def oval(u: Floats, v: Floats, half_width: float, half_height: float, softness: float) -> Floats:
+    """1 inside an oval around (0, 0), and 0 outside. Its edge is `softness` of its radius wide."""
+    radius = np.sqrt((u / half_width) ** 2 + (v / half_height) ** 2)
+    return ((1 - radius) / softness + 0.5).clip(0, 1)
+
+
+def paste_head(
+    scene: Image, photo: Image, photo_eyes: Floats, eyes: Floats, opacity: Callable[..., Floats]
+) -> Floats:
+    """`scene` with `photo` laid over it, moved to have these `eyes`, as far as `opacity(u, v)`."""
+    left, right = eyes[:, 0] + 1j * eyes[:, 1]
+    y, x = np.indices(scene.shape)
+    position = (x + 1j * y - (left + right) / 2) / (right - left)  # u + iv, also in a tilted head
+    weight = opacity(position.real, position.imag)
+    head = warp(photo, similarity(eyes, photo_eyes), image_size(scene))
+    return weight * head + (1 - weight) * scene
 
 
 def head_depth(u: Floats, v: Floats, rng: np.random.Generator) -> Floats:

@@ -19,15 +19,10 @@ GLOW_RADIUS, GLOW = 0.07, 0.85  # in eye distances; as a fraction of white
 
 
 def practice_folder() -> Path:
-    """Make lesson 10's folder of practice photos, or return the one that was made before.
+    """Make lesson 10's folder in the user's cache, or return the one that was made before.
 
     It has 140 photos, all but six of them labelled in its labels.csv. Labels that are added there
     are kept from one run to the next.
-
-    Returns
-    -------
-    Path
-        A folder in the user's cache.
     """
     faces = load_faces("validation") + load_faces("test")
     people = dict.fromkeys(faces.persons)

@@ -1,14 +1,17 @@
 """Scenes: small views of a head before a cluttered background. They show what an eye is *not*."""
 
+from functools import partial
+
 import numpy as np
 
 from eyelab.arrays import Floats, Image, Size
 from eyelab.data.augment import augment
 from eyelab.data.backgrounds import SIDE, make_backgrounds
+from eyelab.data.head import oval, paste_head
 from eyelab.data.sets import Faces, Frames
 from eyelab.data.strips import EYE_DISTANCE, visible_boxes
-from eyelab.geometry import place_eyes, similarity
-from eyelab.resample import resize, warp
+from eyelab.geometry import place_eyes
+from eyelab.resample import resize
 
 BACKGROUND_COUNT = 60
 EMPTY_FRACTION = 0.3  # of the scenes, which show no head
@@ -20,29 +23,10 @@ MIN_SHIFT, MAX_SHIFT = (-1.0, -1.5), (1.0, 0.9)
 def make_scenes(
     faces: Faces, per_face: int = 1, *, size: Size = (32, 18), random_state: int | None = 0
 ) -> Frames:
-    """Frames at the scale of a strip that show any part of a head, or what is behind it.
+    """Augmented frames at the scale of a strip that show any part of a head, or what is behind it.
 
-    Parameters
-    ----------
-    faces : Faces
-    per_face : int
-        The number of scenes for each face. Three in ten show only a made-up background.
-    size : (int, int)
-        The width and height in pixels. Eyes are as far apart as in strips of this size.
-    random_state : int, optional
-
-    Returns
-    -------
-    Frames
-        Augmented scenes, with a box on what is visible of each eye. They are for training, and
-        not for reporting.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> scenes = make_scenes(load_faces("train", "orl").subset(slice(2)), 3)
-    >>> len(scenes), scenes.images[0].shape
-    (6, (18, 32))
+    There are `per_face` for each face, and three in ten show only a made-up background. They have a
+    box on what is visible of each eye, and are for training, not for reporting.
     """
     rng = np.random.default_rng(random_state)
     backgrounds = make_backgrounds(min(BACKGROUND_COUNT, len(faces) * per_face), random_state)
@@ -58,8 +42,7 @@ def make_scenes(
             distance = rng.uniform(*EYE_DISTANCE) * size[0]
             midpoint = np.divide(size, 2) + rng.uniform(MIN_SHIFT, MAX_SHIFT) * distance
             placed = place_eyes(midpoint, distance, rng.uniform(-MAX_ROLL, MAX_ROLL))
-            opacity = _head_opacity(placed, size, rng)
-            pasted = opacity * warp(image, similarity(placed, eyes), size) + (1 - opacity) * scene
+            pasted = paste_head(scene, image, eyes, placed, partial(_random_oval, rng=rng))
             images.append(augment(pasted.astype(np.uint8), placed, rng))
             boxes.append(visible_boxes(placed, size))
     return Frames(images, faces.names.repeat(per_face), faces.persons.repeat(per_face), boxes)
@@ -72,12 +55,7 @@ def _random_crop(background: Image, size: Size, rng: np.random.Generator) -> Ima
     return resize(np.ascontiguousarray(background[y : y + span[1], x : x + span[0]]), size)
 
 
-def _head_opacity(eyes: Floats, size: Size, rng: np.random.Generator) -> Floats:
-    """A soft oval that is 1 on the head with these `eyes`, and 0 around it."""
-    left, right = eyes[:, 0] + 1j * eyes[:, 1]
-    y, x = np.indices(size[::-1])
-    offset = (x + 1j * y - (left + right) / 2) / (right - left)  # upright, in eye distances
-    # The oval is off centre, since one eye of a turned head lies close to the background.
+def _random_oval(u: Floats, v: Floats, rng: np.random.Generator) -> Floats:
+    """It is off centre, since one eye of a turned head lies close to the background."""
     aside, half_width, half_height = rng.uniform((-0.35, 1.1, 1.5), (0.35, 1.3, 1.9))
-    radius = np.hypot((offset.real - aside) / half_width, (offset.imag - 0.2) / half_height)
-    return np.clip((1 - radius) * 10 + 0.5, 0, 1)
+    return oval(u - aside, v - 0.2, half_width, half_height, softness=0.1)

@@ -36,7 +36,11 @@ class ImageFiles(Sequence[Image]):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LabelledImages:
-    """What every data set has. Split by `persons`, so that nobody is in two parts."""
+    """What every data set has. `len` counts its entries, `subset` picks some, and `+` joins two.
+
+    `images` are grey. Split by `persons`, so that nobody is in two parts. Where the person is not
+    known, the image's name stands there.
+    """
 
     images: Sequence[Image]
     names: NDArray[np.str_]
@@ -50,7 +54,7 @@ class LabelledImages:
 
     @property
     def is_named(self) -> Bools:
-        """Whether each image's person is known. If not, its own name stands in `persons`."""
+        """Whether each image's person is known."""
         return self.persons != self.names
 
     @property
@@ -72,16 +76,7 @@ class LabelledImages:
         return np.where(self.is_named, self.persons, self.photos)
 
     def subset(self, which: ArrayLike | slice) -> Self:
-        """Pick some of the images, with their labels.
-
-        Parameters
-        ----------
-        which : bool mask, slice or list of indices
-
-        Returns
-        -------
-        Faces or Frames
-        """
+        """The entries that a mask, a slice or a list of indices picks, with their labels."""
         indices = np.arange(len(self))[which]  # type: ignore[index]
         picked = {field.name: _pick(getattr(self, field.name), indices) for field in fields(self)}
         return replace(self, **picked)
@@ -96,51 +91,17 @@ class LabelledImages:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Faces(LabelledImages):
-    """Photos with the eye centres of one face each: the locator's `X` and `y`.
+    """Photos with the eye centres of one face each: the locator's `X` and `y`."""
 
-    `len` counts the faces, `subset` picks some, and `+` joins two sets.
-
-    Parameters
-    ----------
-    images : sequence of uint8 arrays of shape (height, width)
-    names : array of str
-        Each image's name.
-    persons : array of str
-        Who each image shows. Where that is not known, it is the image's name.
-    eyes : array of shape (n, 2, 2)
-        The (x, y) of both eyes, the one on the image's left first.
-    box_sizes : array of shape (n, 2), optional
-        If the eyes were labelled with boxes: their width and height, in eye distances.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> load_faces("test", "orl").subset(slice(20))
-    Faces(20 images of 2 people)
-    """
-
-    eyes: Floats
-    box_sizes: Floats | None = None
+    eyes: Floats  # (n, 2, 2): the (x, y) of both eyes, the one on the image's left first
+    box_sizes: Floats | None = None  # (n, 2): the labels' boxes in eye distances, if they had any
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Frames(LabelledImages):
-    """Frames with a box on each visible eye: the detector's `X` and `y`.
+    """Frames with a box on each visible eye: the detector's `X` and `y`."""
 
-    `len` counts the frames, `subset` picks some, and `+` joins two sets.
-
-    Parameters
-    ----------
-    images : sequence of uint8 arrays of shape (height, width)
-    names : array of str
-        Each image's name.
-    persons : array of str
-        Who each image shows. Where that is not known, it is the image's name.
-    boxes : sequence of arrays of shape (k, 4)
-        Each frame's boxes, as (x0, y0, x1, y1), from left to right.
-    """
-
-    boxes: Sequence[Floats]
+    boxes: Sequence[Floats]  # for each frame, rows of (x0, y0, x1, y1), from left to right
 
     @property
     def has_eyes(self) -> Bools:

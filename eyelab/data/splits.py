@@ -58,13 +58,7 @@ def load_faces(part: str, name: str | None = None) -> Faces:
 
 
 def data_folder() -> Path:
-    """Find the folder in which the public face sets are kept.
-
-    Returns
-    -------
-    Path
-        The environment variable EYELAB_DATA, or else the user's cache folder.
-    """
+    """Where the public face sets are: in the variable EYELAB_DATA, or else the user's cache."""
     if folder := os.environ.get("EYELAB_DATA"):
         return Path(folder).expanduser()
     import pooch

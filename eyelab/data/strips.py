@@ -44,34 +44,11 @@ def make_strips(
     augmented: bool = False,
     random_state: int | None = 0,
 ) -> Frames:
-    """Cut random strips, like an iris camera's frames, from labelled faces.
+    """Cut `per_face` random strips, like an iris camera's frames, from each labelled face.
 
     The eyes are 0.38 to 0.52 of the width apart, shifted, and rotated by up to 10 degrees. One
-    strip in ten shows no eyes.
-
-    Parameters
-    ----------
-    faces : Faces
-    per_face : int
-        The number of strips from each face.
-    size : (width, height)
-        A smaller size gives the same strips resized, which saves memory in training.
-    augmented : bool
-        Whether to vary light, focus and eyewear. Use it for training, and not for reporting.
-    random_state : int or None
-        The seed.
-
-    Returns
-    -------
-    Frames
-        It has `images`, `boxes`, `persons` and `names`.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> strips = make_strips(load_faces("test", "orl").subset([0, 10]), per_face=3)
-    >>> strips, strips.images[0].shape
-    (Frames(6 images of 2 people), (268, 480))
+    strip in ten shows no eyes. A smaller `size` gives the same strips resized, which saves memory.
+    `augmented` varies light, focus and eyewear: use it for training, and not for reporting.
     """
     rng = np.random.default_rng(random_state)
     to_size = resize_matrix(STRIP_SIZE, size)
@@ -96,27 +73,7 @@ def make_free_frames(
 ) -> Frames:
     """Cut strips of many shapes and scales, which stand for other people's cameras.
 
-    They are 480 pixels wide, with eyes 0.25 to 0.60 of the width apart.
-
-    Parameters
-    ----------
-    faces : Faces
-    per_face : int
-        The number of frames from each face.
-    heights : sequence of int
-        Each frame's height in pixels is drawn from these.
-    random_state : int or None
-        The seed.
-
-    Returns
-    -------
-    Frames
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> make_free_frames(load_faces("test", "orl").subset([0]), heights=[160]).images[0].shape
-    (160, 480)
+    They are 480 pixels wide and one of `heights` high, with eyes 0.25 to 0.60 of the width apart.
     """
     rng = np.random.default_rng(random_state)
     images, boxes = [], []
@@ -144,30 +101,10 @@ def draw_placement(
     size: Size = STRIP_SIZE,
     distances: tuple[float, float] = EYE_DISTANCE,
 ) -> Floats:
-    """Choose at random where a face's eyes go in a strip.
+    """Choose at random where a photo's `eyes`, of shape (2, 2), go in a strip of `size`.
 
-    Each eye's box is either at least 60% inside the strip, or wholly outside it.
-
-    Parameters
-    ----------
-    eyes : array of shape (2, 2)
-        The eyes in the photo. Only their tilt matters.
-    rng : numpy.random.Generator
-    size : (width, height)
-        The strip's size in pixels.
-    distances : (float, float)
-        The smallest and the largest eye distance, as fractions of the width.
-
-    Returns
-    -------
-    array of shape (2, 2)
-        The (x, y) of the eyes in the strip.
-
-    Examples
-    --------
-    >>> left, right = draw_placement(np.array([(30, 50), (60, 50)]), np.random.default_rng(0))
-    >>> bool(0.38 * 480 <= np.linalg.norm(right - left) <= 0.52 * 480)
-    True
+    `distances` bound the eye distance, as fractions of the width. Each eye's box is either at least
+    60% inside the strip, or wholly outside it.
     """
     across, down = eyes[1] - eyes[0]
     roll = np.degrees(np.arctan2(down, across))
@@ -195,41 +132,15 @@ def cut_strip(
 
 
 def strip_around(image: Image, eyes: Floats) -> Image:
-    """Cut a level strip with the eyes in its middle, as `LabelMapDetector` likes them best.
-
-    Parameters
-    ----------
-    image : array of shape (height, width)
-        A grey photo.
-    eyes : array of shape (2, 2)
-        The (x, y) of a face's eyes, such as `EyeLocator` finds.
-
-    Returns
-    -------
-    array of shape (268, 480)
-    """
+    """Cut a level strip with the `eyes` in its middle, which suits `LabelMapDetector` best."""
     middle = (np.array(STRIP_SIZE) - 1) / 2
     placed = place_eyes(middle, np.mean(EYE_DISTANCE) * STRIP_SIZE[0])
     return warp(as_grey(image), similarity(placed, as_eyes([eyes])[0]), STRIP_SIZE)
 
 
 def visible_boxes(placed: Floats, size: Size = STRIP_SIZE) -> Floats:
-    """Put a box on each eye, and keep what lies inside the frame.
+    """A box on each eye at `placed`, clipped to the frame. One that is wholly outside is left out.
 
-    Parameters
-    ----------
-    placed : array of shape (2, 2)
-        The (x, y) of the eyes in the frame.
-    size : (width, height)
-        The frame's size in pixels.
-
-    Returns
-    -------
-    array of shape (k, 4)
-        The clipped boxes. One that is wholly outside is left out.
-
-    Examples
-    --------
     >>> visible_boxes(np.array([(399.5, 99.5), (599.5, 99.5)])).round().tolist()
     [[345.0, 65.0, 455.0, 135.0]]
     """

@@ -10,22 +10,7 @@ CLOSE_UP = 0.45  # eye distance over height: a tight portrait has 0.35, and a st
 
 
 def describe(data: LabelledImages) -> str:
-    """Say in words how many images and people a data set has.
-
-    Parameters
-    ----------
-    data : Faces or Frames
-
-    Returns
-    -------
-    str
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> describe(load_faces("test", "orl"))
-    '100 images of 10 people'
-    """
+    """How many images and people a data set has, in words: "100 images of 10 people"."""
     people = len(set(data.persons[data.is_named]))
     unnamed = len(set(data.names[~data.is_named & data.has_eyes]))
     images, photos = len(set(data.names)), len(set(data.photos))
@@ -39,25 +24,10 @@ def describe(data: LabelledImages) -> str:
 
 
 def are_close_ups(frames: Frames) -> bool:
-    """Tell whether frames show little more than the eyes, as the detector needs.
+    """Whether frames show little more than the eyes, as the detector needs.
 
-    It measures up to 15 frames that have two eyes or more. In close-ups, the median distance
-    between the eyes is at least 0.45 of the frame's height.
-
-    Parameters
-    ----------
-    frames : Frames
-
-    Returns
-    -------
-    bool
-        True also if no frame has two eyes.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces, make_strips
-    >>> are_close_ups(make_strips(load_faces("test", "orl").subset([0, 1, 2])))
-    True
+    It measures up to 15 frames with two eyes or more, and is true if there is none. In close-ups,
+    the median eye distance is at least 0.45 of the frame's height.
     """
 
     def closeness(index: int) -> float:

@@ -10,9 +10,7 @@ from eyelab.cascade.locator import EyeLocator
 from eyelab.data.sets import Faces, Frames
 from eyelab.data.strips import STRIP_SIZE, strips_on_demand
 from eyelab.evaluation.reports import DetectorReport, LocatorReport, Report
-from eyelab.metrics import (
-    eye_error,
-)
+from eyelab.metrics import eye_error
 from eyelab.sdae.box_scale import OURS, scale_of, stretch_boxes
 from eyelab.sdae.detector import LabelMapDetector
 
@@ -20,26 +18,10 @@ STRIPS_PER_FACE = 2  # as in our own benchmark, so that its figures can be repea
 
 
 def evaluate(model: EyeLocator | LabelMapDetector, data: Faces | Frames, **batch: Any) -> Report:
-    """Measure how well `model` does on labelled images.
+    """Run `model` on labelled images. The report has a `score`, `figures()` and `worst_first()`.
 
-    Parameters
-    ----------
-    model : EyeLocator or LabelMapDetector
-    data : Faces or Frames
-        Given `Faces`, a detector is evaluated on strips cut from them.
-    **batch
-        `n_jobs` and `progress`, as for `parallel_map`.
-
-    Returns
-    -------
-    LocatorReport or DetectorReport
-        It has a `score`, more `figures()`, and the images' order `worst_first()`.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> evaluate(EyeLocator.pretrained(), load_faces("test", "orl")).figures()["faces"]
-    100
+    Given `Faces`, a detector is evaluated on strips cut from them. `batch` takes `n_jobs` and
+    `progress`, as for `parallel_map`.
     """
     if isinstance(model, LabelMapDetector):
         frames = data if isinstance(data, Frames) else _strips_for(model, data)

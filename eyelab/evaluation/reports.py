@@ -25,21 +25,11 @@ ERROR_LIMITS = (0.025, 0.05, 0.10, 0.25)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LocatorReport:
-    """How well a locator did on labelled faces. `evaluate` makes it.
-
-    Parameters
-    ----------
-    faces : Faces
-        The images and their labels.
-    found : array of shape (n, 2, 2)
-        For each label, the eyes of the nearest face that was found, or NaN if there was none.
-    estimated : bool array of shape (n,)
-        Whether that face's `estimated` was set.
-    """
+    """How well a locator did on labelled faces. `evaluate` makes it."""
 
     faces: Faces
-    found: Floats
-    estimated: Bools
+    found: Floats  # (n, 2, 2): the eyes of the face nearest to each label, or NaN
+    estimated: Bools  # whether that face's `estimated` was set
     measure: ClassVar[str] = f"The fraction with Err <= {MAX_ERROR:.2f}"
 
     @property
@@ -67,31 +57,17 @@ class LocatorReport:
 
     def figures(self) -> dict[str, float]:
         """The counts of faces, and the fractions within each of four limits on Err."""
-        fractions = {
-            f"Err <= {x:.3f}": float(fraction_within(self.errors, x)) for x in ERROR_LIMITS
-        }
-        return {
-            "faces": len(self.faces),
-            "missed": int(np.isinf(self.errors).sum()),
-            "estimated": int(self.estimated.sum()),
-            **fractions,
-        }
+        missed, estimated = int(np.isinf(self.errors).sum()), int(self.estimated.sum())
+        within = {f"Err <= {x:.3f}": float(fraction_within(self.errors, x)) for x in ERROR_LIMITS}
+        return {"faces": len(self.faces), "missed": missed, "estimated": estimated} | within
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DetectorReport:
-    """How well a detector did on labelled frames. `evaluate` makes it.
-
-    Parameters
-    ----------
-    frames : Frames
-        The images and their true boxes.
-    found : sequence of arrays of shape (k, 4)
-        The boxes that were found in each frame.
-    """
+    """How well a detector did on labelled frames. `evaluate` makes it."""
 
     frames: Frames
-    found: Sequence[Ints]
+    found: Sequence[Ints]  # the boxes in each frame
     measure: ClassVar[str] = "F1"
 
     @property
@@ -134,32 +110,7 @@ Report = LocatorReport | DetectorReport
 
 
 def table(**reports: Report) -> str:
-    """Lay out the figures of several reports side by side.
-
-    Parameters
-    ----------
-    **reports : LocatorReport or DetectorReport
-        All of one kind. Each keyword becomes the heading of a column.
-
-    Returns
-    -------
-    str
-        A table to print.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> faces = load_faces("test", "orl")
-    >>> print(table(perfect=LocatorReport(faces, faces.eyes, np.zeros(100, bool))))
-                   perfect
-    faces              100
-    missed               0
-    estimated            0
-    Err <= 0.025     1.000
-    Err <= 0.050     1.000
-    Err <= 0.100     1.000
-    Err <= 0.250     1.000
-    """
+    """The figures of reports of one kind, side by side, to print. Each keyword heads a column."""
     columns = [report.figures() for report in reports.values()]
     rows = [["", *reports]]
     for name in columns[0]:

@@ -12,28 +12,10 @@ Data = TypeVar("Data", bound=LabelledImages)
 
 
 def hold_out(data: Data, share: float = 0.2, random_state: int = 0) -> tuple[Data, Data]:
-    """Split `data` by person into a part to train on and a part to test on.
+    """Split `data` into a part to train on, and a part with a `share` of the people to test on.
 
     If nobody is named, or only one person, it is split by photo. An image without eyes needs no
     person.
-
-    Parameters
-    ----------
-    data : Faces or Frames
-    share : float
-        The fraction of the people that go into the second part.
-    random_state : int
-        The seed that chooses them.
-
-    Returns
-    -------
-    training, held_out : Faces or Frames
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> hold_out(load_faces("test", "orl"))
-    (Faces(80 images of 8 people), Faces(20 images of 2 people))
     """
     held = choose_held_out(data, share, random_state)
     return data.subset(~held), data.subset(held)
@@ -54,9 +36,8 @@ def choose_held_out(data: LabelledImages, fraction: float, random_state: int) ->
     if len(unnamed) or len(set(data.persons[named])) < 2:
         return _choose_groups(photos, fraction, rng, at_least=1)
     held = np.zeros(len(data), bool)
-    held[named] = _choose_groups(
-        _linked_groups(data.persons[named], photos[named], fraction), fraction, rng, 1
-    )
+    groups = _linked_groups(data.persons[named], photos[named], fraction)
+    held[named] = _choose_groups(groups, fraction, rng, at_least=1)
     # Photos without people are split separately, or they could fill one part by themselves.
     has_no_person = ~np.isin(photos, photos[named])
     held[~named] = np.isin(photos[~named], photos[held])

@@ -17,7 +17,7 @@ from PIL.ExifTags import Base as Tag
 from eyelab.arrays import Image, Size
 from eyelab.images.deep_files import deep_samples
 from eyelab.images.limits import TOO_LARGE, ImageError, check_size
-from eyelab.images.pictures import in_8_bits, opaque, upright
+from eyelab.images.pictures import pixels_of
 
 pillow_heif.register_heif_opener()
 
@@ -66,29 +66,17 @@ def read_image(source: Source) -> Image:
     """
     with _open(source) as (picture, file):
         picture.draft("L", None)  # a JPEG then decodes its brightness alone
-        return _pixels(picture, file, "L")[0]
+        return pixels_of(picture, "L", samples=deep_samples(picture, file))[0]
 
 
 def read_colour(source: Source) -> Image:
-    """Read an image file as an upright colour picture with 8 bits a channel.
+    """Like `read_image`, but in red, green and blue: uint8 of shape (height, width, 3).
 
-    Parameters
-    ----------
-    source : path, bytes or binary file
-        As for `read_image`.
-
-    Returns
-    -------
-    uint8 array of shape (height, width, 3)
-        Red, green and blue.
-
-    Examples
-    --------
     >>> read_colour(b"P3 1 1 255 255 128 0").tolist()
     [[[255, 128, 0]]]
     """
     with _open(source) as (picture, file):
-        return _pixels(picture, file, "RGB")[0]
+        return pixels_of(picture, "RGB", samples=deep_samples(picture, file))[0]
 
 
 def read_grey_and_colour(source: Source) -> tuple[Image, Image]:
@@ -96,7 +84,7 @@ def read_grey_and_colour(source: Source) -> tuple[Image, Image]:
     with _open(source) as (picture, file):
         if picture.format in ("JPEG", "MPO") and not _is_stored_as_rgb(picture):
             picture.draft("YCbCr", None)  # Y is exactly the brightness that `read_image` decodes
-        grey, colour = _pixels(picture, file, "L", "RGB")
+        grey, colour = pixels_of(picture, "L", "RGB", samples=deep_samples(picture, file))
         return grey, colour
 
 
@@ -108,12 +96,6 @@ def read_size(source: Source) -> Size:
         if picture.format != "TIFF" and picture.getexif().get(Tag.Orientation) in SIDEWAYS:
             return height, width
         return width, height
-
-
-def _pixels(picture: PIL.Image.Image, file: BinaryIO, *modes: str) -> list[Image]:
-    """Decode `picture`, and give its upright pixels in each of Pillow's `modes`."""
-    decoded = in_8_bits(picture, deep_samples(picture, file))
-    return [upright(opaque(decoded, mode), picture.getexif()) for mode in modes]
 
 
 def _is_stored_as_rgb(jpeg: Any) -> bool:

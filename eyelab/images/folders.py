@@ -14,23 +14,10 @@ class UnreadableFolderWarning(UserWarning):
 
 
 def find_images(paths: str | Path | Iterable[str | Path]) -> list[Path]:
-    """The files among `paths`, and the images in and below its folders, each once.
+    """The files among `paths`, and the images in and below its folders, sorted by name, each once.
 
-    Parameters
-    ----------
-    paths : path, or several paths
-        A path that is not a folder is passed on unchecked, for `read_image` to check.
-
-    Returns
-    -------
-    list of Path
-        Each folder's images are sorted by name. Hidden files are left out, and so is a
-        subfolder that cannot be opened, which a warning names.
-
-    Examples
-    --------
-    >>> [path.name for path in find_images(["b.jpg", "a.jpg", "b.jpg"])]
-    ['b.jpg', 'a.jpg']
+    Hidden files are left out, and so is a subfolder that cannot be opened, which a warning names.
+    A path that is not a folder is passed on unchecked, for `read_image` to check.
     """
     found: dict[str, Path] = {}
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):

@@ -13,27 +13,17 @@ from eyelab.arrays import Image, Size
 from eyelab.compiled import inlined, kernel
 from eyelab.images.depth import as_8_bits, opacity
 from eyelab.images.limits import MAX_PIXELS, ImageError, check_size
-from eyelab.images.pictures import in_8_bits, opaque, over_background, upright
+from eyelab.images.pictures import over_background, pixels_of
 
 _UINT8 = np.dtype(np.uint8)
 
 
 def as_grey(image: ArrayLike | PIL.Image.Image) -> Image:
-    """Convert an array, or one of Pillow's pictures, to grey with 8 bits.
+    """Convert an array, or one of Pillow's pictures, to grey uint8 of shape (height, width).
 
-    Parameters
-    ----------
-    image : array of shape (height, width) or (height, width, channels), or a Pillow picture
-        Grey or RGB, with or without alpha, and of any real type. Transparent pixels become
-        white. An array's alpha channel that is the same everywhere is taken for padding.
+    An array may have any real type, and up to 4 channels last. Transparent pixels become white.
+    The result is C-contiguous and writable. An `image` that already is so is not copied.
 
-    Returns
-    -------
-    uint8 array of shape (height, width)
-        It is C-contiguous and writable. If `image` already is such an array, it is not copied.
-
-    Examples
-    --------
     >>> as_grey([[0.0, 0.5, 1.0]]).tolist()
     [[0, 128, 255]]
     """
@@ -46,8 +36,7 @@ def as_grey(image: ArrayLike | PIL.Image.Image) -> Image:
     ):
         return image
     if isinstance(image, PIL.Image.Image):
-        check_size(image.size)
-        return upright(opaque(in_8_bits(image), "L"), image.getexif())
+        return pixels_of(image, "L")[0]
     pixels = as_8_bits(_checked_pixels(image))
     grey = np.empty(pixels.shape[:2], np.uint8)
     if pixels.shape[2] >= 3:
@@ -61,9 +50,7 @@ def as_grey(image: ArrayLike | PIL.Image.Image) -> Image:
 def as_channels(image: ArrayLike | PIL.Image.Image) -> Image:
     """`image` with 8 bits, like `as_grey`, but with all the channels that it has."""
     if isinstance(image, PIL.Image.Image):
-        check_size(image.size)
-        mode = "L" if image.mode.startswith(("1", "L", "I", "F")) else "RGB"
-        return upright(opaque(in_8_bits(image), mode), image.getexif())
+        return pixels_of(image, "L" if image.mode.startswith(("1", "L", "I", "F")) else "RGB")[0]
     return as_8_bits(_checked_pixels(image)).reshape(np.shape(image))
 
 
@@ -83,21 +70,7 @@ def remove_haze(image: Image, sample: Image) -> Image:
 
 
 def image_size(image: Image) -> Size:
-    """Get an image's size in the order that points and boxes use, which is not NumPy's.
-
-    Parameters
-    ----------
-    image : array of shape (height, width) or (height, width, channels)
-
-    Returns
-    -------
-    (width, height)
-
-    Examples
-    --------
-    >>> image_size(np.zeros((112, 92)))
-    (92, 112)
-    """
+    """(width, height): the order that points and boxes use, which is not NumPy's."""
     return image.shape[1], image.shape[0]
 
 

@@ -10,12 +10,21 @@ from PIL.ImageOps import exif_transpose
 
 from eyelab.arrays import Image
 from eyelab.images.depth import as_8_bits
+from eyelab.images.limits import check_size
 
 BACKGROUND = "white"  # what shows through transparent pixels, as on paper
 
 
-def in_8_bits(picture: PIL.Image.Image, samples: NDArray[Any] | None = None) -> PIL.Image.Image:
-    """`picture`, decoded, with 8 bits a channel. `samples` are its pixels, if they are known."""
+def pixels_of(
+    picture: PIL.Image.Image, *modes: str, samples: NDArray[Any] | None = None
+) -> list[Image]:
+    """The pixels in each of the `modes` "L" and "RGB". `samples` stand in for Pillow's decoding."""
+    check_size(picture.size)
+    decoded = _in_8_bits(picture, samples)
+    return [_upright(_opaque(decoded, mode), picture.getexif()) for mode in modes]
+
+
+def _in_8_bits(picture: PIL.Image.Image, samples: NDArray[Any] | None) -> PIL.Image.Image:
     if samples is None:
         picture.load()  # which turns a TIFF, and removes its tag
         if not picture.mode.startswith(("I", "F")):  # Pillow would clip these two at 255
@@ -28,7 +37,7 @@ def in_8_bits(picture: PIL.Image.Image, samples: NDArray[Any] | None = None) -> 
     return PIL.Image.fromarray(pixels[:, :, 0] if pixels.shape[2] == 1 else pixels)
 
 
-def opaque(picture: PIL.Image.Image, mode: str) -> PIL.Image.Image:
+def _opaque(picture: PIL.Image.Image, mode: str) -> PIL.Image.Image:
     """An 8-bit `picture` in the mode "L" or "RGB", laid over the background."""
     if not picture.has_transparency_data:
         return picture if picture.mode == mode else picture.convert(mode)
@@ -45,7 +54,7 @@ def over_background(picture: PIL.Image.Image, alpha: PIL.Image.Image) -> PIL.Ima
     return PIL.Image.composite(picture, background, alpha)
 
 
-def upright(picture: PIL.Image.Image, exif: PIL.Image.Exif) -> Image:
+def _upright(picture: PIL.Image.Image, exif: PIL.Image.Exif) -> Image:
     """The pixels of `picture`, turned as `exif` says."""
     if (orientation := exif.get(Tag.Orientation, 1)) != 1:
         # Pillow writes a turned picture's other tags out again, and fails on a malformed one.

@@ -20,26 +20,10 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Results:
-    """A table with a row for each run of an experiment: its settings, seed and measurements.
+    """A table with a row for each run of an experiment: its settings, seed and measurements."""
 
-    Parameters
-    ----------
-    command : str
-        The command that repeats the experiment.
-    method : str
-        How it was measured, in words.
-    runs : list of dict
-        The rows.
-
-    Examples
-    --------
-    >>> runs = [{"noise": 0, "f1": 0.8}, {"noise": 0.5, "f1": 0.9}]
-    >>> Results("python sweep.py", "Two runs.", runs).where(noise=0.5).column("f1").tolist()
-    [0.9]
-    """
-
-    command: str
-    method: str
+    command: str  # that repeats the experiment
+    method: str  # how it was measured, in words
     runs: list[Row] = field(repr=False)
 
     def where(self, **settings: Any) -> Self:
@@ -69,22 +53,7 @@ class Results:
 
 
 def load_results(name: str) -> Results:
-    """Read one of the experiments that are stored in the package.
-
-    Parameters
-    ----------
-    name : str
-        Such as "tang_table_1". A wrong name raises an error that lists them all.
-
-    Returns
-    -------
-    Results
-
-    Examples
-    --------
-    >>> load_results("tang_table_1")  # doctest: +ELLIPSIS
-    Results(command='python benchmarks/...', method=...)
-    """
+    """Read a stored experiment, such as "tang_table_1". The error for a wrong name lists all."""
     stored = sorted(path.stem for path in FOLDER.glob("*.json"))
     if name not in stored:
         raise ValueError(f"the stored results are {', '.join(stored)}; not {name!r}")

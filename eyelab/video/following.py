@@ -36,7 +36,7 @@ PULL_CUTOFF = 0.1  # hertz: how quickly the face finder pulls aligned eyes back 
 
 @dataclass
 class Follower:
-    """Looks for faces in the one `frame` that was taken at `seconds`."""
+    """Follows tracks into one new `frame`, whose time is `seconds`."""
 
     locator: EyeLocator
     frame: Image

@@ -1,7 +1,7 @@
 """Writing what a model has found as COCO, for people to correct in CVAT or Label Studio."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,9 +16,10 @@ EYE, FACE, TRUNCATED_EYE = 1, 2, 3  # CVAT takes an id of 0 for "no category"
 BOX_CATEGORIES = {EYE: "eye", FACE: "face", TRUNCATED_EYE: "truncated_eye"}
 # COCO means the person's left and right, so the eye on the image's left is right_eye.
 SKELETON = {"keypoints": ["right_eye", "left_eye"], "skeleton": [[1, 2]]}
+FACE_WITH_KEYPOINTS = {"id": 1, "name": "face", "supercategory": "", **SKELETON}
 
 
-def write_coco(stream: IO[str], records: Iterable[Entry], folder: Path, keypoints: bool) -> None:
+def write_coco(stream: IO[str], records: list[Entry], folder: Path, keypoints: bool) -> None:
     """Write `records`, as `eyelab locate --json` gives them, each with its image's "size".
 
     A record's "image" is its path below `folder`, which both tools take as their starting point.
@@ -26,23 +27,17 @@ def write_coco(stream: IO[str], records: Iterable[Entry], folder: Path, keypoint
     """
     images: list[Entry] = []
     annotations: list[Entry] = []
-    names = {EYE: "eye"}
-    for image_id, record in enumerate(records, 1):
-        width, height = record["size"]
-        images.append(
-            {"id": image_id, "file_name": record["image"], "width": width, "height": height}
-        )
-        if "faces" in record:
-            names = BOX_CATEGORIES
+    for number, record in enumerate(records, 1):
+        name, (width, height) = record["image"], record["size"]
+        images.append({"id": number, "file_name": name, "width": width, "height": height})
         for annotation in _keypoints(record) if keypoints else _boxes(record):
-            annotations.append({"id": len(annotations) + 1, "image_id": image_id, **annotation})
+            annotations.append({"id": len(annotations) + 1, "image_id": number, **annotation})
+    names = BOX_CATEGORIES if any("faces" in record for record in records) else {EYE: "eye"}
     categories = [{"id": key, "name": name, "supercategory": ""} for key, name in names.items()]
-    if keypoints:
-        categories = [{"id": 1, "name": "face", "supercategory": "", **SKELETON}]
     content = {
         "info": {"description": OUR_DESCRIPTION, IMAGE_FOLDER: folder.as_posix()},
         "licenses": [],
-        "categories": categories,
+        "categories": [FACE_WITH_KEYPOINTS] if keypoints else categories,
         "images": images,
         "annotations": annotations,
     }

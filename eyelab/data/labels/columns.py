@@ -1,8 +1,8 @@
 """Deciding which rows of a table are eyes, and whose.
 
 A row's notes are a CSV's other columns, or the attributes in COCO and VOC. Each gives the person,
-the class or the rows to skip, or else it is named as unused.
-If it may decide which rows are eyes, the user is asked first.
+the class or the rows to skip, or else it is named as unused. If it may decide which rows are eyes,
+the user is asked first.
 """
 
 import re

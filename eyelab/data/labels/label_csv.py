@@ -78,8 +78,9 @@ def csv_table(path: Path, columns: Columns) -> Table:
     if not has_sizes and {"image_width", "image_height"} & set(map(columns.role, sheet.header)):
         raise LabelError(f"{path}: image_width and image_height both need a column of pixels")
     # These stay among the notes, so that writing keeps them, but they are not unused.
-    read = [sheet.header[column] for column in layout.visible + layout.size * has_sizes]
-    roles = {key(heading): "note" for heading in [*read, *FACE_COLUMNS * layout.is_guess]}
+    read = [sheet.header[c] for c in layout.visible + (layout.size if has_sizes else [])]
+    read += FACE_COLUMNS if layout.is_guess else ()
+    roles = {key(heading): "note" for heading in read}
     return Table(labels, roles, is_ours=is_written_by_us(path))
 
 
@@ -102,9 +103,8 @@ class _Layout:
             return (row[column] for _, row in rows if column < len(row))
 
         self.width = max(column for column, title in enumerate(titles) if title) + 1
-        self.notes: dict[
-            str, int
-        ] = {}  # each under a heading of its own, so that writing loses none
+        # Each other column gets a heading of its own, so that writing loses none.
+        self.notes: dict[str, int] = {}
         for column, title in enumerate(map(cell_to_text, titles[: self.width])):
             if column not in used and (title or any(cells(column))):
                 is_own = title and title not in self.notes

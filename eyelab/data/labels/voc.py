@@ -1,6 +1,7 @@
 """Pascal VOC: an XML file of boxes for each image."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
@@ -55,6 +56,7 @@ def _is_stale(image: str, file: Path, finder: ImageFinder) -> bool:
 def _objects(root: Element, image: str, file: Path, problems: Problems) -> Iterator[Label]:
     width, height = (to_number(_text(root, f"size/{side}") or "0") for side in ("width", "height"))
     size = (int(width), int(height)) if width and height else None
+    label = partial(Label, image, file=file, size=size)
     of_image, first_pixel = _attributes(root), _first_pixel(root)
     elements = [element for element in root.iter() if element.tag in ("object", "part")]
     for number, element in enumerate(elements, 1):
@@ -62,9 +64,9 @@ def _objects(root: Element, image: str, file: Path, problems: Problems) -> Itera
             if not (name := _text(element, "name")):
                 raise ValueError("it has no <name>")
             box, notes = _box(element, first_pixel), of_image | _attributes(element)
-            yield Label(image, None, box, "", notes, file, position, size, category=(name,))
+            yield label(boxes=box, notes=notes, position=position, category=(name,))
     if not elements:
-        yield Label(image, None, np.empty((0, 4)), "", of_image, file, "header", size)
+        yield label(boxes=np.empty((0, 4)), notes=of_image, position="header")
 
 
 def _attributes(element: Element) -> dict[str, str]:

@@ -81,24 +81,10 @@ def download(
     archives: Iterable[str | Path] = (),
     mirror: str | None = None,
 ) -> Path:
-    """Print a public set's terms of use, then download and unpack it.
+    """Print the terms of the set `name`, then download it into a subfolder of `folder`.
 
-    Archives that arrived whole are kept for the next try.
-
-    Parameters
-    ----------
-    name : {"bioid", "muct", "cuhk"}
-    folder : path, optional
-        The set goes into its subfolder `name`. The default is `data_folder()`.
-    archives : iterable of paths
-        Archives that were fetched by hand, or folders of them. Only the others are downloaded.
-    mirror : str, optional
-        A URL to download from, in place of the makers'.
-
-    Returns
-    -------
-    Path
-        The set's folder.
+    `archives` were fetched by hand, or are folders of such files: only the others are downloaded,
+    from `mirror` if it is given. Archives that arrived whole are kept for the next try.
     """
     name = name.lower()
     if name not in PUBLIC_SETS:
