@@ -18,13 +18,6 @@ MARKED_ENDING = ".eyes.jpg"
 CROP_NAME = re.compile(r"(?P<image>.+)\.face\d+\.png", re.DOTALL)
 
 
-def own_ending(file: Path) -> str:
-    """The ending that shows `file` to be one of these pictures, or ""."""
-    if file.name.endswith(MARKED_ENDING):
-        return MARKED_ENDING
-    return ".faceN.png" if CROP_NAME.fullmatch(file.name) else ""
-
-
 def name_below(root: Path, path: Path) -> str:
     """The path from the folder `root` to `path`."""
     return Path(os.path.relpath(path, root)).as_posix()

@@ -1,7 +1,6 @@
 """`eyelab evaluate`."""
 
 import argparse
-import io
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
@@ -15,10 +14,10 @@ from eyelab.adaptation.record import unseen
 from eyelab.cli.labelled import explain_misses, print_figures, read_labelled
 from eyelab.cli.messages import say
 from eyelab.cli.models import batch_options, ready_model
-from eyelab.cli.output import check_writable
+from eyelab.cli.output import check_writable, destination
 from eyelab.comparison import Comparison
 from eyelab.data import Faces, Frames
-from eyelab.data.spreadsheet import mark_for_excel, write_rows
+from eyelab.data.spreadsheet import write_rows
 from eyelab.evaluation import LocatorReport, Report, describe, evaluate
 from eyelab.plots.reports import ReportCurve, WorstCases
 from eyelab.storage import create
@@ -41,18 +40,17 @@ def run(arguments: argparse.Namespace) -> int:
     comparisons = print_figures(reports)
     explain_misses([*reports.values()][-1])
 
-    rows = io.StringIO()
-    write_rows(rows, _rows(reports))
-    table = rows.getvalue().encode("utf-8", "backslashreplace")
-    contents = (
-        json.dumps(_figures(reports, comparisons), indent=2).encode("utf-8"),
-        mark_for_excel([table]) + table,
+    pictures = (
         ReportCurve(**reports).png(),
         *(WorstCases(report).png() for report in reports.values()),
     )
-    for name, content in zip(files, contents, strict=True):
+    with create(folder / "figures.json") as file:
+        file.write(json.dumps(_figures(reports, comparisons), indent=2).encode("utf-8"))
+    with destination(folder / "images.csv", "csv") as stream:
+        write_rows(stream, _rows(reports))
+    for name, picture in zip(files[2:], pictures, strict=True):
         with create(folder / name) as file:
-            file.write(content)
+            file.write(picture)
     say(f"Saved {', '.join(files)} in {folder}")
     return 0
 

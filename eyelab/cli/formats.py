@@ -2,11 +2,14 @@
 
 import argparse
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from eyelab.cli.output import destination
 from eyelab.cli.parser import OUTPUT_FORMATS
-from eyelab.data.labels.headings import BOX_COLUMNS, FACE_COLUMNS
 from eyelab.data.spreadsheet import write_rows
 from eyelab.images import IMAGE_SUFFIXES
 
@@ -39,7 +42,7 @@ def choose_format(arguments: argparse.Namespace) -> str:
 
 
 def face_record(face: "Face") -> Record:
-    """A face as JSON shows it, with its numbers rounded."""
+    """A face as JSON shows it, with its numbers rounded, and in the order of `FACE_COLUMNS`."""
     return {
         "eyes": face.eyes.astype(float).round(2).tolist(),
         "box": face.box.tolist(),
@@ -50,47 +53,31 @@ def face_record(face: "Face") -> Record:
     }
 
 
-def write_table(stream: IO[str], records: Iterable[Record], key: str) -> None:
-    """Write a CSV with a label file's columns, so that it can be corrected and trained on."""
-    write_rows(stream, _rows(records, key))
+@contextmanager
+def record_writer(
+    path: Path | None, form: str, columns: Sequence[str]
+) -> Iterator[Callable[[Record], object]]:
+    """A function that writes one record at a time: as rows under `columns`, or into a JSON list."""
+    with destination(path, form) as stream:
+        if form == "csv":
+            write_rows(stream, [columns])
+            yield lambda record: write_rows(stream, _rows(record, len(columns)))
+        else:
+            before = chain(["\n"], repeat(",\n"))
+            stream.write("[")
+            yield lambda record: stream.write(next(before) + json.dumps(record, ensure_ascii=False))
+            stream.write("\n]\n")
 
 
-def write_frames(stream: IO[str], records: Iterable[Record]) -> None:
-    """The table of a clip: a row for each frame and face."""
-    write_rows(stream, _frame_rows(records))
+def _rows(record: Record, width: int) -> list[list[Any]]:
+    """A row for each face or box in the record's last field, or one row if there is none."""
+    *start, found = record.values()
+    return [start + _cells(each) for each in found] or [start + [""] * (width - len(start))]
 
 
-def write_json(stream: IO[str], records: Iterable[Record]) -> None:
-    """One list, written an image at a time."""
-    stream.write("[")
-    for number, record in enumerate(records):
-        stream.write(f"{',' if number else ''}\n{json.dumps(record, ensure_ascii=False)}")
-    stream.write("\n]\n")
-
-
-def _rows(records: Iterable[Record], key: str) -> Iterator[Sequence[Any]]:
-    columns = FACE_COLUMNS if key == "faces" else BOX_COLUMNS
-    yield ["image", *columns]
-    for record in records:
-        rows = list(map(_face_row, record[key])) if key == "faces" else record[key]
-        for row in rows or [[""] * len(columns)]:
-            yield [record["image"], *row]
-
-
-def _frame_rows(records: Iterable[Record]) -> Iterator[Sequence[Any]]:
-    """The header, and then a row for each face of each frame, or for a frame without one."""
-    columns = ["track", *FACE_COLUMNS, "closed"]
-    yield ["frame", "seconds", *columns]
-    for record in records:
-        rows = [
-            [face["track"], *_face_row(face), "" if face["closed"] is None else int(face["closed"])]
-            for face in record["faces"]
-        ]
-        for row in rows or [[""] * len(columns)]:
-            yield [record["frame"], record["seconds"], *row]
-
-
-def _face_row(face: Record) -> list[Any]:
-    left, right = face["eyes"]
-    flags = map(int, [face["estimated"], *face["visible"]])
-    return [*left, *right, *face["box"], face["score"], *flags, *face["openness"]]
+def _cells(value: Any) -> list[Any]:
+    """The numbers in a face or a box, in their order. A flag is 0 or 1, or empty if unknown."""
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return [cell for part in parts for cell in _cells(part)]
+    return ["" if value is None else int(value) if isinstance(value, bool) else value]

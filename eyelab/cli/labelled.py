@@ -3,7 +3,6 @@
 import argparse
 import warnings
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
@@ -30,28 +29,24 @@ def read_labelled(arguments: argparse.Namespace) -> Faces | Frames:
     return data
 
 
-def _how_to_read(arguments: argparse.Namespace) -> dict[str, Any]:
+def _read(arguments: argparse.Namespace) -> Faces | Frames:
+    """Read the labels in the form that the method, and the kind of image, call for."""
     columns = defaultdict(list)
     for role, heading in arguments.columns or ():
         columns[role].append(heading)
-    return {"images": arguments.images, "classes": arguments.classes, "columns": columns}
-
-
-def _read(arguments: argparse.Namespace) -> Faces | Frames:
-    """Read the labels in the form that the method, and the kind of image, call for."""
-    where = _how_to_read(arguments)
+    how = {"images": arguments.images, "classes": arguments.classes, "columns": columns}
     if arguments.method == "locator":
-        return read_faces(arguments.labels, **where)
+        return read_faces(arguments.labels, **how)
     if not arguments.strips:
         # If they turn out to be photos, reading them as such makes its own remarks.
         with warnings.catch_warnings(record=True) as remarks:
-            frames = read_frames(arguments.labels, **where)
+            frames = read_frames(arguments.labels, **how)
         if arguments.strips is False or are_close_ups(frames):
             for remark in remarks:
                 warnings.warn(remark.message, stacklevel=1)
             return frames
     say("The detector works on close-ups, so strips are cut around the eyes of these photos.")
-    return read_faces(arguments.labels, **where)
+    return read_faces(arguments.labels, **how)
 
 
 def print_figures(reports: dict[str, Report]) -> dict[str, Comparison]:

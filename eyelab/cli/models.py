@@ -1,7 +1,6 @@
 """The model that a command's options ask for."""
 
 import argparse
-import copy
 import difflib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -23,12 +22,12 @@ def open_model(method: str, name: str | None) -> Model:
     return kind.pretrained() if name is None else kind.pretrained(name)
 
 
-def only_model(arguments: argparse.Namespace) -> str | None:
-    """The name that --model gives, for a command that takes one model."""
+def only_model(arguments: argparse.Namespace) -> Model:
+    """The `ready_model` of a command that takes one model."""
     name, *others = arguments.model or [None]
     if others:
         raise ValueError("--model is given more than once. `eyelab evaluate` compares models")
-    return name
+    return ready_model(arguments, name)
 
 
 def ready_model(arguments: argparse.Namespace, name: str | None) -> Model:
@@ -44,12 +43,6 @@ def set_for_prediction(model: Model, settings: Mapping[str, Any]) -> Model:
     if settings:
         model.set_params(**settings).predict([np.zeros((32, 32), np.uint8)])
     return model
-
-
-def check_settings(model: Model, settings: Mapping[str, Any]) -> None:
-    """Raise now for settings with which `model` could not be trained. It judges their values."""
-    check_names(model, settings)
-    copy.copy(model).set_params(**settings).check_settings()
 
 
 def check_names(model: Model, settings: Mapping[str, Any]) -> None:

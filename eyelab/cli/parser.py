@@ -3,6 +3,7 @@
 import argparse
 import ast
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +52,10 @@ def _find(parser: argparse.ArgumentParser, example: str) -> None:
         [name for name in OUTPUT_FORMATS if has_points or "keypoints" not in name],
         "coco is for correcting the eyes in CVAT or Label Studio",
     )
-    parser.add_argument(
-        "--annotate", type=_path, metavar="FOLDER", help="save marked copies of the images there"
-    )
+    _add_path(parser, "--annotate FOLDER", "save marked copies of the images there")
     parser.set_defaults(crops=None)
     if has_points:
-        parser.add_argument(
-            "--crops", type=_path, metavar="FOLDER", help="save each face there, aligned, in colour"
-        )
+        _add_path(parser, "--crops FOLDER", "save each face there, aligned, in colour")
     _model_option(parser)
     _shared_options(parser, example)
 
@@ -67,15 +64,9 @@ def _track(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "This is for teaching and research: it is no drowsiness or medical monitor."
     parser.add_argument("clip", type=_path, help="a video file: MP4, MOV, MKV, WebM, AVI, GIF, ...")
     _table_options(parser, ["csv", "json"], "csv has a row for each frame and face")
-    parser.add_argument(
-        "--blinks", type=_path, metavar="FILE", help="a .csv for the blinks (default: list them)"
-    )
-    parser.add_argument(
-        "--annotate", type=_path, metavar="FILE", help="save a marked copy: .mp4, .mov or .mkv"
-    )
-    parser.add_argument(
-        "--plot", type=_path, metavar="FILE", help="draw openness and blinks: .png, .svg or .pdf"
-    )
+    _add_path(parser, "--blinks FILE", "a .csv for the blinks (default: list them)")
+    _add_path(parser, "--annotate FILE", "save a marked copy: .mp4, .mov or .mkv")
+    _add_path(parser, "--plot FILE", "draw openness and blinks: .png, .svg or .pdf")
     _model_option(parser)
     _shared_options(parser, "max_faces=1", jobs=False)
 
@@ -89,17 +80,13 @@ def _table_options(parser: argparse.ArgumentParser, choices: list[str], remark: 
     formats.add_argument(
         "--json", action="store_const", const="json", dest="format", help="short for --format json"
     )
-    parser.add_argument(
-        "-o", "--output", type=_path, metavar="FILE", help="a .csv or .json (default: print it)"
-    )
+    _add_path(parser, "-o --output FILE", "a .csv or .json (default: print it)")
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Ctrl-C ends the training early, and saves what was learned."
     _labels(parser)
-    parser.add_argument(
-        "-o", "--output", type=_path, metavar="FILE", help="default: my-locator.npz, or -detector"
-    )
+    _add_path(parser, "-o --output FILE", "default: my-locator.npz, or -detector")
     start = parser.add_mutually_exclusive_group()
     start.add_argument(
         "--init",
@@ -123,12 +110,10 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Repeat --model to compare models on the same images."
     _labels(parser)
     _model_option(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=_path,
-        metavar="FOLDER",
-        help="for the figures, a table and two pictures (default: evaluation-1, and so on)",
+    _add_path(
+        parser,
+        "-o --output FOLDER",
+        "for the figures, a table and two pictures (default: evaluation-1, and so on)",
     )
     parser.add_argument(
         "--include-seen", action="store_true", help="also evaluate on what the model was trained on"
@@ -202,9 +187,7 @@ def _labels(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "labels", type=_path, help="a labelled folder or label file: CSV, VOC, COCO, BioID, ..."
     )
-    parser.add_argument(
-        "--images", type=_path, metavar="FOLDER", help="if they are not beside the labels"
-    )
+    _add_path(parser, "--images FOLDER", "if they are not beside the labels")
     parser.add_argument(
         "--classes",
         nargs="+",
@@ -214,7 +197,7 @@ def _labels(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--columns",
-        type=_column,
+        type=partial(_pair, form="ROLE=HEADING, as in person=user_id"),
         nargs="+",
         action="extend",
         metavar="ROLE=HEADING",
@@ -254,6 +237,12 @@ def _shared_options(parser: argparse.ArgumentParser, example: str, jobs: bool = 
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
 
+def _add_path(parser: argparse.ArgumentParser, usage: str, meaning: str) -> None:
+    """Add an option that takes a path. Its `usage` is written as in "-o --output FILE"."""
+    *names, placeholder = usage.split()
+    parser.add_argument(*names, type=_path, metavar=placeholder, help=meaning)
+
+
 def _path(text: str) -> Path:
     # Windows' shells leave ~ to the program. Unlike Path's, this expanduser never raises.
     path = Path(os.path.expanduser(text))  # noqa: PTH111
@@ -262,10 +251,7 @@ def _path(text: str) -> Path:
 
 
 def _setting(text: str) -> tuple[str, Any]:
-    """Parse one NAME=VALUE of --set."""
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not (name and equals):
-        raise argparse.ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
+    name, value = _pair(text, "NAME=VALUE")
     name = name.replace("-", "_")
     if value.lower() in SWITCHES:
         return name, SWITCHES[value.lower()]
@@ -275,12 +261,11 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def _column(text: str) -> tuple[str, str]:
-    """Parse one ROLE=HEADING of --columns."""
-    role, equals, heading = (part.strip() for part in text.partition("="))
-    if not (role and equals):
-        raise argparse.ArgumentTypeError(f"write ROLE=HEADING, as in person=user_id, not {text!r}")
-    return role, heading
+def _pair(text: str, form: str) -> tuple[str, str]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"write {form}, not {text!r}")
+    return name, value
 
 
 def _whole(text: str, least: int = 0) -> int:

@@ -13,23 +13,17 @@ from tqdm import tqdm
 
 from eyelab.arrays import Image
 from eyelab.cascade.locator import EyeLocator
-from eyelab.cli.formats import Record, choose_format, face_record, write_frames, write_json
+from eyelab.cli.formats import choose_format, face_record, record_writer
 from eyelab.cli.messages import FAILED, say
-from eyelab.cli.models import only_model, ready_model
+from eyelab.cli.models import only_model
 from eyelab.cli.output import check_writable, destination
+from eyelab.data.labels.headings import FACE_COLUMNS
 from eyelab.data.spreadsheet import write_rows
-from eyelab.video import (
-    Blink,
-    BlinkDetector,
-    EyeTracker,
-    TrackedFace,
-    Video,
-    VideoError,
-    read_video,
-)
+from eyelab.video import Blink, EyeTracker, Video, VideoError, read_video
 from eyelab.video.summary import BlinkSummary
 from eyelab.video.writing import FORMATS, write_video
 
+COLUMNS = ("frame", "seconds", "track", *FACE_COLUMNS, "closed")
 BLINK_COLUMNS = ("track", "start", "end", "duration", "kind")
 ENDINGS = {"annotate": list(FORMATS), "blinks": [".csv"], "plot": [".png", ".svg", ".pdf"]}
 BAR = "{l_bar}{bar}| {n:.0f}/{total:.0f} s of the clip [{elapsed}<{remaining}]"
@@ -45,36 +39,27 @@ def run(arguments: argparse.Namespace) -> int:
     form = choose_format(arguments)
     _check_targets(arguments)
     video = read_video(arguments.clip, colour=arguments.annotate is not None)
-    tracker = EyeTracker(cast(EyeLocator, ready_model(arguments, only_model(arguments))))
+    tracker = EyeTracker(cast(EyeLocator, only_model(arguments)))
     first = next(video)  # if not even that can be read, no file is written
-    summary, count = BlinkSummary(keep_openness=arguments.plot is not None), 0
+    summary = BlinkSummary(keep_openness=arguments.plot is not None)
     with ExitStack() as stack:
         stack.enter_context(closing(video))
-        table = stack.enter_context(destination(arguments.output, form))
+        write = stack.enter_context(record_writer(arguments.output, form, COLUMNS))
         report = _blink_reporter(arguments, stack)
-        write = stack.enter_context(write_video(arguments.annotate)) if arguments.annotate else None
-        # A bar would break up rows that go to the same terminal.
-        is_hidden = arguments.quiet or (sys.stdout.isatty() and not arguments.output)
-        look = BAR if video.duration else BAR_WITHOUT_END
-        bar = tqdm(total=video.duration, bar_format=look, disable=is_hidden, leave=False)
-        stack.enter_context(bar)
+        film = stack.enter_context(write_video(arguments.annotate)) if arguments.annotate else None
+        bar = stack.enter_context(_progress_bar(video, arguments))
+        for number, (seconds, frame) in enumerate(chain([first], _despite_damage(video))):
+            faces = tracker.update(frame, seconds)
+            for blink in summary.update(faces, seconds, video.is_after_break):
+                report(blink)
+            if film:
+                from eyelab.plots.annotated import annotate  # it brings in matplotlib
 
-        def records() -> Iterator[Record]:
-            nonlocal count
-            for seconds, frame in chain([first], _despite_damage(video)):
-                faces = tracker.update(frame, seconds)
-                for blink in summary.update(faces, seconds, video.is_after_break):
-                    report(blink)
-                if write:
-                    from eyelab.plots.annotated import annotate  # it brings in matplotlib
-
-                    write(np.asarray(annotate(frame, faces)), seconds)
-                bar.update(min(seconds, video.duration or seconds) - bar.n)
-                found = [_face_record(face, summary.detector) for face in faces]
-                yield {"frame": count, "seconds": round(seconds, 4), "faces": found}
-                count += 1
-
-        (write_frames if form == "csv" else write_json)(table, records())
+                film(np.asarray(annotate(frame, faces)), seconds)
+            bar.update(min(seconds, video.duration or seconds) - bar.n)
+            closed = summary.detector.closed
+            found = [{"track": f.track, **face_record(f), "closed": closed(f.track)} for f in faces]
+            write({"frame": number, "seconds": round(seconds, 4), "faces": found})
         for blink in summary.finish():
             report(blink)
     if arguments.plot:
@@ -82,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         OpennessPlot(summary.people.values(), summary.seconds).save(arguments.plot)
     if not arguments.quiet:
-        _say_summary(summary, count)
+        _say_summary(summary, frames=number + 1)
     for span in video.damage:
         say(f"eyelab track: {arguments.clip} is truncated or damaged {span}. That part is skipped.")
     if video.damage:
@@ -111,8 +96,11 @@ def _despite_damage(video: Video) -> Iterator[tuple[float, Image]]:
         yield from video
 
 
-def _face_record(face: TrackedFace, detector: BlinkDetector) -> Record:
-    return {"track": face.track, **face_record(face), "closed": detector.closed(face.track)}
+def _progress_bar(video: Video, arguments: argparse.Namespace) -> tqdm:
+    # A bar would break up rows that go to the same terminal.
+    is_hidden = arguments.quiet or (sys.stdout.isatty() and not arguments.output)
+    look = BAR if video.duration else BAR_WITHOUT_END
+    return tqdm(total=video.duration, bar_format=look, disable=is_hidden, leave=False)
 
 
 def _blink_reporter(arguments: argparse.Namespace, stack: ExitStack) -> Callable[[Blink], Any]:

@@ -13,7 +13,7 @@ from eyelab.adaptation import adapt, fingerprints, save_with_record
 from eyelab.adaptation.record import choose_unlearned
 from eyelab.cli.labelled import explain_misses, print_figures, read_labelled
 from eyelab.cli.messages import INTERRUPTED, say
-from eyelab.cli.models import Model, batch_options, check_settings, open_model, set_for_prediction
+from eyelab.cli.models import Model, batch_options, check_names, open_model, set_for_prediction
 from eyelab.cli.output import check_writable
 from eyelab.data import Faces, Frames
 from eyelab.evaluation import describe, evaluate
@@ -66,7 +66,8 @@ def _models(arguments: argparse.Namespace) -> tuple[Model, Model]:
     """The model to compare with, and the one to train."""
     settings = dict(arguments.set)
     start = open_model(arguments.method, settings.get("init", arguments.init))
-    check_settings(start, settings)
+    check_names(start, settings)
+    copy.copy(start).set_params(**settings).check_settings()  # now, before the labels are read
     if arguments.from_scratch:
         model = type(start)()
     else:  # both predict in the same way, so that the figures show what training changed
