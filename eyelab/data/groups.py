@@ -8,7 +8,7 @@ import PIL.Image
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image, Size
-from eyelab.data.head import paste_head
+from eyelab.data.head import paste, tilted_coordinates
 from eyelab.data.sets import Faces
 from eyelab.geometry import FACE_SIZE, place_eyes
 from eyelab.images import as_grey
@@ -43,13 +43,11 @@ def make_group_photo(
         down = np.array([-math.sin(math.radians(roll)), math.cos(math.radians(roll))])
         placed = place_eyes(radius - BELOW_EYES * distance * down, distance, roll)
         part = photo[y - radius : y + radius, x - radius : x + radius]
-        part[:] = np.rint(paste_head(part, faces.images[index], faces.eyes[index], placed, _oval))
+        u, v = tilted_coordinates(part, placed)
+        opacity = (10 * (1 - np.hypot(u / HEAD[0], (v - BELOW_EYES) / HEAD[1]))).clip(0, 1)
+        part[:] = np.rint(paste(part, faces.images[index], faces.eyes[index], placed, opacity))
         eyes.append(placed + np.array([x, y]) - radius)
     return photo, np.reshape(eyes, (-1, 2, 2))
-
-
-def _oval(u: Floats, v: Floats) -> Floats:
-    return (10 * (1 - np.hypot(u / HEAD[0], (v - BELOW_EYES) / HEAD[1]))).clip(0, 1)
 
 
 def _scatter(radii: np.ndarray, size: Size, rng: np.random.Generator) -> np.ndarray:

@@ -3,7 +3,6 @@
 Positions on a face are (u, v): across and down from the point between the eyes, in eye distances.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -34,16 +33,18 @@ def oval(u: Floats, v: Floats, half_width: float, half_height: float, softness: 
     return ((1 - radius) / softness + 0.5).clip(0, 1)
 
 
-def paste_head(
-    scene: Image, photo: Image, photo_eyes: Floats, eyes: Floats, opacity: Callable[..., Floats]
-) -> Floats:
-    """`scene` with `photo` laid over it, moved to have these `eyes`, as far as `opacity(u, v)`."""
+def tilted_coordinates(image: Image, eyes: Floats) -> tuple[Floats, Floats]:
+    """Like `face_coordinates` for a face at any tilt, so u and v are given for every pixel."""
     left, right = eyes[:, 0] + 1j * eyes[:, 1]
-    y, x = np.indices(scene.shape)
-    position = (x + 1j * y - (left + right) / 2) / (right - left)  # u + iv, also in a tilted head
-    weight = opacity(position.real, position.imag)
+    y, x = np.indices(image.shape)
+    position = (x + 1j * y - (left + right) / 2) / (right - left)
+    return position.real, position.imag
+
+
+def paste(scene: Image, photo: Image, photo_eyes: Floats, eyes: Floats, opacity: Floats) -> Floats:
+    """Lay `photo` over `scene`, moved to have these `eyes`. `opacity` has the scene's shape."""
     head = warp(photo, similarity(eyes, photo_eyes), image_size(scene))
-    return weight * head + (1 - weight) * scene
+    return opacity * head + (1 - opacity) * scene
 
 
 def head_depth(u: Floats, v: Floats, rng: np.random.Generator) -> Floats:

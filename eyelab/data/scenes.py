@@ -1,13 +1,11 @@
 """Scenes: small views of a head before a cluttered background. They show what an eye is *not*."""
 
-from functools import partial
-
 import numpy as np
 
 from eyelab.arrays import Floats, Image, Size
 from eyelab.data.augment import augment
 from eyelab.data.backgrounds import SIDE, make_backgrounds
-from eyelab.data.head import oval, paste_head
+from eyelab.data.head import oval, paste, tilted_coordinates
 from eyelab.data.sets import Faces, Frames
 from eyelab.data.strips import EYE_DISTANCE, visible_boxes
 from eyelab.geometry import place_eyes
@@ -42,7 +40,7 @@ def make_scenes(
             distance = rng.uniform(*EYE_DISTANCE) * size[0]
             midpoint = np.divide(size, 2) + rng.uniform(MIN_SHIFT, MAX_SHIFT) * distance
             placed = place_eyes(midpoint, distance, rng.uniform(-MAX_ROLL, MAX_ROLL))
-            pasted = paste_head(scene, image, eyes, placed, partial(_random_oval, rng=rng))
+            pasted = paste(scene, image, eyes, placed, _random_oval(scene, placed, rng))
             images.append(augment(pasted.astype(np.uint8), placed, rng))
             boxes.append(visible_boxes(placed, size))
     return Frames(images, faces.names.repeat(per_face), faces.persons.repeat(per_face), boxes)
@@ -55,7 +53,8 @@ def _random_crop(background: Image, size: Size, rng: np.random.Generator) -> Ima
     return resize(np.ascontiguousarray(background[y : y + span[1], x : x + span[0]]), size)
 
 
-def _random_oval(u: Floats, v: Floats, rng: np.random.Generator) -> Floats:
-    """It is off centre, since one eye of a turned head lies close to the background."""
+def _random_oval(scene: Image, eyes: Floats, rng: np.random.Generator) -> Floats:
+    """A head's opacity. It is off centre, since one eye of a turned head is near its outline."""
+    u, v = tilted_coordinates(scene, eyes)
     aside, half_width, half_height = rng.uniform((-0.35, 1.1, 1.5), (0.35, 1.3, 1.9))
     return oval(u - aside, v - 0.2, half_width, half_height, softness=0.1)

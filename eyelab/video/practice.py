@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image
-from eyelab.data.head import face_coordinates
+from eyelab.data.head import face_coordinates, paste
 from eyelab.data.occlusion import close_eyes
 from eyelab.data.splits import load_faces
 from eyelab.geometry import place_eyes, similarity
@@ -68,10 +68,8 @@ def paste_head(scene: Image, photo: Image, photo_eyes: Floats, eyes: Floats) -> 
     u, v = face_coordinates(photo, photo_eyes)
     oval = (255 * (8 * (1 - np.hypot(u / 1.25, (v - 0.2) / 1.6))).clip(0, 1)).astype(np.uint8)
     oval[[0, -1]] = oval[:, [0, -1]] = 0  # `warp` repeats the edge
-    matrix = similarity(eyes, photo_eyes)
-    head, opacity = (warp(layer, matrix, image_size(scene)) for layer in (photo, oval))
-    change = (head - scene.astype(np.float32)) * opacity / 255
-    return np.rint(scene + change).astype(np.uint8)
+    opacity = warp(oval, similarity(eyes, photo_eyes), image_size(scene)) / np.float32(255)
+    return np.rint(paste(scene, photo, photo_eyes, eyes, opacity)).astype(np.uint8)
 
 
 def add_noise(frame: Image, level: float, rng: np.random.Generator) -> Image:
