@@ -8,9 +8,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from eyelab.arrays import Floats
+from eyelab.arrays import Floats, Image
 from eyelab.compiled import kernel
-from eyelab.geometry import eye_distance
+from eyelab.geometry import eye_distance, similarity
+from eyelab.images import image_size
+from eyelab.resample import warp
 
 HEADS = 16  # of slightly different shapes
 MAX_PITCH = 22.0  # degrees
@@ -23,6 +25,26 @@ def face_coordinates(image: np.ndarray, eyes: Floats) -> tuple[Floats, Floats]:
     u = (np.arange(image.shape[1]) - midpoint[0]) / distance
     v = (np.arange(image.shape[0]) - midpoint[1]) / distance
     return u.astype(np.float32), v.astype(np.float32)[:, None]
+
+
+def oval(u: Floats, v: Floats, half_width: float, half_height: float, softness: float) -> Floats:
+    """1 inside an oval around (0, 0), and 0 outside. Its edge is `softness` of its radius wide."""
+    radius = np.sqrt((u / half_width) ** 2 + (v / half_height) ** 2)
+    return ((1 - radius) / softness + 0.5).clip(0, 1)
+
+
+def tilted_coordinates(image: Image, eyes: Floats) -> tuple[Floats, Floats]:
+    """Like `face_coordinates` for a face at any tilt, so u and v are given for every pixel."""
+    left, right = eyes[:, 0] + 1j * eyes[:, 1]
+    y, x = np.indices(image.shape)
+    position = (x + 1j * y - (left + right) / 2) / (right - left)
+    return position.real, position.imag
+
+
+def paste(scene: Image, photo: Image, photo_eyes: Floats, eyes: Floats, opacity: Floats) -> Floats:
+    """Lay `photo` over `scene`, moved to have these `eyes`. `opacity` has the scene's shape."""
+    head = warp(photo, similarity(eyes, photo_eyes), image_size(scene))
+    return opacity * head + (1 - opacity) * scene
 
 
 def head_depth(u: Floats, v: Floats, rng: np.random.Generator) -> Floats:

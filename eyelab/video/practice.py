@@ -1,12 +1,12 @@
 """Made-up clips of still photos. They need no camera, and their true eyes are known."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image
-from eyelab.data.head import face_coordinates
+from eyelab.data.head import face_coordinates, paste
 from eyelab.data.occlusion import close_eyes
 from eyelab.data.splits import load_faces
 from eyelab.geometry import place_eyes, similarity
@@ -18,22 +18,14 @@ SIZE = (320, 240)
 BLINKS = ((1.0, 3), (3.2, 6), (5.0, 9))  # the start in seconds, and the length in frames
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Clip:
-    """Frames of one face, and the truth about them. A loop over it is like one over `read_video`.
+    """Frames of one face, and the truth about them. A loop over it is like one over a `Video`."""
 
-    Attributes
-    ----------
-    seconds : array of shape (n,)
-    frames : uint8 array of shape (n, height, width)
-    eyes : array of shape (n, 2, 2)
-    closed : bool array of shape (n,)
-    """
-
-    seconds: Floats = field(repr=False)
-    frames: Image = field(repr=False)
-    eyes: Floats = field(repr=False)
-    closed: Bools = field(repr=False)
+    seconds: Floats  # (n,)
+    frames: Image  # (n, height, width)
+    eyes: Floats  # (n, 2, 2)
+    closed: Bools  # (n,)
 
     def __iter__(self) -> Iterator[tuple[float, Image]]:
         return zip(self.seconds.tolist(), self.frames, strict=True)
@@ -43,27 +35,10 @@ class Clip:
 
 
 def practice_clip(noise: float = 6.0, random_state: int | None = 0) -> Clip:
-    """Six seconds of a built-in face, which blinks three times.
+    """Six seconds of a built-in face, 320x240, with a sensor's `noise` in grey levels.
 
-    It is still for two seconds, moves from side to side for two, and then tilts far over and back.
-
-    Parameters
-    ----------
-    noise : float
-        The standard deviation of the sensor's noise, in grey levels.
-    random_state : int or None
-        The seed of that noise.
-
-    Returns
-    -------
-    Clip
-        180 frames of 320x240.
-
-    Examples
-    --------
-    >>> clip = practice_clip()
-    >>> len(clip), int(clip.closed.sum())
-    (180, 18)
+    The face blinks three times. It is still for two seconds, moves from side to side for two, and
+    then tilts far over and back.
     """
     faces = load_faces("validation", "orl")
     photo, photo_eyes = faces.images[0], faces.eyes[0]
@@ -93,10 +68,8 @@ def paste_head(scene: Image, photo: Image, photo_eyes: Floats, eyes: Floats) -> 
     u, v = face_coordinates(photo, photo_eyes)
     oval = (255 * (8 * (1 - np.hypot(u / 1.25, (v - 0.2) / 1.6))).clip(0, 1)).astype(np.uint8)
     oval[[0, -1]] = oval[:, [0, -1]] = 0  # `warp` repeats the edge
-    matrix = similarity(eyes, photo_eyes)
-    head, opacity = (warp(layer, matrix, image_size(scene)) for layer in (photo, oval))
-    change = (head - scene.astype(np.float32)) * opacity / 255
-    return np.rint(scene + change).astype(np.uint8)
+    opacity = warp(oval, similarity(eyes, photo_eyes), image_size(scene)) / np.float32(255)
+    return np.rint(paste(scene, photo, photo_eyes, eyes, opacity)).astype(np.uint8)
 
 
 def add_noise(frame: Image, level: float, rng: np.random.Generator) -> Image:
