@@ -11,7 +11,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.eye_state import OUTPUTS
 from eyelab.cascade.eye_samples import PORTRAIT
 from eyelab.cascade.views import Portraits, View, jitter
@@ -22,8 +21,8 @@ from eyelab.data.head import light_head, turn_head
 from eyelab.data.occlusion import close_eyes, cover_eyes, wear_mask
 from eyelab.data.sets import Faces
 from eyelab.geometry import box_centres, eye_distance, place_eyes
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.nn.losses import cross_entropy_of_log_odds
-from eyelab.nn.training import train
 
 VIEW, CELL, HIDDEN_UNITS = View.of_left_eye((26, 26), distance=42), 2, (192, 64)
 TILE = View.of_left_eye((40, 40), distance=42)
@@ -126,16 +125,15 @@ def train_eye_state(
     reader: CropNetwork, sources: Sequence[Source], steps: int, rng: np.random.Generator
 ) -> Iterator[float]:
     """Teach `reader`, in place, the target of each of the `sources`."""
-    network, loss = reader.network, cross_entropy_of_log_odds
     counts = [source.per_batch for source in sources]
     targets = np.repeat([source.target for source in sources], counts, axis=0).astype(np.float32)
 
-    def objective() -> tuple[float, list[Floats]]:
+    def draw_batch() -> tuple[Image, Floats]:
         crops = np.concatenate([_draw(source, reader.view, rng) for source in sources])
         crops[::2] = crops[::2, :, ::-1]
-        return network.objective(reader.inputs(crops), targets, loss, WEIGHT_PENALTY)
+        return crops, targets
 
-    return train(network.parameters, objective, steps, 1e-3)
+    return reader.fit(draw_batch, cross_entropy_of_log_odds, WEIGHT_PENALTY, steps, 1e-3)
 
 
 def _draw(source: Source, view: View, rng: np.random.Generator) -> Image:

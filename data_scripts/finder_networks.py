@@ -18,7 +18,7 @@ from finder_samples import (
 )
 from muon import Muon
 
-from eyelab.arrays import Bools, Floats, Ints
+from eyelab.arrays import Bools, Floats, Image, Ints
 from eyelab.cascade.additions.face_samples import crop_tightly
 from eyelab.cascade.additions.proposer import CELL, STRIDE, log_levels
 from eyelab.cascade.additions.verifier import USUAL_POINTS, points_from
@@ -27,8 +27,8 @@ from eyelab.data.harsh import augment_harshly
 from eyelab.geometry import eye_distance, transform_points
 from eyelab.nn.activations import sigmoid
 from eyelab.nn.convolution import Convolution
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.nn.dense import Dense
-from eyelab.nn.inputs import standardise
 from eyelab.nn.losses import cross_entropy_of_log_odds, detection_loss, soft_absolute_error
 from eyelab.nn.network import Network
 from eyelab.nn.packed import quantise
@@ -70,7 +70,7 @@ def label_map_loss(outputs: Floats, targets: tuple[Ints, Floats]) -> tuple[float
     known, near = labels != NO_LABEL, ~np.isnan(anchors[..., 0, 0])
     is_face = labels[known, None].astype(np.float32)
     class_loss, class_gradient = cross_entropy_of_log_odds(outputs[known, :1], is_face)
-    offsets = ((anchors[near] - CELL.eyes) * (10 / CELL.distance)).astype(np.float32)
+    offsets = CELL.offsets(anchors[near])
     error, error_gradient = soft_absolute_error(outputs[near, 1:], offsets.reshape(-1, 4))
     # Both losses are means over cells, and we want sums over each tile.
     class_weight, error_weight = known.sum() / len(outputs), 0.04 * near.sum() / len(outputs)
@@ -145,21 +145,20 @@ def train_verifier(
         weights = hardness[some].clip(0.02, 0.5)
         return rng.choice(some, HALF_BATCH, replace=False, p=weights / weights.sum())
 
-    def objective() -> tuple[float, list[Floats]]:
+    def draw_batch() -> tuple[Image, tuple[Floats, Ints]]:
         faces, drawn = [scenes.face(rng) for _ in range(HALF_BATCH)], draw_alarms()
         sources = [scene for scene, _ in faces] + [alarms[0][index] for index in drawn]
         points = np.concatenate([[points for _, points in faces], frontal_points(alarms[1][drawn])])
         spread = rng.uniform(0.12, np.repeat((1, 0.45), HALF_BATCH))
         crops, points = cut_crops(CROP, sources, displace(points[:, :2], spread, rng), points, rng)
         offsets = 10 * ((points[:HALF_BATCH] - CROP.eyes[0]) / CROP.distance - USUAL_POINTS)
+        return crops, (offsets.reshape(HALF_BATCH, -1).astype(np.float32), drawn)
 
-        def loss(outputs: Floats, offsets: Floats) -> tuple[float, Floats]:
-            hardness[drawn] = (hardness[drawn] / 2 + sigmoid(outputs[HALF_BATCH:, 0])) / 1.5
-            offsets = np.where(np.isnan(offsets), outputs[:HALF_BATCH, 1:], offsets)  # no error
-            return detection_loss(outputs, offsets, position_weight=0.06)
+    def loss(outputs: Floats, targets: tuple[Floats, Ints]) -> tuple[float, Floats]:
+        offsets, drawn = targets
+        hardness[drawn] = (hardness[drawn] / 2 + sigmoid(outputs[HALF_BATCH:, 0])) / 1.5
+        offsets = np.where(np.isnan(offsets), outputs[:HALF_BATCH, 1:], offsets)  # no error
+        return detection_loss(outputs, offsets, position_weight=0.06)
 
-        inputs = standardise(crops, NOISE_FLOOR).reshape(*crops.shape, 1)
-        targets = offsets.reshape(HALF_BATCH, -1).astype(np.float32)
-        return network.objective(inputs, targets, loss)
-
-    return train(network.parameters, objective, steps, VERIFIER_RATE, Muon)
+    reader = CropNetwork(CROP, 0, NOISE_FLOOR, network)
+    return reader.fit(draw_batch, loss, 0, steps, VERIFIER_RATE, Muon)

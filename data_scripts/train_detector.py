@@ -13,6 +13,7 @@ from training_frames import checker_frames, training_frames
 
 from eyelab import LabelMapDetector
 from eyelab.data import Faces, make_free_frames, make_strips
+from eyelab.sdae.training import fit_checker
 
 SEED = 0
 CHECKPOINT_STEPS = 5000
@@ -90,7 +91,7 @@ def add_checker(detector: LabelMapDetector, name: str, faces: Faces) -> None:
         detector.checker_ = LabelMapDetector.pretrained("compact").checker_
         faces = faces.subset(slice(None, None, 3))
     rng, (copies, steps) = np.random.default_rng(SEED), CHECKER[name]
-    detector.fit_checker(checker_frames(faces, copies, rng), steps, rng)
+    fit_checker(detector, checker_frames(faces, copies, rng), steps, rng)
     detector.quantise()
 
 

@@ -23,10 +23,10 @@ from joblib import Parallel, delayed
 from training_data import model_file, shipped_locator
 from wider import load_wider, score_finder
 
-from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder
 from eyelab.cascade.additions.proposer import LabelMapProposer
 from eyelab.cascade.additions.verifier import Verifier
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.nn.network import Network
 from eyelab.nn.saving import network_to_arrays
 from eyelab.storage import write_model

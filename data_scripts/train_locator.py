@@ -14,7 +14,6 @@ from training_data import mixed_faces, model_file, shipped_locator, training_fac
 
 from eyelab import EyeLocator
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder
 from eyelab.cascade.additions.refiner import refine_eyes, train_refiner
 from eyelab.cascade.eye_samples import PORTRAIT
@@ -25,6 +24,7 @@ from eyelab.data.backgrounds import make_backgrounds
 from eyelab.data.extras import CROP_WIDTHS, load_eye_crops, load_faceless
 from eyelab.geometry import eye_distance, place_eyes, similarity
 from eyelab.images import image_size
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.resample import warp
 
 SEED = 0

@@ -1,8 +1,9 @@
 """What the detector and the locator share: starting points, model files and interruption."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,7 +12,6 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from tqdm.auto import tqdm
 
-from eyelab.images import by_position
 from eyelab.options import check_range, check_switches, choose
 from eyelab.storage import Arrays, ModelFileError, read_model, write_model
 
@@ -68,23 +68,13 @@ def check_labelled(X: Sized, y: Sized) -> None:
         raise ValueError(f"each image needs a label: got {len(X)} images and {len(y)} labels")
 
 
-class CountedImages(Sequence[Any]):
-    """A sequence of `images` that advances the progress `bar` whenever an image is read."""
-
-    def __init__(self, images: Sequence[Any], bar: tqdm) -> None:
-        self._images, self._bar = by_position(images), bar
-
-    def __len__(self) -> int:
-        return len(self._images)
-
-    def __getitem__(self, index: Any) -> Any:
-        self._bar.update()
-        return self._images[index]
-
-
 class Estimator(BaseEstimator):
-    """A scikit-learn estimator whose learned state is a set of named arrays."""
+    """A scikit-learn estimator whose learned state is a set of named arrays.
 
+    Each kind is a dataclass, whose fields are its parameters and then its learned state.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
     kind: ClassVar[str]  # the class's name in a model file
     shipped: ClassVar[tuple[str, ...]]  # the models in eyelab/models
     recipes: ClassVar[Mapping[str, Parameters]]  # for `preset`
@@ -93,6 +83,7 @@ class Estimator(BaseEstimator):
     init: str | Path | None
     random_state: int | None
     progress: bool
+    interrupted_: bool
     # Hashes of the images learned, where `adaptation.save_with_record` has noted them.
     trained_on_: frozenset[str] = frozenset()
 
@@ -177,7 +168,7 @@ class Estimator(BaseEstimator):
 
     def check_settings(self) -> None:
         """Raise for a parameter that is out of its range. `fit` does so before any training."""
-        check_switches(self, "progress")
+        check_switches(self, *(field.name for field in fields(self) if field.type is bool))
         if not isinstance(self.random_state, np.random.Generator | np.random.RandomState | None):
             check_range("random_state", self.random_state, 0, whole=True)
 
@@ -198,41 +189,27 @@ class Estimator(BaseEstimator):
             )
         return cls.load(name)
 
-    def _fresh_copy(self) -> tuple[Self, Self | None]:
-        """An untrained copy, and the model that `init` names.
+    def _fit(self, train: Callable[..., None], X: Sized, y: Sized, *more: Any) -> Self:
+        """Call `train(model, start, X, y, rng, *more)`, where `start` is the one that `init` names.
 
-        `fit` trains the copy, so that bad labels or a diverging loss leave this model as it was.
+        `model` is a new copy, so that bad labels or a diverging loss leave this one as it was.
         """
-        model = type(self)(**self.get_params())
+        check_labelled(X, y)
+        self.check_settings()
         try:
             start = None if self.init is None else self._open(self.init)
         except FileNotFoundError as error:
             advice = "`fit` starts from `init`. To go on from a saved model, use pretrained(path)"
             raise FileNotFoundError(f"{error}. {advice}") from None
+        model = type(self)(**self.get_params())
         model.trained_on_ = start.trained_on_ if start else frozenset()
-        return model, start
-
-    def _bar(self, name: str, total: int, steps: Iterable[Any] | None = None) -> tqdm:
-        # In a notebook each redraw is several messages, and nbval drops any beyond about 2,000.
-        return tqdm(steps, name, total, disable=not (self.progress and total), mininterval=1)
+        train(model, start, X, y, np.random.default_rng(self.random_state), *more)
+        self.__dict__.update(model.__dict__)
+        return self
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {self.kind} has learned nothing: use fit or pretrained")
-
-    @contextmanager
-    def _interruptible(self) -> Iterator[None]:
-        """Let Ctrl-C, or Jupyter's stop button, end training and keep what was learned."""
-        self.interrupted_ = False
-        try:
-            yield
-        except KeyboardInterrupt:
-            if not self.__sklearn_is_fitted__():
-                raise
-            self.interrupted_ = True
-            warnings.warn(
-                "Training was interrupted; the model keeps what it learned.", stacklevel=5
-            )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -253,3 +230,24 @@ class Estimator(BaseEstimator):
 
     def _from_arrays(self, arrays: Arrays) -> None:
         raise NotImplementedError
+
+
+def progress_bar(
+    model: Estimator, name: str, total: int, steps: Iterable[Any] | None = None
+) -> tqdm:
+    """A bar over `total` steps, which is hidden if the model's `progress` is off."""
+    # In a notebook each redraw is several messages, and nbval drops any beyond about 2,000.
+    return tqdm(steps, name, total, disable=not (model.progress and total), mininterval=1)
+
+
+@contextmanager
+def interruptible(model: Estimator) -> Iterator[None]:
+    """Let Ctrl-C, or Jupyter's stop button, end training and keep what `model` has learned."""
+    model.interrupted_ = False
+    try:
+        yield
+    except KeyboardInterrupt:
+        if not model.__sklearn_is_fitted__():
+            raise
+        model.interrupted_ = True
+        warnings.warn("Training was interrupted; the model keeps what it learned.", stacklevel=7)

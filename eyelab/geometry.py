@@ -267,6 +267,11 @@ def transform_each(matrices: Floats, points: Floats) -> Floats:
     return _transform_each(_as_floats(matrices), _as_floats(points))
 
 
+def transform_boxes(matrices: Floats, boxes: Floats) -> Floats:
+    """Apply `matrices[i]`, which may scale and shift but not turn, to `boxes[i]`."""
+    return transform_each(matrices, boxes.reshape(-1, 2, 2) - 0.5).reshape(-1, 4) + 0.5
+
+
 def _as_floats(points: ArrayLike) -> Floats:
     """`points` as C-contiguous float64, so that numba compiles each kernel for only one type."""
     return np.ascontiguousarray(points, float)

@@ -78,8 +78,8 @@ def test_a_box_that_the_frame_cuts_off_keeps_its_eyes_centre():
 
 
 def test_no_box_comes_from_a_map_below_the_threshold(detector, unseen_strips, monkeypatch):
-    draw = detector._draw_map
-    monkeypatch.setattr(detector, "_draw_map", lambda small: 0.85 * draw(small))
+    draw = detector.draw_map
+    monkeypatch.setattr(detector, "draw_map", lambda small: 0.85 * draw(small))
     frame = unseen_strips.images[0]
     assert [len(detector.set_params(threshold=t).detect(frame)) for t in (0.7, 0.9)] == [2, 0]
 

@@ -12,7 +12,7 @@ from eyelab.cascade.additions import eye_state, face_finder, refiner
 from eyelab.cascade.additions.pose import read_pose
 from eyelab.cascade.additions.proposer import HaarProposer, LabelMapProposer
 from eyelab.cascade.additions.pyramid import plan_search
-from eyelab.cascade.additions.suppression import suppress
+from eyelab.cascade.additions.suppression import Candidates, merge, suppress
 from eyelab.cascade.cascade import Cascade, Stage
 from eyelab.cascade.haar import haar_feature
 from eyelab.cascade.scan import BINS, scan
@@ -232,12 +232,12 @@ def test_a_trace_of_a_blank_image_has_every_step(shape, locator):
 def test_suppression_worked_on_paper():
     eyes = place_eyes([(50, 50), (52, 50), (50, 56), (200, 50), (300, 50)], [20, 20, 6, 20, 20])
     log_odds = np.array([4.0, 4.0, 3.0, 1.0, -1.0])
-    kept, scores = suppress(eyes, log_odds, False)
+    kept, scores = merge(Candidates(eyes, log_odds))
     # The first two are one guess, the third lies inside their face, and the last is no face.
     np.testing.assert_allclose(kept, place_eyes([(51, 50), (50, 56), (200, 50)], [20, 6, 20]))
     np.testing.assert_allclose(scores, [4 + 4 * np.log(2), 3, 1])
     log_odds[1] = 5
-    kept, scores = suppress(eyes, log_odds, True)
+    kept, scores = suppress(Candidates(eyes, log_odds))
     np.testing.assert_array_equal(kept, eyes[[0, 3]])
     assert scores.tolist() == [5, 1]
 

@@ -82,8 +82,8 @@ def test_training_picks_the_zoom_that_makes_eyes_their_usual_size():
 def test_patches_come_from_all_of_each_frame_and_never_from_between_two(rng):
     frames = [np.full(shape, level, np.uint8) for level, shape in enumerate([(9, 4), (2, 12)], 1)]
     frames[0][-1, -1] = 7
-    labelled = ((frame, np.empty((0, 4))) for frame in frames)
-    patches, _ = Examples.of(labelled, lambda frame, _: frame, True, 3, 0, False).draw(999, rng)
+    labelled = [(frame, np.empty((0, 4))) for frame in frames]
+    patches, _ = Examples(labelled, True, 3, 0, False).draw(999, rng)
     assert {tuple(np.unique(patch).tolist()) for patch in patches} == {(1,), (1, 7), (2,)}
 
 

@@ -6,7 +6,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 from eyelab import EyeLocator
-from eyelab.cascade import locator as locator_module
+from eyelab.cascade import training
 from eyelab.cascade.baselines import BAGGING, RANDOM_SAMPLING
 from eyelab.cascade.face_training import train_face_finder
 from eyelab.cascade.fusion import weighting
@@ -96,10 +96,10 @@ def test_a_clone_of_the_shipped_model_fine_tunes(locator, train_faces):
 
 def test_an_interrupted_fit_keeps_its_finished_cascades(train_faces, monkeypatch):
     def interrupted(*arguments):
-        yield next(locator_module.train_cascades_2d(*arguments))
+        yield next(training.train_cascades_2d(*arguments))
         raise KeyboardInterrupt
 
-    monkeypatch.setitem(locator_module.METHODS, "2d", interrupted)
+    monkeypatch.setitem(training.METHODS, "2d", interrupted)
     with pytest.warns(UserWarning, match="interrupted"):
         model = EyeLocator(**SMALL).fit(train_faces.images, train_faces.eyes)
     assert len(model.cascades_) == 1

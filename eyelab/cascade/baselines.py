@@ -24,6 +24,17 @@ def train_bagged_cascades(
     goals: Goals,
     rng: np.random.Generator,
 ) -> Iterator[Cascade]:
-    """Cascades that each learn a fresh random sample, whatever the others have missed."""
+    """Cascades that each learn a fresh random sample, whatever the others have missed.
+
+    Parameters
+    ----------
+    positives, scenes, sample_size, goals, rng
+        As in `train_cascades_2d`.
+
+    Yields
+    ------
+    Cascade
+        One at a time, until the caller has enough.
+    """
     while True:
         yield train_cascade(draw_sample(positives, sample_size, rng), scenes, goals, rng)

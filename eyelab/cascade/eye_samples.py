@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.negatives import Scene
-from eyelab.cascade.views import Portraits, View, jitter
+from eyelab.cascade.views import Portraits, jitter
 from eyelab.geometry import as_eyes, place_eyes
+from eyelab.nn.view import View
 
 WINDOW = 20  # pixels
 REACH = 5  # pixels searched each way from the face finder's guess

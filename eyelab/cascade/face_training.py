@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder
 from eyelab.cascade.additions.face_samples import (
     FACE_PORTRAIT,
@@ -22,14 +21,14 @@ from eyelab.cascade.additions.face_samples import (
     draw_windows,
 )
 from eyelab.cascade.additions.proposer import COARSE, HaarProposer
-from eyelab.cascade.additions.suppression import NOTHING
 from eyelab.cascade.additions.verifier import Verifier
 from eyelab.cascade.negatives import Goals, mine_negatives, train_cascade
-from eyelab.cascade.views import Portraits, View, jitter
+from eyelab.cascade.views import Portraits, jitter
 from eyelab.data.harsh import augment_harshly
 from eyelab.geometry import as_eyes, eye_distance
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.nn.losses import detection_loss
-from eyelab.nn.training import train
+from eyelab.nn.view import View
 
 
 class VerifierSettings(NamedTuple):
@@ -57,7 +56,7 @@ HALF_BATCH = 96  # faces in a batch, which also has as many non-faces
 LEARNING_RATE, WEIGHT_PENALTY = 1.5e-3, 1e-5
 LENIENCE = 2.0  # log-odds by which a near miss still counts as a false alarm to learn from
 
-Batch = tuple[Image, Floats]  # crops with the faces first, and the true eyes in those
+Batch = tuple[Image, Floats]  # crops with the faces first, and the offsets of their true eyes
 
 
 def train_face_finder(
@@ -120,19 +119,18 @@ def draw_with_alarms(faces: Portraits, alarms: Image, rng: np.random.Generator) 
     """A batch for the first verifier: windows on faces, and the cascade's false `alarms`."""
     crops, true_eyes = draw_windows(faces, HALF_BATCH, rng)
     others = alarms[rng.integers(len(alarms), size=HALF_BATCH)][:, :, :: rng.choice((-1, 1))]
-    return np.concatenate([crops, others]), true_eyes
+    return np.concatenate([crops, others]), COARSE.offsets(true_eyes).reshape(-1, 4)
 
 
 def draw_crops(
     settings: VerifierSettings, faces: Portraits, lookalikes: Portraits, rng: np.random.Generator
 ) -> Batch:
     """A batch for a later verifier: faces cut at rough guesses, and things mistaken for faces."""
-    expected = faces.true_eyes(HALF_BATCH)
-    crops, true_eyes = faces.draw(
-        settings.view, jitter(expected, settings.spread, rng), rng, STRETCH
-    )
-    others, _ = lookalikes.draw(settings.view, jitter(expected, 0.07, rng), rng, STRETCH)
-    return np.concatenate([crops, others[:, :, :: rng.choice((-1, 1))]]), true_eyes
+    view, expected = settings.view, faces.true_eyes(HALF_BATCH)
+    crops, true_eyes = faces.draw(view, jitter(expected, settings.spread, rng), rng, STRETCH)
+    others, _ = lookalikes.draw(view, jitter(expected, 0.07, rng), rng, STRETCH)
+    others = others[:, :, :: rng.choice((-1, 1))]
+    return np.concatenate([crops, others]), view.offsets(true_eyes).reshape(-1, 4)
 
 
 def train_verifier(
@@ -146,15 +144,8 @@ def train_verifier(
     view = settings.view
     reader = CropNetwork.random(view, settings.cell, (*settings.hidden, OUTPUTS), rng)
     loss = partial(detection_loss, position_weight=settings.position_weight)
-
-    def objective() -> tuple[float, list[Floats]]:
-        crops, true_eyes = draw()
-        offsets = ((true_eyes - view.eyes).reshape(-1, 4) * (10 / view.distance)).astype(np.float32)
-        return reader.network.objective(reader.inputs(crops), offsets, loss, WEIGHT_PENALTY)
-
-    losses = train(reader.network.parameters, objective, steps, LEARNING_RATE)
-    for _ in tqdm(losses, f"verifier of {view.size[0]} pixels", steps, disable=not progress):
-        pass
+    losses = reader.fit(draw, loss, WEIGHT_PENALTY, steps, LEARNING_RATE)
+    list(tqdm(losses, f"verifier of {view.size[0]} pixels", steps, disable=not progress))
     return Verifier(reader.packed(int8=True), np.array(settings.weights, float))
 
 
@@ -165,10 +156,8 @@ def mine_lookalikes(
     images = np.empty((count, *FACE_PORTRAIT.size[::-1]), np.uint8)
     found, cap = 0, math.ceil(2 * count / len(pyramids))  # the best few of every pyramid
     for index in rng.permutation(len(pyramids)):
-        image, pyramid, (packed, allowed) = pyramids.open(index)
-        assert allowed is not None
-        negatives = pyramid._replace(allowed=allowed)
-        *_, (eyes, _) = finder.steps(image, negatives, packed, -LENIENCE, NOTHING[0])
+        image, pyramid = pyramids.open(index)
+        *_, (eyes, _) = finder.steps(image, pyramid, -LENIENCE)
         eyes = eyes[: min(cap, count - found)]
         if index >= len(pyramids.backgrounds):
             # Keep only parts of the face. One of its size may be a neighbour, or the face itself.

@@ -7,9 +7,10 @@ import numpy as np
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.eye_samples import REGION, WINDOW, WINDOW_CENTRE
-from eyelab.cascade.fusion import Fusion, Vote, densest_window
+from eyelab.cascade.fusion import FUSIONS, Fusion, Vote, densest_window
 from eyelab.cascade.windows import image_windows
 from eyelab.geometry import transform_each
+from eyelab.options import choose
 
 
 def cast_votes(cascades: Sequence[Cascade], region: Image, radius: float) -> Iterator[Vote]:
@@ -19,7 +20,7 @@ def cast_votes(cascades: Sequence[Cascade], region: Image, radius: float) -> Ite
         numbers, _ = cascade.scan(windows)
         if len(numbers):
             centres = windows.corners(numbers) + WINDOW_CENTRE
-            yield Vote(densest_window(centres, radius), len(numbers))
+            yield Vote(densest_window(centres, float(radius)), len(numbers))
         else:
             yield Vote(None, 0)
 
@@ -28,14 +29,31 @@ def localise(
     cascades: Sequence[Cascade],
     image: Image,
     guess: Floats,
-    fuse: Fusion,
+    fusion: str | Fusion,
     radius: float,
     across: Floats | None = None,
 ) -> tuple[Floats, bool]:
     """Search a region around each eye of `guess`, the right one mirrored, and fuse the votes.
 
-    Returns the (2, 2) eyes, and whether the guess had to stand in for one of them.
+    Parameters
+    ----------
+    cascades : sequence of Cascade
+        The paper's C_1 to C_n.
+    image : uint8 array of shape (height, width)
+    guess : array of shape (2, 2)
+        The rough (x, y) of both eyes, in pixels, the one on the image's left first.
+    fusion, radius
+        As in `EyeLocator`.
+    across : array of shape (2,), optional
+        For a turned head, as in `View.cut_both_sides`.
+
+    Returns
+    -------
+    eyes : array of shape (2, 2)
+    estimated : bool
+        True if no cascade fired on one of the eyes, so that its guess was kept.
     """
+    fuse = choose("fusion", fusion, FUSIONS)
     regions, matrices = REGION.cut_both_sides(image, guess, across)
     found = [fuse(cast_votes(cascades, region, radius)) for region in regions]
     points = np.array([[REGION.eyes[0] if point is None else point] for point in found], float)

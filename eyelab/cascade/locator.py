@@ -1,59 +1,41 @@
 """`EyeLocator`: a face finder, Niu et al.'s 2D cascade and our refiner, as one estimator."""
 
-import math
+import copy
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit
 
-from eyelab.arrays import Bools, Floats, Image, Size
+from eyelab.arrays import Floats, Image
 from eyelab.cascade.additions import eye_state, refiner
-from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.face_finder import FaceFinder, face_box
-from eyelab.cascade.additions.pose import Pose, read_pose
+from eyelab.cascade.additions.near import verify_near
+from eyelab.cascade.additions.pose import read_pose
 from eyelab.cascade.additions.suppression import Candidates
-from eyelab.cascade.baselines import train_bagged_cascades
 from eyelab.cascade.boosting import Learner
 from eyelab.cascade.cascade import Cascade
-from eyelab.cascade.cascade_2d import first_accepting, train_cascades_2d
-from eyelab.cascade.eye_samples import (
-    PORTRAIT,
-    WINDOW,
-    expand_positives,
-    negative_scenes,
-)
+from eyelab.cascade.eye_samples import WINDOW
 from eyelab.cascade.face import Face
 from eyelab.cascade.fusion import FUSIONS, Fusion, Vote
-from eyelab.cascade.haar import SHAPES, Shape
+from eyelab.cascade.haar import Shape
 from eyelab.cascade.localisation import cast_votes, localise
 from eyelab.cascade.migration import from_version_1, from_version_2
-from eyelab.cascade.negatives import Goals
 from eyelab.cascade.recipes import RECIPES
-from eyelab.cascade.views import AUGMENTATIONS, Portraits
-from eyelab.estimator import (
-    CountedImages,
-    Estimator,
-    Parameters,
-    check_labelled,
-    check_several,
-    stop_plainly,
-)
-from eyelab.geometry import as_eyes, box_areas, eye_distance
+from eyelab.cascade.training import check_training_settings, train_locator
+from eyelab.estimator import Estimator, Parameters, check_labelled, check_several, stop_plainly
+from eyelab.geometry import as_eyes, box_areas
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import MAX_ERROR, eye_error, fraction_within
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.options import check_range, check_switches, choose
 from eyelab.storage import Arrays, component, nest_all, numbered
 
-METHODS = {"2d": train_cascades_2d, "bagging": train_bagged_cascades}
-FAR = 100  # times the image's longer side: a guess that far away is a mistake
-TURNED_WIDER = 1.8  # a turned head's eye distance from the front, over what is seen of it
-SAME_EYE = 0.3  # of the eye distance from the front: two points closer than this are one eye
-POSITIVES_PER_PORTRAIT = 3  # at different scales and turns
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class EyeLocator(Estimator):
     """Finds every face in a photo, and the centres of its eyes.
 
@@ -155,61 +137,34 @@ class EyeLocator(Estimator):
     recipes = RECIPES
     prediction_settings = ("fusion", "radius", "refine", "min_face", "max_faces", "min_score")
 
-    face_finder_: FaceFinder
-    cascades_: list[Cascade]
-    refiner_: CropNetwork
-    eye_state_: CropNetwork
+    init: str | Path | None = None
+    fusion: str | Fusion = "agreement"
+    radius: float = 2.5
+    refine: bool = True
+    min_face: float | None = None
+    max_faces: int | None = None
+    min_score: float = 0.5
+    method: str = "2d"
+    n_cascades: int = 6
+    n_stages: int = 7
+    n_positives: int = 40_000
+    sample_size: int = 4000
+    detection_rate: float = 0.5
+    false_alarm_rate: float = 0.35
+    max_features: int = 100
+    learner: str | Learner = "lookup_table"
+    shapes: Sequence[Shape] | None = None
+    carry_scores: bool = True
+    augment: bool | str = True
+    refiner_steps: int = 3000
+    learning_rate: float = 1e-3
+    random_state: int | None = 0
+    progress: bool = True
 
-    def __init__(
-        self,
-        *,
-        init: str | Path | None = None,
-        fusion: str | Fusion = "agreement",
-        radius: float = 2.5,
-        refine: bool = True,
-        min_face: float | None = None,
-        max_faces: int | None = None,
-        min_score: float = 0.5,
-        method: str = "2d",
-        n_cascades: int = 6,
-        n_stages: int = 7,
-        n_positives: int = 40_000,
-        sample_size: int = 4000,
-        detection_rate: float = 0.5,
-        false_alarm_rate: float = 0.35,
-        max_features: int = 100,
-        learner: str | Learner = "lookup_table",
-        shapes: Sequence[Shape] | None = None,
-        carry_scores: bool = True,
-        augment: bool | str = True,
-        refiner_steps: int = 3000,
-        learning_rate: float = 1e-3,
-        random_state: int | None = 0,
-        progress: bool = True,
-    ) -> None:
-        self.init = init
-        self.fusion = fusion
-        self.radius = radius
-        self.refine = refine
-        self.min_face = min_face
-        self.max_faces = max_faces
-        self.min_score = min_score
-        self.method = method
-        self.n_cascades = n_cascades
-        self.n_stages = n_stages
-        self.n_positives = n_positives
-        self.sample_size = sample_size
-        self.detection_rate = detection_rate
-        self.false_alarm_rate = false_alarm_rate
-        self.max_features = max_features
-        self.learner = learner
-        self.shapes = shapes
-        self.carry_scores = carry_scores
-        self.augment = augment
-        self.refiner_steps = refiner_steps
-        self.learning_rate = learning_rate
-        self.random_state = random_state
-        self.progress = progress
+    face_finder_: FaceFinder = field(init=False)
+    cascades_: list[Cascade] = field(init=False)
+    refiner_: CropNetwork = field(init=False)
+    eye_state_: CropNetwork = field(init=False)
 
     @classmethod
     def pretrained(cls, name: str | Path = "locator", **changes: Any) -> Self:
@@ -229,19 +184,16 @@ class EyeLocator(Estimator):
         -------
         EyeLocator
         """
-        usual = cls()
         gentle = {
             "n_cascades": 2,
-            "n_positives": usual.n_positives,
-            "sample_size": usual.sample_size,
+            "n_positives": cls.n_positives,
+            "sample_size": cls.sample_size,
             "refiner_steps": 1000,
-            "learning_rate": usual.learning_rate / 10,
+            "learning_rate": cls.learning_rate / 10,
         }
         return cls._open(name).set_params(**{"init": name, "progress": True} | gentle | changes)
 
-    # Prediction
-
-    def locate(self, image: ArrayLike, near: ArrayLike | None = None) -> list[Face]:
+    def locate(self, image: ArrayLike, near: ArrayLike | Candidates | None = None) -> list[Face]:
         """Find the faces in an image, and their eyes.
 
         Parameters
@@ -263,74 +215,47 @@ class EyeLocator(Estimator):
         >>> face.visible.tolist(), (face.openness > 0.5).tolist()
         ([True, True], [True, True])
         """
-        return self._locate(image, near, self.max_faces)
-
-    def _locate(self, image: ArrayLike, near: ArrayLike | None, limit: int | None) -> list[Face]:
-        """`locate`, for at most `limit` faces."""
         self._require_fitted()
-        self._check_prediction()
-        image = as_grey(image)
+        self._check_prediction_ranges()
+        image, faces = as_grey(image), []
+        # 1. Find the faces, and guess where their eyes are. The paper assumes such a step.
+        if near is None:
+            found = self.face_finder_.search(image, self.min_face, self.max_faces, self.min_score)
+        else:
+            found = verify_near(self.face_finder_, image, near)
+        for points, log_odds in zip(*found, strict=True):
+            guess, across, in_view = pose = read_pose(points)
+            # 2. Localise each eye with the cascades. This is the paper's method (section 2.2).
+            eyes, estimated = localise(
+                self.cascades_, image, guess, self.fusion, self.radius, across
+            )
+            # 3. Refine them, by a fraction of a window.
+            if self.refine:
+                eyes = refiner.refine_eyes(self.refiner_, image, eyes, across)
+            # 4. Read each eye's state: is it visible, and is it open?
+            visible, openness = eye_state.read_state(self.eye_state_, image, eyes, guess, across)
+            visible &= in_view
+            if self.refine:
+                eyes = pose.guess_hidden(eyes, visible)
+            eyes, visible = pose.keep_apart(eyes, visible)
+            box = face_box(pose.frontal(eyes), image_size(image))
+            faces.append(Face(eyes, box, float(expit(log_odds)), estimated, visible, openness))
         if near is not None:
-            found = self._check_near(image, _as_guesses(near, image_size(image)))
-            return [self.describe(image, *each) for each in zip(*found, strict=True)]
-        found = self.face_finder_.search(image, self.min_face, limit, self.min_score)
-        faces = [self.describe(image, *each) for each in zip(*found, strict=True)]
+            return faces
         faces.sort(key=lambda face: -box_areas(face.box))
-        return [face for face in faces if box_areas(face.box) > 0][:limit]
-
-    def _check_near(self, image: Image, guesses: Floats) -> Candidates:
-        """Verify `guesses` as frontal faces, and then those that fail as turned ones."""
-        points, log_odds = self.face_finder_.check(image, guesses)
-        if len(unseen := np.flatnonzero(log_odds <= 0)):
-            middles = guesses[unseen].mean(axis=1, keepdims=True)
-            wider = middles + TURNED_WIDER * (guesses[unseen] - middles)
-            turned, odds = self.face_finder_.check(image, wider)
-            points[unseen[odds > 0]], log_odds[unseen[odds > 0]] = turned[odds > 0], odds[odds > 0]
-        return points, log_odds
+        return [face for face in faces if box_areas(face.box) > 0][: self.max_faces]
 
     def describe(self, image: Image, points: Floats, log_odds: float) -> Face:
-        """The `Face` at the face finder's `points`, or rough eyes: the steps after the search."""
-        guess, across, in_view = pose = read_pose(points)
-        eyes, estimated = self.locate_eyes(image, guess, across)
-        if self.refine:
-            eyes = refiner.refine_eyes(self.refiner_, image, eyes, across)
-        visible, openness = eye_state.read_state(self.eye_state_, image, eyes, guess, across)
-        visible &= in_view
-        if self.refine and not all(visible):
-            # Where there is no eye to see, the rest of the face says best where it is.
-            eyes = np.where(visible[:, None], eyes, guess)
-        if across is not None:
-            eyes, visible = _keep_apart(pose.guess, across, eyes, visible)
-        box = face_box(_frontal(pose, eyes), image_size(image))
-        score = 0.5 + 0.5 * math.tanh(log_odds / 2)  # the sigmoid, in a form that cannot overflow
-        return Face(eyes, box, score, estimated, visible, openness)
+        """Steps 2 to 4 of `locate`, for one face whose `points` and `log_odds` are known."""
+        return self.locate(image, Candidates(points[None], np.array([log_odds])))[0]
 
-    def locate_eyes(
-        self, image: Image, guess: Floats, across: Floats | None = None
-    ) -> tuple[Floats, bool]:
-        """Search for both eyes around a guess: the paper's method alone (section 2.2).
-
-        Parameters
-        ----------
-        image : array of shape (height, width)
-            Grey levels, as uint8.
-        guess : array of shape (2, 2)
-            The rough (x, y) of both eyes, in pixels, the one on the image's left first.
-        across : array of shape (2,), optional
-            For a turned head, the way between its eyes if it looked at the camera.
-
-        Returns
-        -------
-        eyes : array of shape (2, 2)
-        estimated : bool
-            True if no cascade fired on one of the eyes, so that its guess was kept.
-        """
-        fuse = choose("fusion", self.fusion, FUSIONS)
-        return localise(self.cascades_, image, guess, fuse, float(self.radius), across)
+    def locate_eyes(self, image: Image, guess: Floats) -> tuple[Floats, bool]:
+        """Step 2 alone, on a grey image: the (2, 2) eyes near `guess`, and `Face.estimated`."""
+        return localise(self.cascades_, image, guess, self.fusion, self.radius)
 
     def votes(self, region: Image) -> Iterator[Vote]:
         """Each cascade's vote on a search `region`, in the region's coordinates."""
-        return cast_votes(self.cascades_, region, float(self.radius))
+        return cast_votes(self.cascades_, region, self.radius)
 
     def predict(self, X: Iterable[ArrayLike]) -> Floats:
         """Find the eyes of each image's largest face.
@@ -346,9 +271,11 @@ class EyeLocator(Estimator):
             The (x, y) of both eyes, in pixels. NaN where there is no face.
         """
         check_several(X)
+        self._check_prediction_ranges()
+        one_face = copy.copy(self)
+        one_face.max_faces = 1
         nothing = np.full((2, 2), np.nan)
-        found = (self._locate(image, None, 1) for image in X)
-        largest = [faces[0].eyes if faces else nothing for faces in found]
+        largest = [faces[0].eyes if faces else nothing for faces in map(one_face.locate, X)]
         return np.array(largest).reshape(-1, 2, 2)
 
     def score(self, X: Sequence[ArrayLike], y: ArrayLike) -> float:
@@ -368,18 +295,6 @@ class EyeLocator(Estimator):
         eyes = as_eyes(y)
         check_labelled(X, eyes)
         return float(fraction_within(eye_error(eyes, self.predict(X)), MAX_ERROR))
-
-    def _check_prediction(self) -> None:
-        choose("fusion", self.fusion, FUSIONS)
-        check_switches(self, "refine")
-        check_range("radius", self.radius, 0)
-        check_range("min_score", self.min_score, 0.001, 0.999)
-        if self.min_face is not None:
-            check_range("min_face, in pixels,", self.min_face, 1, 1_000_000)
-        if self.max_faces is not None:
-            check_range("max_faces", self.max_faces, 1, whole=True)
-
-    # Training
 
     @stop_plainly()
     def fit(
@@ -403,73 +318,23 @@ class EyeLocator(Estimator):
         EyeLocator
             This locator, trained.
         """
-        eyes = as_eyes(y)
-        check_labelled(X, eyes)
-        self.check_settings()
-        rng = np.random.default_rng(self.random_state)
-        model, start = self._fresh_copy()
-        donor = start or self.pretrained()
-        model.face_finder_, model.eye_state_ = face_finder or donor.face_finder_, donor.eye_state_
-        model.cascades_ = start.cascades_ if start else []
-        model.refiner_ = start.refiner_.trainable() if start else refiner.new_refiner(rng)
-        count = max(self.n_positives // POSITIVES_PER_PORTRAIT, len(eyes))
-        copies = np.bincount(np.arange(count) % len(eyes))
-        with self._bar("preparing", len(X)) as bar:
-            photos = CountedImages(X, bar)
-            portraits = Portraits.from_photos(PORTRAIT, photos, eyes, copies, rng, self.augment)
-        with model._interruptible():
-            cascades = model._new_cascades(portraits, self._goals(), rng)
-            for cascade in self._bar("cascades", self.n_cascades, cascades):
-                model.cascades_.append(cascade)
-            losses = refiner.train_refiner(
-                model.refiner_, portraits, self.refiner_steps, self.learning_rate, rng
-            )
-            for _ in self._bar("refiner", self.refiner_steps, losses):
-                pass
-        model.refiner_ = model.refiner_.packed()
-        self.__dict__.update(model.__dict__)
-        return self
+        return self._fit(train_locator, X, as_eyes(y), face_finder)
 
     def check_settings(self) -> None:
         """Raise for a parameter that is out of its range. `fit` does so before any training."""
         super().check_settings()
-        self._check_prediction()
-        self._goals()
-        choose("method", self.method, METHODS, allow_own=False)
-        check_switches(self, "carry_scores")
-        if self.augment not in AUGMENTATIONS:
-            raise ValueError(f"augment must be True, False or 'harsh', not {self.augment!r}")
-        for name, low in (("n_cascades", 0), ("n_positives", 100), ("refiner_steps", 0)):
-            check_range(name, getattr(self, name), low, whole=True)
-        check_range("sample_size", self.sample_size, 10, whole=True)
-        check_range("learning_rate", self.learning_rate, 0)
-        if self.init is None and self.n_cascades == 0:
-            raise ValueError("without `init`, n_cascades must be at least 1")
+        self._check_prediction_ranges()
+        check_training_settings(self)
 
-    def _goals(self) -> Goals:
-        """The settings for one cascade, which check themselves."""
-        return Goals(
-            self.n_stages,
-            self.detection_rate,
-            self.false_alarm_rate,
-            self.max_features,
-            self.sample_size,
-            self.learner,
-            self.shapes or tuple(SHAPES.values()),
-            carry_scores=bool(self.carry_scores),
-        )
-
-    def _new_cascades(
-        self, portraits: Portraits, goals: Goals, rng: np.random.Generator
-    ) -> Iterator[Cascade]:
-        """Cut the training samples, and train cascades on the eyes that are still missed."""
-        positives = expand_positives(portraits, self.n_positives, rng)
-        missed = positives[first_accepting(self.cascades_, positives) < 0]
-        scenes = negative_scenes(portraits, self.n_positives // POSITIVES_PER_PORTRAIT, rng)
-        cascades = METHODS[self.method](missed, scenes, self.sample_size, goals, rng)
-        return islice(cascades, self.n_cascades)
-
-    # Learned state
+    def _check_prediction_ranges(self) -> None:
+        choose("fusion", self.fusion, FUSIONS)
+        check_switches(self, "refine")
+        check_range("radius", self.radius, 0)
+        check_range("min_score", self.min_score, 0.001, 0.999)
+        if self.min_face is not None:
+            check_range("min_face, in pixels,", self.min_face, 1, 1_000_000)
+        if self.max_faces is not None:
+            check_range("max_faces", self.max_faces, 1, whole=True)
 
     def __sklearn_is_fitted__(self) -> bool:
         return bool(getattr(self, "cascades_", None))
@@ -493,33 +358,3 @@ class EyeLocator(Estimator):
         self.eye_state_ = CropNetwork.from_arrays(component("eye_state", arrays), eye_state.OUTPUTS)
         if {cascade.size for cascade in self.cascades_} != {WINDOW}:
             raise ValueError(f"a locator needs eye cascades with windows of {WINDOW} pixels")
-
-
-def _frontal(pose: Pose, eyes: Floats) -> Floats:
-    """Where a face's `eyes` would be if it looked at the camera. They give it its size."""
-    return eyes if pose.across is None else eyes.mean(axis=0) + np.outer((-0.5, 0.5), pose.across)
-
-
-def _keep_apart(
-    guess: Floats, across: Floats, eyes: Floats, visible: Bools
-) -> tuple[Floats, Bools]:
-    """On a turned head both searches can end on one eye. The one that strayed is then put back."""
-    if (eyes[1] - eyes[0]) @ across >= SAME_EYE * (across @ across):
-        return eyes, visible
-    kept = np.where(visible, np.hypot(*(eyes - guess).T), np.inf).argmin()
-    return guess + (eyes - guess)[kept], visible & (np.arange(2) == kept)
-
-
-def _as_guesses(near: ArrayLike, size: Size) -> Floats:
-    """`near` as (n, 2, 2), with each face's left eye first."""
-    guesses = np.asarray(near, float)
-    if guesses.size == 0:
-        return np.empty((0, 2, 2))
-    if guesses.shape[-2:] != (2, 2) or guesses.ndim > 3:
-        raise ValueError(f"near must hold eyes, of shape (2, 2) or (n, 2, 2), not {guesses.shape}")
-    guesses = as_eyes(guesses.reshape(-1, 2, 2))
-    if (eye_distance(guesses) < 1).any():
-        raise ValueError("near must be in pixels, not in fractions of the image")
-    if (abs(guesses) > FAR * max(size)).any():
-        raise ValueError(f"near has an eye far outside the image, which is {size[0]}x{size[1]}")
-    return guesses

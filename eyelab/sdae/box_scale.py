@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from eyelab.arrays import Bools, Floats, Image, Size
+from eyelab.arrays import Bools, Floats, Image, Ints, Size
 from eyelab.geometry import EYE_BOX, box_centres, clip_boxes
 from eyelab.images import image_size
 from eyelab.metrics import iou
@@ -23,7 +23,7 @@ Labelled = tuple[Image, Floats]  # a frame and its boxes
 
 
 def measure_box_scale(
-    labelled: Iterable[Labelled], find: Callable[[Image], Floats] | None
+    labelled: Iterable[Labelled], find: Callable[[Image], Ints] | None
 ) -> Floats | None:
     """The median width and height of the labelled boxes, over those of our boxes for the same eyes.
 

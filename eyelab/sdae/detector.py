@@ -1,10 +1,9 @@
 """`LabelMapDetector`: the steps of Tang et al. joined into one estimator."""
 
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, islice
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 import PIL.Image
@@ -13,54 +12,30 @@ from numpy.typing import ArrayLike
 from eyelab.arrays import Floats, Image, Ints, Size
 from eyelab.estimator import Estimator, Parameters, check_labelled, check_several, stop_plainly
 from eyelab.geometry import scale_boxes
-from eyelab.images import as_grey, by_position, image_size
+from eyelab.images import as_grey, image_size
 from eyelab.metrics import score_boxes
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.nn.inputs import standardise, unit_range
-from eyelab.nn.losses import LOSSES, Loss
-from eyelab.nn.low_rank import factorise
+from eyelab.nn.losses import Loss
 from eyelab.nn.network import Network
 from eyelab.nn.saving import network_from_arrays, network_to_arrays
-from eyelab.options import check_pair, check_range, check_switches, choose
+from eyelab.options import check_pair, check_range, check_switches
 from eyelab.resample import resize
 from eyelab.sdae.additions import subpixel_boxes
-from eyelab.sdae.box_scale import OURS, Labelled, measure_box_scale, stretch_boxes
-from eyelab.sdae.checker import CHECKER_RATE, CHECKER_SIZES, Tiles, new_checker, train_checker
-from eyelab.sdae.dae import DenoisingAutoencoder
-from eyelab.sdae.examples import Examples, checked_frames
-from eyelab.sdae.fine_tuning import fine_tune
+from eyelab.sdae.box_scale import OURS, stretch_boxes
+from eyelab.sdae.checker import as_checker, check_boxes
+from eyelab.sdae.compression import compress_network
 from eyelab.sdae.noise import Noise
 from eyelab.sdae.patches import cut_patches, grid_positions, merge_patches, pad_to_patch
-from eyelab.sdae.pretraining import pretrain
 from eyelab.sdae.projection import find_boxes
 from eyelab.sdae.recipes import RECIPES
-from eyelab.sdae.scale_search import (
-    ZOOMS,
-    MapAndBoxes,
-    search_scales,
-    shrink,
-    training_zoom,
-    zoomed_size,
-)
-from eyelab.sdae.sparsity import Penalty, weighted_sparsity
-from eyelab.sdae.stack import stack
+from eyelab.sdae.scale_search import ZOOMS, BestEyes, is_sure_pair, stretch_if_faint, zoomed_size
+from eyelab.sdae.sparsity import Penalty
+from eyelab.sdae.training import MAX_FRAME_SIDE, check_training_settings, train_detector
 from eyelab.storage import Arrays, component, nest
 
-MEASURED_FRAMES = 500  # at most, for the size of the labels' boxes
-MEASURED_PATCHES, PATCHES_PER_RANK = 16_000, 4  # at most and at least, for `compress`
-MAX_FRAME_SIDE = 4096  # pixels
-MINING_THRESHOLD = 0.12  # low, so that the checker also learns from faint false blobs
-# These shape a new network and its pretraining, so they do nothing after `init`.
-FIXED_BY_INIT = (
-    *("frame_size", "patch_size", "standardise", "hidden", "activation"),
-    *("noise", "noise_level", "weight_penalty", "sparsity_target", "sparsity_weight"),
-    *("pretrain_steps", "pretrain_rate"),
-)
-STOPPED_IN_PRETRAINING = (
-    "It was interrupted in pretraining, so it has seen no labels and cannot find eyes yet. Run fit "
-    "again. To keep the pretraining so far, save the model and give the file as init."
-)
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class LabelMapDetector(Estimator):
     """Finds up to two eyes in a close-up frame by drawing its label map, with no face finder.
 
@@ -162,7 +137,7 @@ class LabelMapDetector(Estimator):
     ----------
     network_ : Network
         The trained stack.
-    checker_ : Network or None
+    checker_ : CropNetwork or None
         The checker, if there is one.
     box_scale_ : array of shape (2,)
         The width and height of the training boxes, over ours of 0.55 by 0.35 eye distances. The
@@ -187,80 +162,44 @@ class LabelMapDetector(Estimator):
     recipes = RECIPES
     prediction_settings = ("threshold", "stride", "subpixel", "fixed_frame")
 
-    network_: Network
-    checker_: Network | None = None
-    box_scale_: Floats = OURS
+    init: str | Path | None = None
+    frame_size: Size = (40, 22)
+    patch_size: int = 18
+    min_response: float = 0.02
+    soft_labels: bool = True
+    standardise: bool = True
+    mirror: bool = True
+    hidden: tuple[int, int] = (256, 128)
+    activation: str = "relu"
+    noise: str | Noise = "masking"
+    noise_level: float = 0.5
+    weight_penalty: float = 1e-4
+    sparsity_penalty: str | Penalty = "kl"
+    sparsity_target: float = 0.05
+    sparsity_weight: float = 0.1
+    pretrain_steps: int = 500
+    pretrain_rate: float = 1e-3
+    loss: str | Loss = "cross_entropy"
+    fine_tune_penalty: float = 0.0
+    fine_tune_sparsity: float = 0.0
+    fine_tune_target: float = 0.01
+    steps: int = 10_000
+    learning_rate: float = 2e-3
+    optimiser: str | type = "adam"
+    decay: bool = True
+    batch_size: int = 100
+    checker_steps: int = 0
+    fixed_frame: bool = False
+    threshold: float = 0.6
+    stride: int | None = None
+    subpixel: bool = True
+    random_state: int | None = 0
+    progress: bool = True
 
-    def __init__(
-        self,
-        *,
-        init: str | Path | None = None,
-        frame_size: Size = (40, 22),
-        patch_size: int = 18,
-        min_response: float = 0.02,
-        soft_labels: bool = True,
-        standardise: bool = True,
-        mirror: bool = True,
-        hidden: tuple[int, int] = (256, 128),
-        activation: str = "relu",
-        noise: str | Noise = "masking",
-        noise_level: float = 0.5,
-        weight_penalty: float = 1e-4,
-        sparsity_penalty: str | Penalty = "kl",
-        sparsity_target: float = 0.05,
-        sparsity_weight: float = 0.1,
-        pretrain_steps: int = 500,
-        pretrain_rate: float = 1e-3,
-        loss: str | Loss = "cross_entropy",
-        fine_tune_penalty: float = 0.0,
-        fine_tune_sparsity: float = 0.0,
-        fine_tune_target: float = 0.01,
-        steps: int = 10_000,
-        learning_rate: float = 2e-3,
-        optimiser: str | type = "adam",
-        decay: bool = True,
-        batch_size: int = 100,
-        checker_steps: int = 0,
-        fixed_frame: bool = False,
-        threshold: float = 0.6,
-        stride: int | None = None,
-        subpixel: bool = True,
-        random_state: int | None = 0,
-        progress: bool = True,
-    ) -> None:
-        self.init = init
-        self.frame_size = frame_size
-        self.patch_size = patch_size
-        self.min_response = min_response
-        self.soft_labels = soft_labels
-        self.standardise = standardise
-        self.mirror = mirror
-        self.hidden = hidden
-        self.activation = activation
-        self.noise = noise
-        self.noise_level = noise_level
-        self.weight_penalty = weight_penalty
-        self.sparsity_penalty = sparsity_penalty
-        self.sparsity_target = sparsity_target
-        self.sparsity_weight = sparsity_weight
-        self.pretrain_steps = pretrain_steps
-        self.pretrain_rate = pretrain_rate
-        self.loss = loss
-        self.fine_tune_penalty = fine_tune_penalty
-        self.fine_tune_sparsity = fine_tune_sparsity
-        self.fine_tune_target = fine_tune_target
-        self.steps = steps
-        self.learning_rate = learning_rate
-        self.optimiser = optimiser
-        self.decay = decay
-        self.batch_size = batch_size
-        self.checker_steps = checker_steps
-        self.fixed_frame = fixed_frame
-        self.threshold = threshold
-        self.stride = stride
-        self.subpixel = subpixel
-        self.random_state = random_state
-        self.progress = progress
+    network_: Network = field(init=False)
+    checker_: CropNetwork | None = field(init=False, default=None)
+    box_scale_: Floats = field(init=False, default_factory=OURS.copy)
+    history_: dict[str, list[float]] = field(init=False)
 
     @classmethod
     def pretrained(cls, name: str | Path = "compact", **changes: Any) -> Self:
@@ -285,119 +224,108 @@ class LabelMapDetector(Estimator):
         gentle["checker_steps"] = 400 if model.checker_ else 0
         return model.set_params(**{"init": name, "progress": True} | gentle | changes)
 
-    # Prediction
-
-    def predict_map(self, frame: ArrayLike) -> Floats:
-        """The label map that the network draws for a frame.
-
-        Parameters
-        ----------
-        frame : array of shape (height, width) or (height, width, channels)
-
-        Returns
-        -------
-        array of shape (map height, map width)
-            Values from 0 to 1, at the size of the shrunken frame. After a search over scales, it is
-            the map in which the eyes were found, resized to that size.
-        """
-        frame = as_grey(frame)
-        found, usual = self._read(frame).label_map, self._working_size(frame)
-        if found.shape[::-1] == usual:
-            return found
-        return np.array(PIL.Image.fromarray(found).resize(usual, PIL.Image.Resampling.BILINEAR))
-
-    def detect(self, frame: ArrayLike) -> Ints:
+    @overload
+    def detect(self, frame: ArrayLike) -> Ints: ...
+    @overload
+    def detect(self, frame: ArrayLike, return_map: Literal[True]) -> tuple[Ints, Floats]: ...
+    def detect(self, frame: ArrayLike, return_map: bool = False) -> Any:
         """Find the eyes in a close-up frame.
 
         Parameters
         ----------
         frame : array of shape (height, width) or (height, width, channels)
+        return_map : bool, default=False
+            Whether to return a pair: the boxes, and the label map in which they were found.
 
         Returns
         -------
         array of shape (n, 4)
             At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of `frame`.
         """
-        frame = as_grey(frame)
-        return self._users_boxes(self._read(frame).boxes, image_size(frame))
-
-    def boxes_from_map(self, merged: Floats, size: Size) -> Ints:
-        """The boxes in a label map. The checker does not look at them.
-
-        Parameters
-        ----------
-        merged : array of shape (map height, map width)
-            A map from `predict_map`.
-        size : (int, int)
-            The width and height of the frame, in pixels.
-
-        Returns
-        -------
-        array of shape (n, 4)
-            At most two boxes (x0, y0, x1, y1), left to right, in whole pixels of the frame.
-        """
-        return self._users_boxes(self._frame_boxes(merged, self.threshold, size), size)
-
-    def _users_boxes(self, boxes: Floats, size: Size) -> Ints:
-        return np.rint(stretch_boxes(boxes, OURS, self.box_scale_, size)).astype(int)
-
-    def _our_boxes(self, labelled: Iterable[Labelled]) -> Iterator[Labelled]:
-        """The `labelled` frames, with their boxes at the size that the networks learn."""
-        for frame, boxes in labelled:
-            yield frame, stretch_boxes(boxes, self.box_scale_, OURS, image_size(frame))
-
-    def _read(self, frame: Image) -> MapAndBoxes:
         self._require_fitted()
         check_switches(self, "subpixel", "fixed_frame")
-        check_range("threshold", self.threshold, 0, 1)
-        if self.checker_ and not self.fixed_frame:
-            steps = self._draw_map, self._find_boxes, self.threshold
-            is_tight = min(self.box_scale_.tolist()) < 1  # such a box must be placed more exactly
-            return search_scales(frame, self.frame_size_[0], *steps, self.checker_, is_tight)
-        merged = self._draw_map(self._shrink(frame))
-        return MapAndBoxes(merged, self._frame_boxes(merged, self.threshold, image_size(frame)))
+        frame, eyes = as_grey(frame), BestEyes()
+        size, checker = image_size(frame), None if self.fixed_frame else self.checker_
+        for zoom in ZOOMS:
+            frame, small = self.shrink(frame, zoom)
+            label_map = self.draw_map(small)  # section 3.3
+            blobs = self.find_boxes(label_map, self.threshold)  # figure 4
+            boxes = scale_boxes(blobs, image_size(small), size)
+            if checker is None or (zoom == 1 and self._needs_no_check(label_map, blobs)):
+                break  # the paper's method ends here
+            eyes.add(*check_boxes(checker, frame, boxes), label_map)  # our addition
+            boxes, label_map = eyes.boxes, eyes.label_map
+            if eyes.is_clear_pair:
+                break
+        found = self._users_boxes(boxes, size)
+        return (found, label_map) if return_map else found
 
-    def _working_size(self, frame: Image, zoom: float = 1.0) -> Size:
+    def shrink(self, frame: Image, zoom: float = 1.0) -> tuple[Image, Image]:
+        """A grey `frame`, and its small copy for the network.
+
+        A faint frame is first given more contrast, or rounding would wipe out the copy's detail.
+        """
+        size = self._small_size(frame, zoom)
+        small = resize(frame, size)
+        stretched = frame if self.fixed_frame else stretch_if_faint(frame, small)
+        return stretched, small if stretched is frame else resize(stretched, size)
+
+    def draw_map(self, small: Image) -> Floats:
+        """The label map of a shrunken frame: the network's output for each patch, merged."""
+        padded, inside = pad_to_patch(small, self.patch_size_)
+        patches, positions = self.cut_grid(padded)
+        labels = self.network_(self.inputs(patches)).reshape(patches.shape)
+        return np.ascontiguousarray(merge_patches(labels, positions, image_size(padded))[inside])
+
+    def find_boxes(self, label_map: Floats, threshold: float) -> Floats:
+        """The boxes of the regions above `threshold`, in the map's own pixels."""
+        check_range("threshold", threshold, 0, 1)
+        boxes = find_boxes(label_map > threshold)
+        return subpixel_boxes(label_map, boxes) if self.subpixel else boxes
+
+    def cut_grid(self, small: Image) -> tuple[Floats, Ints]:
+        """The patches that cover a shrunken frame, and their positions."""
+        positions = grid_positions(image_size(small), self.patch_size_, self.grid_stride())
+        return cut_patches(small[None], positions, self.patch_size_), positions
+
+    def grid_stride(self) -> int:
+        """The distance between those patches: `stride`, or by default half a patch."""
+        stride = (self.patch_size_ + 1) // 2 if self.stride is None else self.stride
+        check_range("stride", stride, 1, self.patch_size_, whole=True)
+        return stride
+
+    def inputs(self, patches: Floats) -> Floats:
+        """A row for `network_` from each patch of grey levels: standardised, or from 0 to 1."""
+        return standardise(patches) if self.standardise_ else unit_range(patches)
+
+    def _small_size(self, frame: Image, zoom: float = 1.0) -> Size:
         if self.fixed_frame:
             return self.frame_size_
         return zoomed_size(image_size(frame), zoom * self.frame_size_[0])
 
-    def _shrink(self, frame: Image, zoom: float = 1.0) -> Image:
-        return (resize if self.fixed_frame else shrink)(frame, self._working_size(frame, zoom))
+    def _needs_no_check(self, label_map: Floats, blobs: Floats) -> bool:
+        """Two clear blobs are taken as they are. Tight boxes need the checker's exact edges."""
+        is_tight = min(self.box_scale_.tolist()) < 1
+        return not is_tight and is_sure_pair(label_map, blobs, self.frame_size_[0])
 
-    def _draw_map(self, small: Image) -> Floats:
-        """Section 3.3: the network's output for each patch of a shrunken frame, merged."""
-        padded, inside = pad_to_patch(small, self.patch_size_)
-        patches, positions = self._cut_grid(padded)
-        labels = self.network_(self.inputs(patches)).reshape(patches.shape)
-        return np.ascontiguousarray(merge_patches(labels, positions, image_size(padded))[inside])
+    def _users_boxes(self, boxes: Floats, size: Size) -> Ints:
+        return np.rint(stretch_boxes(boxes, OURS, self.box_scale_, size)).astype(int)
 
-    def _cut_grid(self, padded: Image) -> tuple[Floats, Ints]:
-        positions = grid_positions(image_size(padded), self.patch_size_, self._stride())
-        return cut_patches(padded[None], positions, self.patch_size_), positions
+    def predict_map(self, frame: ArrayLike) -> Floats:
+        """The label map in which `detect` finds a frame's eyes, with values from 0 to 1.
 
-    def _find_boxes(self, merged: Floats, threshold: float) -> Floats:
-        """The boxes in the map's own pixels."""
-        check_range("threshold", threshold, 0, 1)
-        boxes = find_boxes(merged > threshold)
-        return subpixel_boxes(merged, boxes) if self.subpixel else boxes
-
-    def _frame_boxes(self, merged: Floats, threshold: float, size: Size) -> Floats:
-        return scale_boxes(self._find_boxes(merged, threshold), merged.shape[::-1], size)
-
-    def inputs(self, patches: Floats) -> Floats:
-        """Prepare patches for `network_`: standardise them, or scale them to run from 0 to 1.
-
-        Parameters
-        ----------
-        patches : array of shape (n, patch_size, patch_size)
-            Grey levels from 0 to 255.
-
-        Returns
-        -------
-        array of shape (n, patch_size ** 2)
+        Whatever the zoom at which it was drawn, it has the size of the usual shrunken frame.
         """
-        return standardise(patches) if self.standardise_ else unit_range(patches)
+        frame = as_grey(frame)
+        (_, found), usual = self.detect(frame, return_map=True), self._small_size(frame)
+        if found.shape[::-1] == usual:
+            return found
+        return np.array(PIL.Image.fromarray(found).resize(usual, PIL.Image.Resampling.BILINEAR))
+
+    def boxes_from_map(self, merged: Floats, size: Size) -> Ints:
+        """The boxes in a map from `predict_map`, for a frame of `size`, without the checker."""
+        boxes = scale_boxes(self.find_boxes(merged, self.threshold), merged.shape[::-1], size)
+        return self._users_boxes(boxes, size)
 
     def predict(self, X: Iterable[ArrayLike]) -> list[Ints]:
         """Find the eyes in each of several frames.
@@ -432,13 +360,6 @@ class LabelMapDetector(Estimator):
         check_labelled(X, y)
         return score_boxes(y, self.predict(X)).f1
 
-    def _stride(self) -> int:
-        stride = (self.patch_size_ + 1) // 2 if self.stride is None else self.stride
-        check_range("stride", stride, 1, self.patch_size_, whole=True)
-        return stride
-
-    # Training
-
     @stop_plainly()
     def fit(
         self,
@@ -465,77 +386,7 @@ class LabelMapDetector(Estimator):
         -------
         self
         """
-        check_labelled(X, y)
-        self.check_settings()
-        rng = np.random.default_rng(self.random_state)
-        model, start = self._fresh_copy()
-        daes = model._start(start, rng)
-        model._stride()  # raises for a bad stride now, and not after the training
-        if not self.fixed_frame:
-            model.box_scale_ = model._measure_boxes(X, y, start)
-        will_search = not self.fixed_frame and (model.checker_ or self.checker_steps)
-
-        def shrink_to_learn(frame: Image, boxes: Floats) -> Image:
-            zoom = training_zoom(frame, boxes, model.frame_size_[0]) if will_search else 1.0
-            return model._shrink(frame, zoom)
-
-        settings = self.soft_labels, model.patch_size_, self.min_response, self.mirror
-        frames = self._bar("preparing", len(X), model._our_boxes(checked_frames(X, y)))
-        examples = Examples.of(frames, shrink_to_learn, *settings)
-        total = len(daes) * self.pretrain_steps + self.steps
-        with model._interruptible(), self._bar("training", total) as bar:
-            for phase, losses in model._phases(daes, examples, rng):
-                for done, loss in enumerate(losses, start=1):
-                    model.history_.setdefault(phase, []).append(loss)
-                    bar.set_description(f"{phase}, loss {loss:8.2f}", refresh=False)
-                    bar.update()
-                    if callback:
-                        callback(model, phase, done)
-            if will_search and self.checker_steps:
-                model.network_ = model.network_.packed()
-                # Mining takes a search of each frame, so a large set gives only a sample.
-                kept = rng.random(len(X)) < 2 * self.checker_steps / len(X)
-                model.fit_checker(compress(checked_frames(X, y), kept), self.checker_steps, rng)
-        if model.interrupted_ and daes and "fine-tuning" not in model.history_:
-            warnings.warn(STOPPED_IN_PRETRAINING, stacklevel=3)
-        model.network_ = model.network_.packed()
-        self.__dict__.update(model.__dict__)
-        return self
-
-    def _measure_boxes(
-        self, X: Sequence[ArrayLike], y: Sequence[ArrayLike], start: Self | None
-    ) -> Floats:
-        """The scale of the labels' boxes. If they do not show it, it stays as it was."""
-        sample = islice(checked_frames(X, y), 0, None, len(X) // MEASURED_FRAMES + 1)
-        scale = measure_box_scale(sample, start and (lambda frame: start._read(frame).boxes))
-        return self.box_scale_ if scale is None else scale
-
-    def fit_checker(
-        self, labelled: Iterable[Labelled], steps: int, rng: np.random.Generator
-    ) -> None:
-        """Train or fine-tune `checker_`, on the true boxes and on the network's false ones.
-
-        Parameters
-        ----------
-        labelled : iterable of (frame, boxes)
-            Grey frames, in which an eye should be at least 15 pixels wide.
-        steps : int
-        rng : numpy.random.Generator
-        """
-        tiles = Tiles()
-        for frame, boxes in self._our_boxes(labelled):
-            # A frame without eyes is tried at more zooms: it is the kind that must give no box.
-            for zoom in rng.choice(ZOOMS, 2 if len(boxes) else 5, replace=False):
-                merged = self._draw_map(self._shrink(frame, zoom))
-                found = self._frame_boxes(merged, MINING_THRESHOLD, image_size(frame))
-                tiles.add_false(frame, found, boxes)
-            tiles.add_true(frame, boxes, rng)
-        if tiles.eyes and tiles.others:
-            checker = self.checker_.trainable() if self.checker_ else new_checker(rng)
-            rate = CHECKER_RATE / (15 if self.checker_ else 1)
-            for _ in self._bar("checker", steps, train_checker(checker, tiles, steps, rate, rng)):
-                pass
-            self.checker_ = checker.packed()
+        return self._fit(train_detector, X, y, callback)
 
     def compress(self, X: Sequence[ArrayLike], ranks: int | Sequence[int] = 128) -> Self:
         """Split each layer into two thin ones, in place: our addition, in `nn.low_rank`.
@@ -557,31 +408,13 @@ class LabelMapDetector(Estimator):
         """
         self._require_fitted()
         check_several(X)
-        count = len(self.network_.layers)
-        each = list(ranks) if isinstance(ranks, Iterable) else [ranks] * count
-        if len(each) != count:
-            raise ValueError(f"ranks needs one number, or one for each of the {count} layers")
-        for rank in each:
-            check_range("each of ranks", rank, 1, whole=True)
-        frames, patches = by_position(X), []
-        for index in np.random.default_rng(0).permutation(len(frames)):
-            padded, _ = pad_to_patch(self._shrink(as_grey(frames[index])), self.patch_size_)
-            patches += list(self._cut_grid(padded)[0])
-            if len(patches) >= MEASURED_PATCHES:
-                break
-        if len(patches) < (needed := PATCHES_PER_RANK * max(each)):
-            raise ValueError(f"these ranks need {needed} patches, and X has only {len(patches)}")
-        self.network_ = factorise(self.network_, self.inputs(np.array(patches)), each).packed()
+        self.network_ = compress_network(self, X, ranks)
         return self
 
     def quantise(self) -> Self:
-        """Round the weights to int8, in place. They take a quarter of the memory.
+        """Round the weights to int8, in place, and return the detector.
 
-        A large network also runs faster.
-
-        Returns
-        -------
-        self
+        They then take a quarter of the memory, and a large network also runs faster.
         """
         self._require_fitted()
         self.network_ = self.network_.packed(int8=True)
@@ -591,99 +424,9 @@ class LabelMapDetector(Estimator):
     def check_settings(self) -> None:
         """Raise for a parameter that is out of its range. `fit` does so before any training."""
         super().check_settings()
-        check_switches(self, "soft_labels", "standardise", "mirror", "decay")
-        check_switches(self, "subpixel", "fixed_frame")
-        check_range("patch_size", self.patch_size, 2, whole=True)
-        check_range("batch_size", self.batch_size, 1, whole=True)
-        check_pair("frame_size", self.frame_size, 2, MAX_FRAME_SIDE)
-        if self.patch_size > min(self.frame_size):
-            sizes = f"{self.patch_size} does not fit in {self.frame_size}"
-            raise ValueError(f"patch_size must be at most each side of frame_size: {sizes}")
-        check_pair("hidden", self.hidden, 1)
-        for name in ("steps", "pretrain_steps", "checker_steps"):
-            check_range(name, getattr(self, name), 0, whole=True)
-        for name in ("min_response", "sparsity_target", "fine_tune_target", "threshold"):
-            check_range(name, getattr(self, name), 0, 1)
-        rates = ("learning_rate", "pretrain_rate", "noise_level")
-        weights = ("weight_penalty", "sparsity_weight", "fine_tune_penalty", "fine_tune_sparsity")
-        for name in rates + weights:
-            check_range(name, getattr(self, name), 0)
-        targets = {
-            "sparsity_target": self.sparsity_weight,
-            "fine_tune_target": self.fine_tune_sparsity,
-        }
-        for name, weight in targets.items():
-            if weight and self.sparsity_penalty == "kl" and getattr(self, name) in (0, 1):
-                raise ValueError(f"{name} must be above 0 and below 1, for eq. 5's logarithms")
+        check_training_settings(self)
 
-    def _start(self, start: Self | None, rng: np.random.Generator) -> list[DenoisingAutoencoder]:
-        """Set up the network, and return the DAEs whose layers it shares: none after `start`."""
-        self.history_: dict[str, list[float]] = {}
-        if start:
-            self._warn_of_ignored_settings(start)
-            self._set_layout(start.frame_size_, start.patch_size_, start.standardise_)
-            self.network_, self.checker_ = start.network_.trainable(), start.checker_
-            self.box_scale_ = start.box_scale_
-            return []
-        self._set_layout(self.frame_size, self.patch_size, self.standardise)
-        # A standardised patch has no fixed range, so only a linear decoder can restore it.
-        restore = "linear" if self.standardise else "sigmoid"
-        first = self._new_dae(self.patch_size**2, self.hidden[0], restore, rng)
-        second = self._new_dae(self.hidden[0], self.hidden[1], self.activation, rng)
-        self.network_ = stack(first, second, rng)
-        return [first, second]
-
-    def _warn_of_ignored_settings(self, start: Self) -> None:
-        """Warn of settings that fine-tuning ignores: a grid search over one would tell nothing."""
-        defaults = type(self)()
-        for name in FIXED_BY_INIT:
-            value = getattr(self, name)
-            if not any(np.array_equal(value, getattr(other, name)) for other in (start, defaults)):
-                message = f"{name} has no effect in fine-tuning: it is for training from scratch"
-                warnings.warn(message, stacklevel=5)
-
-    def _new_dae(
-        self, inputs: int, hidden: int, output: str, rng: np.random.Generator
-    ) -> DenoisingAutoencoder:
-        return DenoisingAutoencoder(
-            Network.random([inputs, hidden, inputs], self.activation, output, rng),
-            self.noise,
-            self.noise_level,
-            self.weight_penalty,
-            self.sparsity_penalty,
-            self.sparsity_target,
-            self.sparsity_weight,
-        )
-
-    def _phases(
-        self, daes: list[DenoisingAutoencoder], examples: Examples, rng: np.random.Generator
-    ) -> Iterator[tuple[str, Iterator[float]]]:
-        """Each phase's name and losses: the DAEs in turn, then fine-tuning of the whole stack."""
-        loss = choose("loss", self.loss, LOSSES)
-        sparsity = self._fine_tuning_sparsity if self.fine_tune_sparsity else None
-        descent: dict[str, Any] = {"optimiser": self.optimiser, "decay": self.decay}
-
-        def draw_batch() -> tuple[Floats, Floats]:
-            patches, labels = examples.draw(self.batch_size, rng)
-            return self.inputs(patches), labels.reshape(len(labels), -1)
-
-        descent |= {"steps": self.pretrain_steps, "learning_rate": self.pretrain_rate}
-        for depth, dae in enumerate(daes):
-            losses = pretrain(dae, daes[:depth], lambda: draw_batch()[0], rng, **descent)
-            yield f"DAE {depth + 1}", losses
-
-        descent |= {"steps": self.steps, "learning_rate": self.learning_rate}
-        penalties = self.fine_tune_penalty, sparsity
-        yield "fine-tuning", fine_tune(self.network_, draw_batch, loss, *penalties, **descent)
-
-    def _fine_tuning_sparsity(self, hidden: Floats) -> tuple[float, Floats]:
-        settings = self.sparsity_penalty, self.fine_tune_target, self.fine_tune_sparsity
-        units = next(x.activation for x in self.network_.layers if x.activation.name != "linear")
-        return weighted_sparsity(hidden, units, *settings)
-
-    # Learned state
-
-    def _set_layout(self, frame_size: Any, patch_size: Any, standardised: Any) -> None:
+    def set_layout(self, frame_size: Any, patch_size: Any, standardised: Any) -> None:
         """Fix what the network was built for, which later changes of parameters must not move."""
         self.frame_size_: Size = (int(frame_size[0]), int(frame_size[1]))
         self.patch_size_: int = int(patch_size)
@@ -700,7 +443,7 @@ class LabelMapDetector(Estimator):
             "standardise": np.array(self.standardise_),
             "box_scale": self.box_scale_,
             **nest("network", network_to_arrays(self.network_)),
-            **nest("checker", network_to_arrays(self.checker_) if self.checker_ else {}),
+            **nest("checker", network_to_arrays(self.checker_.network) if self.checker_ else {}),
             **nest("history", history),
         }
 
@@ -716,11 +459,10 @@ class LabelMapDetector(Estimator):
         return parameters, arrays
 
     def _from_arrays(self, arrays: Arrays) -> None:
-        self._set_layout(arrays["frame_size"], arrays["patch_size"], arrays["standardise"])
+        self.set_layout(arrays["frame_size"], arrays["patch_size"], arrays["standardise"])
         self.network_ = network_from_arrays(component("network", arrays))
         if checker := component("checker", arrays):
-            self.checker_ = network_from_arrays(checker)
-            self.checker_.expect(CHECKER_SIZES[0], CHECKER_SIZES[-1])
+            self.checker_ = as_checker(network_from_arrays(checker))
         self.box_scale_ = arrays["box_scale"].astype(float).reshape(2)
         check_range("box_scale", self.box_scale_.min(), 1e-6, 1e6)
         self.history_ = {phase: v.tolist() for phase, v in component("history", arrays).items()}

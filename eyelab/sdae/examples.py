@@ -1,15 +1,12 @@
 """What the network learns from: random patches and their label patches (Tang et al., 3.1)."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyelab.arrays import Floats, Image, Ints
-from eyelab.geometry import as_boxes, scale_boxes
+from eyelab.arrays import Floats, Image
+from eyelab.geometry import as_boxes
 from eyelab.images import as_grey, image_size
 from eyelab.sdae.label_maps import clean_labels, label_map
 from eyelab.sdae.patches import cut_patches, pad_to_patch, random_positions
@@ -33,45 +30,35 @@ def checked_frames(
         raise ValueError("the boxes must be in pixels, not in fractions of the frame")
 
 
-@dataclass(frozen=True, eq=False)
 class Examples:
-    """Frames and their label maps, from which each step of training draws a fresh batch.
+    """Shrunken frames and their label maps, from which each step of training draws a fresh batch.
 
     The frames may differ in size, so they lie one below another in a single tall image.
     """
 
-    frames: Image
-    maps: Floats
-    tops: Ints  # of each frame
-    sizes: Ints  # (n, 2)
-    patch_size: int
-    min_response: float
-    mirror: bool  # our addition: every other patch is flipped
-
-    @classmethod
-    def of(
-        cls,
-        labelled: Iterator[tuple[Image, Floats]],
-        shrink: Callable[[Image, Floats], Image],
+    def __init__(
+        self,
+        labelled: Sequence[tuple[Image, Floats]],
         soft: bool,
         patch_size: int,
         min_response: float,
         mirror: bool,
-    ) -> Self:
-        """Shrink the `labelled` frames with `shrink(frame, boxes)`, and draw their label maps."""
-        smalls, scaled = [], []
-        for frame, boxes in labelled:
-            smalls.append(shrink(frame, boxes))
-            scaled.append(scale_boxes(boxes, image_size(frame), image_size(smalls[-1])))
-        sizes = np.maximum([image_size(small) for small in smalls], patch_size)
-        tops = np.cumsum(sizes[:, 1]) - sizes[:, 1]
-        shape = (sizes[:, 1].sum(), sizes[:, 0].max())
-        frames, maps = np.zeros(shape, np.uint8), np.zeros(shape, np.float32)
-        for small, boxes, top, (width, height) in zip(smalls, scaled, tops, sizes, strict=True):
-            region = slice(top, top + height), slice(width)
-            frames[region], inside = pad_to_patch(small, patch_size)
-            maps[region][inside] = label_map(boxes, image_size(small), soft)
-        return cls(frames, maps, tops, sizes, patch_size, min_response, mirror)
+    ) -> None:
+        self.patch_size, self.min_response, self.mirror = patch_size, min_response, mirror
+        self.sizes = np.maximum([image_size(frame) for frame, _ in labelled], patch_size)
+        widths, heights = self.sizes.T
+        self.tops = np.cumsum(heights) - heights
+        self.frames = np.zeros((heights.sum(), widths.max()), np.uint8)
+        self.maps = np.zeros(self.frames.shape, np.float32)
+        for index, (frame, boxes) in enumerate(labelled):
+            region = (
+                slice(self.tops[index], self.tops[index] + heights[index]),
+                slice(widths[index]),
+            )
+            self.frames[region], inside = pad_to_patch(frame, patch_size)
+            self.maps[region][inside] = label_map(boxes, image_size(frame), soft)
+        # A blank stack with as many frames, each of the largest size. It takes no memory.
+        self._largest = np.broadcast_to(0, (len(labelled), heights.max(), widths.max()))
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """`count` patches and their cleaned label patches, each (count, N, N)."""
@@ -83,11 +70,6 @@ class Examples:
         patches = cut_patches(self.frames[None], positions, self.patch_size)
         labels = cut_patches(self.maps[None], positions, self.patch_size)
         labels = clean_labels(labels, self.min_response)
-        if self.mirror:
+        if self.mirror:  # our addition: every other patch is flipped
             patches[::2], labels[::2] = patches[::2, :, ::-1], labels[::2, :, ::-1]
         return patches, labels
-
-    @cached_property
-    def _largest(self) -> Image:
-        """A blank stack with as many frames, each of the largest size. It takes no memory."""
-        return np.broadcast_to(np.uint8(0), (len(self.tops), *self.sizes.max(axis=0)[::-1]))

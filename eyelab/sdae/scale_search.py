@@ -1,21 +1,17 @@
 """Our addition: frames of any shape, with eyes of any size. The paper's camera fixed both.
 
-The network knows eyes of about one size. So the frame keeps its shape, and is tried at one zoom
-after another, until two eyes are found that make a pair.
+The network knows eyes of about one size. So the frame keeps its shape, and `detect` tries it at one
+zoom after another, until two eyes are found that make a pair.
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from eyelab.arrays import Floats, Image, Size
-from eyelab.geometry import box_centres, clip_boxes, scale_boxes
+from eyelab.geometry import box_centres
 from eyelab.images import image_size
-from eyelab.nn.network import Network
-from eyelab.resample import resize
-from eyelab.sdae.checker import check_boxes, implied_distance
+from eyelab.sdae.checker import implied_distance
 
 USUAL_DISTANCE = 0.45  # between the eyes that the network learns, over its frame's width
 ZOOMS = (1.0, 1.33, 0.75, 1.77, 0.56, 2.35, 0.42)  # at 1, a frame is as wide as the network's
@@ -28,67 +24,27 @@ SPACING = (0.62, 1.5)  # of a pair of boxes, over the eye distance that either's
 CLEAR, PAIRED, ENOUGH = 4.5, 0.0, 2.0
 
 
-class MapAndBoxes(NamedTuple):
-    """A frame's label map, and boxes in the frame's pixels."""
+class BestEyes:
+    """The best one or two `boxes` that the checker has seen so far, and their `label_map`."""
 
     label_map: Floats
-    boxes: Floats
 
+    def __init__(self) -> None:
+        self.boxes, self.is_clear_pair = np.empty((0, 4)), False
+        self._seen, self._log_odds, self._maps = self.boxes, np.empty(0), list[Floats]()
 
-def search_scales(
-    frame: Image,
-    usual_width: int,
-    draw_map: Callable[[Image], Floats],
-    find_boxes: Callable[[Floats, float], Floats],
-    threshold: float,
-    checker: Network,
-    always_check: bool,
-) -> MapAndBoxes:
-    """The best one or two eyes at any of the ZOOMS, with the map in which they were seen.
-
-    `draw_map` turns a shrunken frame into its label map, and `find_boxes` gives that map's boxes
-    at a threshold. Two very clear blobs are taken as they are, unless `always_check`: the checker
-    is more exact.
-    """
-    size = image_size(frame)
-    maps: list[Floats] = []
-    boxes, log_odds, best = np.empty((0, 4)), np.empty(0), []
-    for zoom in ZOOMS:
-        small_size = zoomed_size(size, zoom * usual_width)
-        label_map = draw_map(shrink(frame, small_size))
-        if zoom == 1:
-            first_map = label_map
-            clear = find_boxes(label_map, math.sqrt(threshold))  # stricter, as nothing checks them
-            if not always_check and _is_sure_pair(label_map, clear, USUAL_DISTANCE * usual_width):
-                return MapAndBoxes(label_map, scale_boxes(clear, small_size, size))
-            frame = _stretch_if_faint(frame, resize(frame, small_size))  # for the checker too
-        proposals = scale_boxes(find_boxes(label_map, threshold), small_size, size)
-        if len(proposals):
-            checked, their_odds = _check_twice(checker, frame, proposals)
-            boxes, log_odds = np.vstack([boxes, checked]), np.append(log_odds, their_odds)
-            maps += [label_map] * len(checked)
-            best = _choose(boxes, log_odds)
-            if len(best) == 2 and log_odds[best].min() > ENOUGH:
-                break
-    return MapAndBoxes(maps[best[0]] if best else first_map, boxes[best])
-
-
-def _is_sure_pair(label_map: Floats, boxes: Floats, usual_distance: float) -> bool:
-    if len(boxes) != 2:
-        return False
-    left, right = [((x0 + x1) / 2, (y0 + y1) / 2) for x0, y0, x1, y1 in boxes.tolist()]
-    peaks = (label_map[int(y), int(x)] for x, y in (left, right))
-    scaling = math.dist(left, right) / usual_distance
-    return min(peaks) > SURE_PEAK and 1 / MAX_SCALING < scaling < MAX_SCALING
-
-
-def _check_twice(checker: Network, frame: Image, boxes: Floats) -> tuple[Floats, Floats]:
-    """The checker sees best from close by, so it looks again after moving the boxes."""
-    for _ in range(2):
-        boxes, log_odds = check_boxes(checker, frame, boxes)
-        boxes = clip_boxes(boxes, image_size(frame))
-    is_whole = (boxes[:, 2:] - boxes[:, :2] >= 1).all(axis=1)
-    return boxes[is_whole], log_odds[is_whole]
+    def add(self, boxes: Floats, log_odds: Floats, label_map: Floats) -> None:
+        """Choose again, with the checked `boxes` from one more `label_map`."""
+        if not hasattr(self, "label_map"):
+            self.label_map = label_map
+        if len(boxes) == 0:
+            return
+        self._seen = np.vstack([self._seen, boxes])
+        self._log_odds = np.append(self._log_odds, log_odds)
+        self._maps += [label_map] * len(boxes)
+        if best := _choose(self._seen, self._log_odds):
+            self.boxes, self.label_map = self._seen[best], self._maps[best[0]]
+            self.is_clear_pair = len(best) == 2 and self._log_odds[best].min() > ENOUGH
 
 
 def _choose(boxes: Floats, log_odds: Floats) -> list[int]:
@@ -96,13 +52,23 @@ def _choose(boxes: Floats, log_odds: Floats) -> list[int]:
     centres, implied = box_centres(boxes), implied_distance(boxes)
     options: list[list[int]] = [[]]
     for eye in np.flatnonzero(log_odds > CLEAR).tolist():
-        across, down = np.abs(centres - centres[eye]).T
-        spacings = np.hypot(across, down) / [implied, np.full_like(implied, implied[eye])]
-        fits = (down < across) & ((SPACING[0] < spacings) & (spacings < SPACING[1])).all(axis=0)
+        distances = np.hypot(*(centres - centres[eye]).T)
+        spacings = distances / [implied, np.full_like(implied, implied[eye])]
+        fits = ((SPACING[0] < spacings) & (spacings < SPACING[1])).all(axis=0)
         partners = np.flatnonzero(fits & (log_odds > PAIRED)).tolist()
         options += [[eye]] + [[eye, partner] for partner in partners]
     best = max(options, key=lambda eyes: log_odds[eyes].sum())
     return sorted(best, key=lambda eye: centres[eye, 0])
+
+
+def is_sure_pair(label_map: Floats, boxes: Floats, usual_width: int) -> bool:
+    """Whether `boxes`, in the map's pixels, are two bright blobs at about the usual distance."""
+    if len(boxes) != 2:
+        return False
+    left, right = [((x0 + x1) / 2, (y0 + y1) / 2) for x0, y0, x1, y1 in boxes.tolist()]
+    peaks = (label_map[int(y), int(x)] for x, y in (left, right))
+    scaling = math.dist(left, right) / (USUAL_DISTANCE * usual_width)
+    return min(peaks) > SURE_PEAK and 1 / MAX_SCALING < scaling < MAX_SCALING
 
 
 def zoomed_size(size: Size, width: float) -> Size:
@@ -111,17 +77,10 @@ def zoomed_size(size: Size, width: float) -> Size:
     return width, max(size[1] * width // size[0], 1)
 
 
-def shrink(frame: Image, size: Size) -> Image:
-    """`frame` at `size`. A faint one is stretched first, or rounding would wipe out its detail."""
-    small = resize(frame, size)
-    stretched = _stretch_if_faint(frame, small)
-    return small if stretched is frame else resize(stretched, size)
-
-
-def _stretch_if_faint(frame: Image, small: Image) -> Image:
+def stretch_if_faint(frame: Image, small: Image) -> Image:
     """`frame` with more contrast if its `small` copy has hardly any; otherwise itself."""
     dark, bright = int(small.min()), int(small.max())
-    if not 2 < bright - dark < FAINT:
+    if not 2 < bright - dark < FAINT:  # a range of 2 grey levels may be only noise
         return frame
     table = ((np.arange(256) - dark) * 128 / (bright - dark) + 32).clip(0, 255).astype(np.uint8)
     return table[frame]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from eyelab.arrays import Bools, Floats, Image
-from eyelab.cascade.additions.crop_network import CropNetwork
+from eyelab.nn.crop_network import CropNetwork
 
 OUTPUTS = 2  # the log-odds that the eye is visible, and that it is open
 SURE = 5.0  # the log-odds of a visible eye above which no second crop is checked

@@ -10,11 +10,12 @@ from eyelab.arrays import Bools, Floats, Image
 from eyelab.cascade.additions.proposer import COARSE, FACE_WINDOW, HaarProposer
 from eyelab.cascade.additions.pyramid import MARGIN, Pyramid, plan_pyramid, pyramid_scales
 from eyelab.cascade.negatives import Scene
-from eyelab.cascade.views import Portraits, View
+from eyelab.cascade.views import Portraits
 from eyelab.data.harsh import coarsen
 from eyelab.data.occlusion import cover_eyes
 from eyelab.geometry import eye_distance, place_eyes, scale_points
 from eyelab.images import as_grey, by_position, image_size
+from eyelab.nn.view import View
 
 FACE_PORTRAIT = View.of_face((68, 68), distance=17, eye_row=26.5)
 USUAL_ROLL, MAX_ROLL = 30.0, 54.0  # degrees
@@ -86,10 +87,11 @@ class NegativePyramids(Sequence[Scene]):
         return len(self.backgrounds) + len(self.photos)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.open(index)[2]
+        image, pyramid = self.open(index)
+        return Scene(pyramid.draw(image), pyramid.allowed)
 
-    def open(self, index: int) -> tuple[Image, Pyramid, Scene]:
-        """A picture, its pyramid's layout, and the packed pyramid with its negative windows."""
+    def open(self, index: int) -> tuple[Image, Pyramid]:
+        """A picture, and the layout of its pyramid, in which only the negatives are allowed."""
         photo = index - len(self.backgrounds)
         image = as_grey(self.backgrounds[index] if photo < 0 else self.photos[photo])
         scale = min(MAX_SHORT_SIDE / min(image.shape), LARGEST_SCALES[index % len(LARGEST_SCALES)])
@@ -100,8 +102,9 @@ class NegativePyramids(Sequence[Scene]):
             raise ValueError(f"a picture of shape {image.shape} is too small to train on")
         pyramid = plan_pyramid(image_size(image), FACE_WINDOW, scales)
         pyramid = pyramid._replace(allowed=HaarProposer.scanned(pyramid))
-        allowed = pyramid.allowed if photo < 0 else _misplaced(pyramid, self.eyes[photo])
-        return image, pyramid, Scene(pyramid.draw(image), allowed)
+        if photo >= 0:
+            pyramid = pyramid._replace(allowed=_misplaced(pyramid, self.eyes[photo]))
+        return image, pyramid
 
 
 def _misplaced(pyramid: Pyramid, eyes: Floats) -> Bools:

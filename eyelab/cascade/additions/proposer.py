@@ -12,14 +12,14 @@ import numpy as np
 
 from eyelab.arrays import Bools, Floats, Image
 from eyelab.cascade.additions.pyramid import STRIDE, Levels, Pyramid
-from eyelab.cascade.additions.suppression import Candidates, suppress
+from eyelab.cascade.additions.suppression import Candidates, merge
 from eyelab.cascade.additions.verifier import Verifier, points_from
 from eyelab.cascade.cascade import Cascade
-from eyelab.cascade.views import View
 from eyelab.cascade.windows import cut_windows, image_windows
 from eyelab.nn.convolution import in_bands
 from eyelab.nn.network import Network
 from eyelab.nn.saving import network_from_arrays, network_to_arrays
+from eyelab.nn.view import View
 from eyelab.storage import Arrays, component, nest, nest_all
 
 CELL = View((1, 1), (-3.75, -2.5), 7.5)  # a face of the usual size, centred on a cell of the map
@@ -46,7 +46,6 @@ class LabelMapProposer:
     network: Network
     levels: ClassVar = Levels(top=0.5, step=2.0, smallest=5.0, together=1, window=1)
     step_names: ClassVar = ("label map", "proposals")
-    verifier_names: ClassVar = ("verifier, pass {}", 1)
     guess_log_odds: ClassVar = 2.0  # stands in for this stage's, where the eyes are given
 
     def paint(self, picture: Image) -> Floats:
@@ -65,9 +64,9 @@ class LabelMapProposer:
         rows, columns = (is_bright & self.scanned(pyramid)).nonzero()
         outputs, corners = label_map[rows, columns], STRIDE * np.array([columns, rows]).T.copy()
         anchors = points_from(outputs, CELL, pyramid.matrices(corners))
-        cells = anchors, outputs[:, 0] + np.float64(LENIENCE)
+        cells = Candidates(anchors, outputs[:, 0] + np.float64(LENIENCE))
         yield cells
-        yield suppress(*cells, final=False, floor=floor)
+        yield merge(cells, floor)
 
     def to_arrays(self) -> Arrays:
         return nest("network", network_to_arrays(self.network))
@@ -88,8 +87,7 @@ class HaarProposer:
     cascade: Cascade
     screen: Verifier
     levels: ClassVar = Levels(top=0.625, step=1.25, smallest=5.4, together=3, window=FACE_WINDOW)
-    step_names: ClassVar = ("Haar cascade", "network 1")
-    verifier_names: ClassVar = ("network {}", 2)  # and the first one's number
+    step_names: ClassVar = ("Haar cascade", "screen")
     guess_log_odds: ClassVar = 8.0
 
     @staticmethod
@@ -103,9 +101,9 @@ class HaarProposer:
         numbers, scores = self.cascade.scan(windows)
         corners, zeros = windows.corners(numbers), np.zeros((len(numbers), 5), np.float32)
         crops, matrices = cut_windows(packed, corners, FACE_WINDOW), pyramid.matrices(corners)
-        yield points_from(zeros, COARSE, matrices), scores
+        yield Candidates(points_from(zeros, COARSE, matrices), scores)
         screened = self.screen(crops, matrices, np.zeros(len(crops)), pyramid.image_size)
-        yield suppress(*screened, final=False, floor=floor)
+        yield merge(screened, floor)
 
     def to_arrays(self) -> Arrays:
         return nest_all({"cascade": self.cascade, "screen": self.screen})

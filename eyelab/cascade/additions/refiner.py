@@ -9,11 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.additions.crop_network import CropNetwork
-from eyelab.cascade.views import Portraits, View, jitter
+from eyelab.cascade.views import Portraits, jitter
 from eyelab.geometry import transform_each
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.nn.losses import soft_absolute_error
-from eyelab.nn.training import train
+from eyelab.nn.view import View
 
 VIEW = View.of_left_eye((36, 28), distance=44)
 REFINER_CELL = 2  # pixels: the side of a cell of the histograms
@@ -81,12 +81,10 @@ def train_refiner(
     rng: np.random.Generator,
 ) -> Iterator[float]:
     """Train `refiner`, in place, to move a misplaced left eye to the true one. Yields each loss."""
-    view, network = refiner.view, refiner.network
 
-    def objective() -> tuple[float, list[Floats]]:
-        crops, eyes = portraits.draw(view, jitter(portraits.true_eyes(BATCH_SIZE), 0.075, rng), rng)
-        targets = ((eyes[:, 0] - view.eyes[0]) * (10 / view.distance)).astype(np.float32)
-        inputs = refiner.inputs(crops)
-        return network.objective(inputs, targets, soft_absolute_error, WEIGHT_PENALTY)
+    def draw_batch() -> tuple[Image, Floats]:
+        guesses = jitter(portraits.true_eyes(BATCH_SIZE), 0.075, rng)
+        crops, eyes = portraits.draw(refiner.view, guesses, rng)
+        return crops, refiner.view.offsets(eyes)[:, 0]
 
-    return train(network.parameters, objective, steps, learning_rate)
+    return refiner.fit(draw_batch, soft_absolute_error, WEIGHT_PENALTY, steps, learning_rate)

@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 
 from eyelab.arrays import Floats, Image, Size
-from eyelab.cascade.additions.crop_network import CropNetwork
 from eyelab.cascade.additions.suppression import Candidates
-from eyelab.cascade.views import View
 from eyelab.compiled import kernel
 from eyelab.images import image_size
+from eyelab.nn.crop_network import CropNetwork
+from eyelab.nn.view import View
 from eyelab.storage import Arrays
 
 ANCHORS, NOSE, EYES = slice(2), 2, slice(-2, None)  # among a candidate's points
@@ -40,12 +40,12 @@ class Verifier:
         outputs, log_odds = self.reader(crops), np.empty(len(crops))
         points = points_from(outputs, self.reader.view, matrices)
         _weigh(self.weights, so_far, outputs, points, math.sqrt(size[0] * size[1]), log_odds)
-        return points, log_odds
+        return Candidates(points, log_odds)
 
-    def review(self, image: Image, points: Floats, so_far: Floats) -> Candidates:
-        """The corrected points and new log-odds of candidates, from upright crops of `image`."""
-        crops, matrices = self.reader.view.cut(image[None], points[:, ANCHORS])
-        return self(crops, matrices, so_far, image_size(image))
+    def review(self, image: Image, candidates: Candidates) -> Candidates:
+        """The corrected points and new log-odds of `candidates`, from upright crops of `image`."""
+        crops, matrices = self.reader.view.cut(image[None], candidates.points[:, ANCHORS])
+        return self(crops, matrices, candidates.log_odds, image_size(image))
 
     def to_arrays(self) -> Arrays:
         return {**self.reader.to_arrays(), "weights": self.weights}

@@ -1,15 +1,16 @@
-"""`Portraits`: training faces that are aligned and augmented once, and then cropped many times."""
+"""Training faces, and the rough guesses at which each `View` of them is cut."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.views.view import View
 from eyelab.data.harsh import augment_harshly, augment_mildly
 from eyelab.geometry import eye_distance, similarities, transform_each
-from eyelab.images import as_grey, by_position, image_size
+from eyelab.images import as_grey, image_size
+from eyelab.nn.view import View
 from eyelab.resample import warp_each
 
 AUGMENTED = 0.85  # the fraction of portraits that are varied; the rest stay as they were taken
@@ -22,66 +23,48 @@ AUGMENTATIONS: dict[bool | str, Augmentation | None] = {
 }
 
 
-class Portraits:
-    """Faces cut once to one view and augmented, from which training draws many crops cheaply.
+def jitter(eyes: Floats, spread: float, rng: np.random.Generator) -> Floats:
+    """Move `eyes` (n, 2, 2) at random, as a rough guess would. Some move far, and others hardly.
 
-    Parameters
-    ----------
-    view : View
-        The size of a portrait, and where its eyes are.
-    images : array of shape (n, height, width)
-        The portraits, as uint8. `from_photos` cuts them.
+    `spread` is the largest standard deviation of a move along each axis, in eye distances.
     """
+    std = rng.uniform(0.15, 1, len(eyes)) * spread * eye_distance(eyes)
+    # Part of the error is shared, as when a whole face is misplaced.
+    shared, own = rng.standard_normal((len(eyes), 1, 2)), rng.standard_normal(eyes.shape)
+    return eyes + std[:, None, None] * (0.6 * shared + 0.8 * own)
 
-    def __init__(self, view: View, images: Image) -> None:
-        self.view, self.images = view, images
+
+@dataclass(eq=False)
+class Portraits:
+    """Faces cut once to one view and augmented, from which training draws many crops cheaply."""
+
+    view: View  # the size of a portrait, and where its eyes are
+    images: Image  # (n, height, width)
 
     @classmethod
     def from_photos(
         cls,
         view: View,
-        photos: Sequence[ArrayLike],
+        photos: Iterable[ArrayLike],
         eyes: Floats,
         copies: ArrayLike,
         rng: np.random.Generator,
         augmented: bool | str = True,
     ) -> "Portraits":
-        """Cut upright copies of labelled faces. Every second copy is mirrored.
+        """Cut upright portraits of `photos`, at their `eyes` (n, 2, 2). Every second is mirrored.
 
-        Parameters
-        ----------
-        view : View
-            The size of a portrait, and where its eyes are to be.
-        photos : sequence of n images
-        eyes : array of shape (n, 2, 2)
-            The (x, y) of each face's eyes, in pixels, the one on the image's left first.
-        copies : int or array of shape (n,)
-            The number of portraits to make of each face.
-        rng : numpy.random.Generator
-        augmented : bool or "harsh"
-            Whether to vary the light, focus, backdrop and eyewear, as `EyeLocator`'s `augment`.
-
-        Returns
-        -------
-        Portraits
-
-        Examples
-        --------
-        >>> photo, eyes = np.zeros((99, 99), np.uint8), np.array([[30.0, 40.0], [60.0, 45.0]])
-        >>> view, rng = View.of_face((40, 30), distance=20, eye_row=10), np.random.default_rng(0)
-        >>> Portraits.from_photos(view, [photo], eyes[None], 3, rng, augmented=False).images.shape
-        (3, 30, 40)
+        `copies` is the number to make of each face, or one number for all. `augmented` is as
+        `EyeLocator`'s `augment`.
         """
-        photos, copies = by_position(photos), np.broadcast_to(copies, len(eyes))
+        copies = np.broadcast_to(copies, len(eyes))
         images = np.empty((copies.sum(), view.size[1], view.size[0]), np.uint8)
         vary, filled = AUGMENTATIONS[augmented], 0
-        for index in np.flatnonzero(copies).tolist():
-            photo = as_grey(photos[index])
-            if (eyes[index] < -0.5).any() or (eyes[index] + 0.5 > image_size(photo)).any():
+        for index, (photo, pair) in enumerate(zip(map(as_grey, photos), eyes, strict=True)):
+            if (pair < -0.5).any() or (pair + 0.5 > image_size(photo)).any():
                 raise ValueError(f"face {index}: an eye lies outside the image; is it (x, y)?")
-            if eye_distance(eyes[index]) < 1:
+            if eye_distance(pair) < 1:
                 raise ValueError(f"face {index}: the eyes must be in pixels, not in fractions")
-            sides, _ = view.cut_both_sides(photo, eyes[index])
+            sides, _ = view.cut_both_sides(photo, pair)
             for copy in range(filled, filled + copies[index]):
                 image = sides[copy % 2]
                 if vary and rng.random() < AUGMENTED:

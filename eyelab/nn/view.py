@@ -9,26 +9,9 @@ from eyelab.resample import warp_each
 
 
 class View:
-    """A way to crop faces: the crop's size, and the two points at which the eyes must lie.
+    """A way to crop faces: the crop's (width, height), and the two points where the `eyes` lie.
 
-    Parameters
-    ----------
-    size : (width, height)
-        The crop's size in pixels.
-    left_eye : (x, y)
-        Where the eye on the image's left lies in the crop.
-    distance : float
-        How many pixels to the right of it the other eye lies. That may be outside the crop.
-
-    Attributes
-    ----------
-    eyes : array of shape (2, 2)
-        Both of those points.
-
-    Examples
-    --------
-    >>> View.of_face((41, 30), distance=20, eye_row=10).eyes.tolist()
-    [[10.0, 10.0], [30.0, 10.0]]
+    The second is `distance` pixels to the right of `left_eye`, and may be outside the crop.
     """
 
     def __init__(self, size: Size, left_eye: ArrayLike, distance: float) -> None:
@@ -58,21 +41,9 @@ class View:
     ) -> tuple[Image, Floats]:
         """Cut one face twice, plain and mirrored, so that a model of the left eye does both eyes.
 
-        Parameters
-        ----------
-        image : array of shape (height, width)
-        eyes : array of shape (2, 2)
-            The (x, y) of both eyes, or a guess at them, in pixels.
-        across : array of shape (2,), optional
-            For a turned head, whose eyes are too close to give the crops' size and roll: the way
-            from its left eye to its right one, if it looked at the camera.
-
-        Returns
-        -------
-        crops : array of shape (2, crop height, crop width)
-            The plain crop, and then the mirrored one.
-        matrices : array of shape (2, 2, 3)
-            For each crop, the matrix that takes its points back into `image`.
+        Returns the two crops, and the matrices (2, 2, 3) from them back to `image`. A turned head's
+        eyes are too close together to give the crops' size and roll. These then come from `across`:
+        the vector from its left eye to its right one, if it looked at the camera.
         """
         matrices = both_sides(self.eyes, eyes, across)
         return warp_each(image[None], matrices, self.size), matrices
@@ -80,3 +51,10 @@ class View:
     def seen_from(self, guesses: Floats) -> Floats:
         """The matrices that take points of an image into the crops cut at `guesses`."""
         return similarities(guesses, self.eyes[None])
+
+    def offsets(self, eyes: Floats) -> Floats:
+        """How far `eyes` (..., 2, 2) in a crop are from the view's own, in tenths of its distance.
+
+        That is the unit in which the networks give positions.
+        """
+        return ((eyes - self.eyes) * (10 / self.distance)).astype(np.float32)

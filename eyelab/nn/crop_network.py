@@ -1,17 +1,24 @@
-"""A small network together with the crop of a face that it reads."""
+"""A small network together with the crop of a face that it reads.
 
+The face finder's verifiers, the refiner, the eyes' state and the detector's checker are all of this
+kind. Most of them read histograms of oriented gradients.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.views import View
 from eyelab.nn.convolution import Convolution
 from eyelab.nn.hog import gradient_histograms, hog_length
 from eyelab.nn.inputs import standardise
+from eyelab.nn.losses import Loss
 from eyelab.nn.network import Network
 from eyelab.nn.saving import network_from_arrays, network_to_arrays
+from eyelab.nn.training import train
+from eyelab.nn.view import View
 from eyelab.options import check_pair, check_range
 from eyelab.storage import Arrays, component, nest
 
@@ -22,27 +29,13 @@ MAX_SIDE = 256  # pixels of a crop
 
 @dataclass(frozen=True, eq=False)
 class CropNetwork:
-    """A network that reads crops of a face. Call it with crops to get its outputs.
+    """A network that reads crops of a face. Call it with crops to get its outputs."""
 
-    Attributes
-    ----------
-    view : View
-        The crops' size, and where the eyes stand in them.
-    cell : int
-        The inputs are histograms of oriented gradients, in cells of this many pixels a side.
-        If it is 0, they are standardised grey levels.
-    noise_floor : float
-        In grey levels. Contrast below it is taken for noise, and is not scaled up.
-    network : Network
-    both : bool
-        Whether the grey levels follow the histograms as further inputs.
-    """
-
-    view: View
-    cell: int
-    noise_floor: float
+    view: View  # the crops' size, and where the eyes stand in them
+    cell: int  # pixels: the side of a histogram's cell. With 0, it reads grey levels instead
+    noise_floor: float  # grey levels: a lower contrast is taken for noise, and is not scaled up
     network: Network
-    both: bool = False
+    both: bool = False  # whether it reads the grey levels as well as the histograms
 
     @classmethod
     def random(
@@ -56,6 +49,11 @@ class CropNetwork:
         """An untrained network. `layers` gives the number of units in each layer."""
         network = Network.random([_input_count(view, cell, both), *layers], "relu", "linear", rng)
         return cls(view, cell, NOISE_FLOOR, network, both)
+
+    @property
+    def sizes(self) -> list[int]:
+        """The units of the network's input and of each layer."""
+        return self.network.sizes
 
     def inputs(self, crops: Image) -> Floats:
         """What the network reads: a row, or a map, for each of `crops` (n, height, width)."""
@@ -72,6 +70,23 @@ class CropNetwork:
         if len(crops) > CHUNK:
             return np.concatenate([self(crops[i : i + CHUNK]) for i in range(0, len(crops), CHUNK)])
         return self.network(self.inputs(crops))
+
+    def fit(
+        self,
+        draw_batch: Callable[[], tuple[Image, Any]],
+        loss: Loss,
+        weight_penalty: float,
+        steps: int,
+        learning_rate: float,
+        optimiser: str | type = "adam",
+    ) -> Iterator[float]:
+        """Train in place on batches of (crops, targets), yielding each loss as `train` does."""
+
+        def objective() -> tuple[float, list[Floats]]:
+            crops, targets = draw_batch()
+            return self.network.objective(self.inputs(crops), targets, loss, weight_penalty)
+
+        return train(self.network.parameters, objective, steps, learning_rate, optimiser)
 
     def trainable(self) -> Self:
         """A copy whose weights can be trained."""
