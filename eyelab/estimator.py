@@ -31,19 +31,9 @@ class TrainingStopped(KeyboardInterrupt):
 
 @contextmanager
 def stop_plainly() -> Iterator[None]:
-    """Make Jupyter's stop button show one sentence in place of a traceback.
+    """Around training, make Jupyter's stop button show one sentence in place of a traceback.
 
-    Use it in a `with` statement around training. The interruption still ends the cell, and Run All.
-
-    Yields
-    ------
-    None
-
-    Examples
-    --------
-    >>> with stop_plainly():
-    ...     print("training")
-    training
+    The interruption still ends the cell, and Run All.
     """
     try:
         yield

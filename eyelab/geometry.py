@@ -1,7 +1,8 @@
 """Points, boxes, and the conversions between them.
 
 Points are (x, y) with pixel centres at integers. Boxes are (x0, y0, x1, y1) on pixel edges,
-so the inside is `image[y0:y1, x0:x1]`. Eyes are two points, the image's left one first.
+so the inside is `image[y0:y1, x0:x1]`. Eyes are two points, the image's left one first. The size
+of an image is (width, height).
 """
 
 import numpy as np
@@ -54,137 +55,37 @@ def scale_points(points: ArrayLike, scale: ArrayLike) -> Floats:
 
 @kernel
 def scale_boxes(boxes: Floats, old: Size, new: Size) -> Floats:
-    """Find where boxes land when their image is resized.
-
-    Parameters
-    ----------
-    boxes : array of shape (n, 4)
-        Rows of (x0, y0, x1, y1), on pixel edges.
-    old, new : (width, height)
-        The image's size before and after.
-
-    Returns
-    -------
-    array of shape (n, 4)
-
-    Examples
-    --------
-    >>> scale_boxes(np.array([[10.0, 10, 30, 20]]), (100, 50), (50, 50)).tolist()
-    [[5.0, 10.0, 15.0, 20.0]]
-    """
+    """Where `boxes` (n, 4) land when their image is resized from the size `old` to `new`."""
     across, down = new[0] / old[0], new[1] / old[1]
     return boxes * np.array([across, down, across, down])
 
 
 def boxes_around(points: ArrayLike, size: ArrayLike) -> Floats:
-    """Make boxes of one size, centred on points.
-
-    Parameters
-    ----------
-    points : array of shape (..., 2)
-        Each is (x, y), with pixel centres at whole numbers.
-    size : (width, height)
-        In pixels.
-
-    Returns
-    -------
-    array of shape (..., 4)
-        Each is (x0, y0, x1, y1), on pixel edges.
-
-    Examples
-    --------
-    >>> boxes_around((5, 2), (3, 1)).tolist()
-    [4.0, 2.0, 7.0, 3.0]
-    """
+    """Boxes (..., 4) of one `size`, which is (width, height), centred on `points` (..., 2)."""
     centres = np.asarray(points) + 0.5
     half = np.asarray(size) / 2
     return np.concatenate([centres - half, centres + half], axis=-1)
 
 
 def box_centres(boxes: ArrayLike) -> Floats:
-    """Find the point in the middle of each box.
-
-    Parameters
-    ----------
-    boxes : array of shape (..., 4)
-        Each is (x0, y0, x1, y1), on pixel edges.
-
-    Returns
-    -------
-    array of shape (..., 2)
-        Each is (x, y), with pixel centres at whole numbers.
-
-    Examples
-    --------
-    >>> box_centres((4, 2, 7, 3)).tolist()  # the pixels 4, 5 and 6 of row 2
-    [5.0, 2.0]
-    """
+    """The point (..., 2) in the middle of each of `boxes` (..., 4)."""
     edges = np.asarray(boxes)
     return (edges[..., :2] + edges[..., 2:] - 1) / 2
 
 
 def box_areas(boxes: ArrayLike) -> Floats:
-    """Count the pixels in each box.
-
-    Parameters
-    ----------
-    boxes : array of shape (..., 4)
-        Each is (x0, y0, x1, y1). One with x1 < x0 or y1 < y0 is empty.
-
-    Returns
-    -------
-    array of shape (...)
-
-    Examples
-    --------
-    >>> box_areas([(4, 2, 7, 4), (5, 0, 3, 9)]).tolist()
-    [6, 0]
-    """
+    """The number of pixels in each of `boxes` (..., 4). It is 0 if x1 < x0 or y1 < y0."""
     edges = np.asarray(boxes)
     return (edges[..., 2:] - edges[..., :2]).clip(min=0).prod(axis=-1)
 
 
 def clip_boxes(boxes: ArrayLike, size: Size) -> Floats:
-    """Cut boxes down to the part that lies inside an image.
-
-    Parameters
-    ----------
-    boxes : array of shape (..., 4)
-        Each is (x0, y0, x1, y1).
-    size : tuple of (width, height)
-        The image's size.
-
-    Returns
-    -------
-    array of shape (..., 4)
-        A box that is wholly outside is left with an area of 0.
-
-    Examples
-    --------
-    >>> clip_boxes((-2, 5, 8, 30), (40, 20)).tolist()
-    [0, 5, 8, 20]
-    """
+    """The part of each box that lies inside an image of `size`. Its area may be 0."""
     return np.minimum(np.maximum(boxes, 0), size + size)
 
 
 def eye_distance(eyes: ArrayLike) -> Floats:
-    """Measure the distance between a face's two eyes, which is the unit of Err.
-
-    Parameters
-    ----------
-    eyes : array of shape (..., 2, 2)
-        The (x, y) of both eyes.
-
-    Returns
-    -------
-    array of shape (...)
-        In pixels.
-
-    Examples
-    --------
-    >>> float(eye_distance([(10, 20), (13, 24)]))
-    5.0
-    """
+    """The distance in pixels between each face's `eyes` (..., 2, 2), which is the unit of Err."""
     points = np.asarray(eyes)
     return np.linalg.norm(points[..., 1, :] - points[..., 0, :], axis=-1)
 
@@ -195,51 +96,16 @@ def eye_boxes(eyes: ArrayLike) -> Floats:
 
 
 def place_eyes(midpoint: ArrayLike, distance: ArrayLike, degrees: ArrayLike = 0.0) -> Floats:
-    """Make a pair of eyes from their midpoint, distance and tilt.
-
-    Parameters
-    ----------
-    midpoint : array of shape (..., 2)
-        The (x, y) of the point between the eyes.
-    distance : float or array of shape (...)
-        In pixels.
-    degrees : float or array of shape (...)
-        The tilt, clockwise on the screen.
-
-    Returns
-    -------
-    array of shape (..., 2, 2)
-
-    Examples
-    --------
-    >>> place_eyes((50, 20), 30).tolist()
-    [[35.0, 20.0], [65.0, 20.0]]
-    """
+    """Eyes (..., 2, 2) from their `midpoint` (..., 2), their distance and their clockwise tilt."""
     angle = np.radians(degrees)
     half = np.stack([np.cos(angle), np.sin(angle)], axis=-1) * np.asarray(distance)[..., None] / 2
     return np.stack([np.subtract(midpoint, half), np.add(midpoint, half)], axis=-2)
 
 
 def similarity(source: Floats, target: Floats, mirror: bool = False) -> Floats:
-    """Find the similarity transform (rotation, scaling and shift) between two pairs of points.
+    """The (2, 3) matrix that turns, scales and shifts the two points `source` onto `target`.
 
-    Parameters
-    ----------
-    source, target : array of shape (2, 2)
-        The (x, y) of two points, and where they are to go.
-    mirror : bool
-        Whether the transform also mirrors.
-
-    Returns
-    -------
-    array of shape (2, 3)
-        The matrix, for `transform_points` or `eyelab.resample.warp`.
-
-    Examples
-    --------
-    >>> matrix = similarity(np.array([(0, 0), (1, 0)]), np.array([(5, 3), (7, 3)]))
-    >>> transform_points(matrix, (0, 1)).tolist()
-    [5.0, 5.0]
+    It is for `transform_points` or `eyelab.resample.warp`. With `mirror`, it also mirrors.
     """
     return similarities(np.asarray(source)[None], np.asarray(target)[None], mirror)[0]
 
@@ -320,21 +186,5 @@ def resize_matrix(old: Size, new: Size) -> Floats:
 
 
 def transform_points(matrix: Floats, points: ArrayLike) -> Floats:
-    """Apply an affine transform to points.
-
-    Parameters
-    ----------
-    matrix : array of shape (2, 3) or (3, 3)
-        It takes (x, y) to `matrix[:2] @ (x, y, 1)`.
-    points : array of shape (..., 2)
-
-    Returns
-    -------
-    array of shape (..., 2)
-
-    Examples
-    --------
-    >>> transform_points(np.array([[2, 0, 10], [0, 1, 0]]), [(1, 1), (3, 4)]).tolist()
-    [[12, 1], [16, 4]]
-    """
+    """Move each (x, y) of `points` (..., 2) to `matrix[:2] @ (x, y, 1)`."""
     return np.asarray(points) @ matrix[:2, :2].T + matrix[:2, 2]

@@ -14,23 +14,9 @@ MAX_ERROR = 0.10  # the eyes are right if Err is no larger
 
 
 def iou(first: ArrayLike, second: ArrayLike) -> Floats:
-    """Compute the intersection over union (IoU) of every pair of boxes.
+    """The intersection over union (IoU) of each of n boxes with each of m, with shape (n, m).
 
-    Parameters
-    ----------
-    first : array of shape (n, 4)
-    second : array of shape (m, 4)
-        Boxes as (x0, y0, x1, y1).
-
-    Returns
-    -------
-    array of shape (n, m)
-        From 0, for boxes that do not overlap, to 1, for equal boxes.
-
-    Examples
-    --------
-    >>> iou([[0, 0, 2, 2]], [[0, 0, 2, 1], [5, 5, 6, 6]]).tolist()
-    [[0.5, 0.0]]
+    It is 0 for boxes that do not overlap, and 1 for equal boxes.
     """
     a, b = as_boxes(first)[:, None], as_boxes(second)[None]
     corners = [np.maximum(a[..., :2], b[..., :2]), np.minimum(a[..., 2:], b[..., 2:])]
@@ -58,16 +44,9 @@ class BoxScores:
     """Counts of boxes over all frames, with the precision, recall and F1 that follow.
 
     A ratio whose denominator is 0 counts as 1, since no mistake was made.
-
-    Parameters
-    ----------
-    matched : int
-        The predicted boxes that are right: the true positives.
-    predicted, true : int
-        The numbers of predicted boxes and of true boxes.
     """
 
-    matched: int
+    matched: int  # the predicted boxes that are right: the true positives
     predicted: int
     true: int
 

@@ -13,47 +13,17 @@ MAX_STEP = 1.5  # source pixels per output pixel beyond which interpolation alon
 
 
 def resize(image: Image, size: Size) -> Image:
-    """Resize an image so that each new pixel is the mean of the area that it covers.
-
-    Parameters
-    ----------
-    image : uint8 array of shape (height, width)
-    size : (int, int)
-        The new width and height.
-
-    Returns
-    -------
-    uint8 array of shape (size[1], size[0])
-
-    Examples
-    --------
-    >>> resize(np.array([[0, 10, 20, 40]], np.uint8), (2, 1)).tolist()
-    [[5, 30]]
-    """
+    """Resize a uint8 image to (width, height). Each new pixel is the mean of the area under it."""
     if image.size == 0 or min(size) < 1:
         raise ValueError("cannot resize to or from an empty image")
     return _resize_region(_as_pixels(image), 0, 0, image.shape[::-1], size)
 
 
 def warp(image: Image, matrix: Floats, size: Size) -> Image:
-    """Turn, scale and shift an image. Beyond the image, its edge is repeated.
+    """Turn, scale and shift a uint8 image, into one of `size`, which is (width, height).
 
-    Parameters
-    ----------
-    image : uint8 array of shape (height, width)
-    matrix : array of shape (2, 3)
-        Pixel (x, y) of the result is `image` at the point `matrix @ (x, y, 1)`.
-    size : (int, int)
-        The result's width and height.
-
-    Returns
-    -------
-    uint8 array of shape (size[1], size[0])
-
-    Examples
-    --------
-    >>> warp(np.array([[0, 10, 20]], np.uint8), np.array([[1, 0, 0.5], [0, 1, 0]]), (3, 1)).tolist()
-    [[5, 15, 20]]
+    Pixel (x, y) of the result is `image` at the point `matrix @ (x, y, 1)`. Beyond the image, its
+    edge is repeated.
     """
     return warp_each(image[None], matrix[None], size)[0]
 

@@ -50,21 +50,8 @@ def weighted_histograms(levels: Ints, labels: Bools, weights: Floats, bins: int)
 def stump(histograms: Floats) -> Floats:
     """Discrete AdaBoost: vote -alpha up to the best split and +alpha above it, or the reverse.
 
-    Parameters
-    ----------
-    histograms : array of shape (features, 2, bins)
-        The weight of the negatives [f, 0] and of the positives [f, 1] in each bin. Each
-        feature's weights add up to 1.
-
-    Returns
-    -------
-    array of shape (features, bins)
-        The vote in each bin. alpha = 1/2 log((1 - e) / e), where e is the weighted error.
-
-    Examples
-    --------
-    >>> stump(np.array([[[0.4, 0.1], [0.1, 0.4]]])).round(2).tolist()
-    [[-0.69, 0.69]]
+    It turns `weighted_histograms` (features, 2, bins), in which each feature's weights add up to 1,
+    into votes (features, bins). alpha = 1/2 log((1 - e) / e), where e is the weighted error.
     """
     below = histograms.cumsum(axis=2)
     # Saying "yes" above a split is wrong on the positives below it and the negatives above it.
@@ -79,20 +66,7 @@ def stump(histograms: Floats) -> Floats:
 def lookup_table(histograms: Floats) -> Floats:
     """Real AdaBoost: each bin votes 1/2 log(W+ / W-), from the weight of each class in it.
 
-    Parameters
-    ----------
-    histograms : array of shape (features, 2, bins)
-        The weight of the negatives [f, 0] and of the positives [f, 1] in each bin.
-
-    Returns
-    -------
-    array of shape (features, bins)
-        The vote in each bin, positive for "yes".
-
-    Examples
-    --------
-    >>> lookup_table(np.array([[[0.2, 0.1, 0.2], [0.05, 0.4, 0.05]]])).round(1).tolist()
-    [[-0.7, 0.7, -0.7]]
+    It turns `weighted_histograms` (features, 2, bins) into votes (features, bins).
     """
     return 0.5 * np.log((histograms[:, 1] + SMOOTHING) / (histograms[:, 0] + SMOOTHING))
 
@@ -106,51 +80,19 @@ def exponential_loss(histograms: Floats, votes: Floats) -> Floats:
 
 
 def reweight(weights: Floats, labels: Bools, votes: Floats) -> Floats:
-    """Update the samples' weights after a round of AdaBoost: w <- w exp(-y h(x)) / Z.
+    """The samples' weights after a round of AdaBoost: w <- w exp(-y h(x)) / Z. They add up to 1.
 
-    A sample gains weight if the vote on it was wrong.
-
-    Parameters
-    ----------
-    weights : array of shape (samples,)
-    labels : bool array of shape (samples,)
-        True for a positive.
-    votes : array of shape (samples,)
-        The weak learner's vote h(x) on each sample, positive for "yes". It includes alpha.
-
-    Returns
-    -------
-    array of shape (samples,)
-        The new weights, which add up to 1.
-
-    Examples
-    --------
-    >>> votes = np.log(3) / 2 * np.array([1, 1, 1, -1])
-    >>> reweight(np.full(4, 0.25), np.full(4, True), votes).round(3).tolist()
-    [0.167, 0.167, 0.167, 0.5]
+    `labels` is True for a positive, and `votes` holds h(x) times alpha. A sample gains weight if
+    the vote on it was wrong.
     """
     weights = weights * np.exp(np.where(labels, -votes, votes))
     return weights / weights.sum()
 
 
 def best_of(levels: Ints) -> Search:
-    """Make a search for `adaboost` that tries every feature in every round.
+    """A search for `adaboost` that tries every feature in every round, and names it by its row.
 
-    Parameters
-    ----------
-    levels : array of shape (features, samples)
-        The bin that each sample falls in under each feature, counted from 0.
-
-    Returns
-    -------
-    callable
-        The search. It names the best feature by its row.
-
-    Examples
-    --------
-    >>> search = best_of(np.array([[0, 1, 0, 1], [0, 0, 1, 1]]))
-    >>> next(adaboost(search, np.array([False, False, True, True]), bins=2)).feature
-    1
+    `levels` (features, samples) holds the bin that each sample falls in, counted from 0.
     """
 
     def search(loss_of: LossOf) -> tuple[int, Ints]:

@@ -44,22 +44,9 @@ class Stage:
 
 
 class Cascade:
-    """Boosted stages in a row. It accepts a window that passes every one of them.
+    """Boosted stages in a row. It accepts a window of `size` pixels a side that passes them all.
 
-    Parameters
-    ----------
-    size : int
-        The side of its square windows, in pixels.
-    stages : sequence of Stage
-        With none, it accepts every window that is not blank. `train_cascade` makes them.
-    ending : str
-        Why training stopped.
-
-    Examples
-    --------
-    >>> blank, edge = [[5, 5], [5, 5]], [[0, 8], [0, 8]]
-    >>> Cascade(2).accepts(np.array([blank, edge], np.uint8)).tolist()
-    [False, True]
+    With no stages, it accepts every window that is not blank. `ending` says why training stopped.
     """
 
     def __init__(self, size: int, stages: Sequence[Stage] = (), ending: str = "") -> None:

@@ -58,25 +58,7 @@ def draw_sample(positives: Image, count: int, rng: np.random.Generator) -> Image
 
 
 def first_accepting(cascades: Sequence[Cascade], samples: Image) -> Ints:
-    """Find which cascade is the first to accept each sample.
-
-    Parameters
-    ----------
-    cascades : sequence of Cascade
-    samples : array of shape (n, size, size)
-        Windows, as uint8.
-
-    Returns
-    -------
-    array of shape (n,)
-        The index of that cascade, with 0 for C_1; or -1 if none accepts the sample.
-
-    Examples
-    --------
-    >>> blank, edge = [[5, 5], [5, 5]], [[0, 8], [0, 8]]
-    >>> first_accepting([Cascade(2), Cascade(2)], np.array([blank, edge], np.uint8)).tolist()
-    [-1, 0]
-    """
+    """For each of `samples` (n, size, size), the index of the first cascade to accept it, or -1."""
     first = np.full(len(samples), -1)
     for index, cascade in enumerate(cascades):
         waiting = np.flatnonzero(first < 0)

@@ -29,29 +29,7 @@ CROPS_AT_A_TIME = 64  # also the number of regions that are stacked into one sce
 
 
 def expand_positives(portraits: Portraits, count: int, rng: np.random.Generator) -> Image:
-    """Cut windows centred on a left eye, each scaled and turned at random (section 2.1).
-
-    Parameters
-    ----------
-    portraits : Portraits
-        The faces to cut them from.
-    count : int
-        The number of windows.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    array of shape (count, 20, 20)
-        Grey levels, as uint8.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> faces, rng = load_faces("train", "orl").subset(slice(2)), np.random.default_rng(0)
-    >>> portraits = Portraits.from_photos(PORTRAIT, faces.images, faces.eyes, 1, rng)
-    >>> expand_positives(portraits, 5, rng).shape
-    (5, 20, 20)
-    """
+    """Cut `count` 20x20 windows on a left eye, each scaled and turned at random (section 2.1)."""
     positives = np.empty((count, WINDOW, WINDOW), np.uint8)
     pixel = portraits.view.distance / EYE.distance
     for start in range(0, count, CROPS_AT_A_TIME):
@@ -66,28 +44,9 @@ def expand_positives(portraits: Portraits, count: int, rng: np.random.Generator)
 
 
 def negative_scenes(portraits: Portraits, count: int, rng: np.random.Generator) -> list[Scene]:
-    """Cut search regions, whose windows away from the eye serve as negatives.
+    """Cut at least `count` search regions, whose windows away from the eye serve as negatives.
 
-    Parameters
-    ----------
-    portraits : Portraits
-        The faces to cut them from.
-    count : int
-        The number of regions, which is rounded up to a multiple of 64.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    list of Scene
-        For `mine_negatives` and `train_cascade`. Each holds 64 regions, one above the other.
-
-    Examples
-    --------
-    >>> from eyelab.data import load_faces
-    >>> faces, rng = load_faces("train", "orl").subset(slice(2)), np.random.default_rng(0)
-    >>> portraits = Portraits.from_photos(PORTRAIT, faces.images, faces.eyes, 1, rng)
-    >>> [scene.image.shape for scene in negative_scenes(portraits, 100, rng)]
-    [(1920, 30), (1920, 30)]
+    Each scene holds 64 regions, one above the other.
     """
     scenes = []
     steps = np.arange(2 * REACH + 1)
@@ -103,27 +62,8 @@ def negative_scenes(portraits: Portraits, count: int, rng: np.random.Generator) 
 
 
 def rough_guesses(eyes: ArrayLike, seed: int | np.random.Generator = 0) -> Floats:
-    """Guesses near the true eyes, as a crude face detector would give.
+    """Guesses near the true `eyes` (n, 2, 2), as a crude face detector would give.
 
     About 60% of them have Err <= 0.10, so they leave the cascades work to do.
-
-    Parameters
-    ----------
-    eyes : array of shape (n, 2, 2)
-        The true (x, y) of each face's two eyes, in pixels.
-    seed : int or numpy.random.Generator
-        The same seed gives the same guesses.
-
-    Returns
-    -------
-    array of shape (n, 2, 2)
-        The eyes, moved at random. Some faces get a good guess and others a poor one.
-
-    Examples
-    --------
-    >>> from eyelab.metrics import eye_error
-    >>> eyes = np.tile([[30, 50], [70, 50]], (1000, 1, 1))
-    >>> print(np.mean(eye_error(eyes, rough_guesses(eyes)) <= 0.10).round(1))
-    0.6
     """
     return jitter(as_eyes(eyes), ROUGHNESS, np.random.default_rng(seed))

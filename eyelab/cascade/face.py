@@ -40,15 +40,6 @@ class Face:
         the image. Its position is then a guess from the rest of the face.
     openness : array of shape (2,)
         The probability that each eye is open. It says nothing of an eye that is not visible.
-
-    Examples
-    --------
-    >>> import eyelab, skimage.data
-    >>> [face] = eyelab.EyeLocator.pretrained().locate(skimage.data.astronaut())
-    >>> (left_x, left_y), (right_x, right_y) = face.eyes
-    >>> x0, y0, x1, y1 = face.box
-    >>> bool(x0 < left_x < right_x < x1)
-    True
     """
 
     eyes: Floats
@@ -59,27 +50,10 @@ class Face:
     openness: Floats
 
     def crop(self, image: ArrayLike, size: Size = CROP_SIZE) -> Image:
-        """Cut this face out, turned and scaled so that the eyes stand at two fixed points.
+        """Cut this face out of its `image`, grey or in colour, upright and scaled by its eyes.
 
-        Parameters
-        ----------
-        image : array of shape (height, width) or (height, width, channels)
-            The image in which the face was found, or a colour copy of it.
-        size : (int, int), default (256, 320)
-            The crop's width and height. At this size the eyes are at (92, 130) and (163, 130).
-
-        Returns
-        -------
-        uint8 array of shape (size[1], size[0]), with the image's channels if it has any
-            Beyond the image, its edge is repeated.
-
-        Examples
-        --------
-        >>> import eyelab, skimage.data
-        >>> photo = skimage.data.astronaut()
-        >>> [face] = eyelab.EyeLocator.pretrained().locate(photo)
-        >>> face.crop(photo).shape
-        (320, 256, 3)
+        `size` is the crop's width and height. At (256, 320), the eyes are at (92, 130) and (163,
+        130). Beyond the image, its edge is repeated.
         """
         check_pair("size", size, 2, MAX_CROP_SIDE)
         pixels, (width, height) = as_channels(image), map(int, size)

@@ -72,27 +72,9 @@ def train_face_finder(
 ) -> FaceFinder:
     """Train the cascade, then each verifier on the false alarms of all that comes before it.
 
-    Parameters
-    ----------
-    photos : sequence of images
-    eyes : array of shape (n, 2, 2)
-        The eyes of one face in each photo.
-    backgrounds : sequence of images
-        Pictures that hold no face.
-    samples : int
-        How many augmented faces are made of the photos.
-    steps : int
-        The number of training steps for each verifier.
-    goals : Goals
-        The cascade's size and rates.
-    random_state : int or None
-    progress : bool
-        Whether to show progress bars.
-
-    Returns
-    -------
-    FaceFinder
-        For `EyeLocator.fit(X, y, face_finder=...)`.
+    `eyes` (n, 2, 2) marks one face in each photo, and the `backgrounds` hold no face. `samples`
+    augmented faces are made of the photos, and each verifier trains for so many `steps`. The result
+    is for `EyeLocator.fit(X, y, face_finder=...)`.
     """
     rng = np.random.default_rng(random_state)
     eyes = as_eyes(eyes)

@@ -19,18 +19,10 @@ AGREEMENT = 2.1  # pixels of the search region, 0.075 of the eye distance
 
 
 class Vote(NamedTuple):
-    """One cascade's answer for one eye.
+    """One cascade's answer for one eye."""
 
-    Parameters
-    ----------
-    location : (x, y) or None
-        L_i, in pixels of the search region. None if the cascade accepted no window.
-    windows : int
-        N_i, the number of windows that it accepted.
-    """
-
-    location: Point | None
-    windows: int
+    location: Point | None  # L_i, in pixels of the search region; None if it accepted no window
+    windows: int  # N_i, the number of windows that it accepted
 
 
 Fusion = Callable[[Iterable[Vote]], Point | None]
@@ -127,22 +119,6 @@ def agreement(votes: Iterable[Vote]) -> Point | None:
     """Our addition: weighting that stops once a cascade agrees with the face finder's guess.
 
     The two make different mistakes, so where they agree the later cascades add little.
-
-    Parameters
-    ----------
-    votes : iterable of Vote
-        One for each cascade, C_1's first.
-
-    Returns
-    -------
-    (x, y) or None
-        The first location within 2.1 pixels of the middle of the search region. If there is none,
-        it is what `weighting` returns.
-
-    Examples
-    --------
-    >>> agreement([Vote((10.0, 8.0), 3), Vote((14.0, 15.0), 9), Vote((12.0, 9.0), 9)])
-    (14.0, 15.0)
     """
     taken = []
     for vote in votes:

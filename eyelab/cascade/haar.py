@@ -57,25 +57,7 @@ def integral_image(image: Ints) -> Ints:
 
 
 def box_sum(integral: Ints, box: Sequence[int]) -> int:
-    """The sum of the pixels in a box, from four entries of the integral image.
-
-    Parameters
-    ----------
-    integral : array of shape (height + 1, width + 1)
-        From `integral_image`.
-    box : (x0, y0, x1, y1)
-        Its edges, in pixels.
-
-    Returns
-    -------
-    int
-        The sum of `image[y0:y1, x0:x1]`.
-
-    Examples
-    --------
-    >>> box_sum(integral_image(np.array([[1, 2], [3, 4]], np.uint8)), (1, 0, 2, 2))
-    6
-    """
+    """The sum of `image[y0:y1, x0:x1]`, from four entries of its integral image."""
     x0, y0, x1, y1 = box
     corners = integral[[y1, y0, y1, y0], [x1, x1, x0, x0]]
     return int(corners @ np.array([1, -1, -1, 1], np.int32))
@@ -84,26 +66,10 @@ def box_sum(integral: Ints, box: Sequence[int]) -> int:
 def haar_feature(
     shape: Shape, x: ArrayLike, y: ArrayLike, cell_width: ArrayLike, cell_height: ArrayLike
 ) -> Ints:
-    """Lay a shape on a window, and return the look-ups that give its response.
+    """Lay a `shape` on a window with its top left corner at (x, y), and return its look-ups.
 
-    Parameters
-    ----------
-    shape : grid of whole numbers
-        The weight of each cell, such as [[-1, 1]] or one of `SHAPES`.
-    x, y : int or array of shape (n,)
-        The position of its top left corner, in pixels.
-    cell_width, cell_height : int or array of shape (n,)
-        The size of each cell, in pixels.
-
-    Returns
-    -------
-    array of shape (corners, 3), or (n, corners, 3) if arrays were given
-        Rows of (x, y, weight). The response is the sum of `weight * integral[y, x]`.
-
-    Examples
-    --------
-    >>> haar_feature([[1]], x=2, y=0, cell_width=3, cell_height=1).tolist()
-    [[2, 0, 1], [5, 0, -1], [2, 1, -1], [5, 1, 1]]
+    They are rows of (x, y, weight), and the response is the sum of `weight * integral[y, x]`. With
+    arrays of n positions or cell sizes, in pixels, the result has the shape (n, corners, 3).
     """
     grid = np.asarray(shape)
     if grid.ndim != 2 or (grid != grid.astype(int)).any() or not grid.any():
@@ -133,24 +99,7 @@ def check_features(features: Ints, window_size: int) -> None:
 
 
 def pixel_weights(feature: Ints, window_size: int) -> Floats:
-    """Draw a feature as a picture: the weight that it gives each pixel.
-
-    Parameters
-    ----------
-    feature : array of shape (corners, 3)
-        From `haar_feature`.
-    window_size : int
-        The side of the window, in pixels.
-
-    Returns
-    -------
-    array of shape (window_size, window_size)
-
-    Examples
-    --------
-    >>> pixel_weights(haar_feature([[-1, 1]], 0, 0, 1, 1), 2).tolist()
-    [[-1.0, 1.0], [0.0, 0.0]]
-    """
+    """Draw a feature as a square picture: the weight that it gives each pixel of its window."""
     at_corners = np.zeros((window_size + 1, window_size + 1))
     np.add.at(at_corners, (feature[:, 1], feature[:, 0]), feature[:, 2])
     return at_corners.cumsum(axis=0).cumsum(axis=1)[:-1, :-1]

@@ -28,47 +28,17 @@ class Scene(NamedTuple):
 
 @dataclass(frozen=True)
 class Goals:
-    """The settings for training one cascade.
-
-    Parameters
-    ----------
-    stages : int
-        The number of stages.
-    detection_rate : float
-        The fraction of the positives that the whole cascade must keep. Every stage loses an
-        equal fraction of those that reach it.
-    false_alarm_rate : float
-        A stage gets more features until it passes at most this fraction of its negatives.
-    max_features : int
-        A stage ends at this many features, even if it has missed `false_alarm_rate`.
-    negatives : int
-        The number of negatives that each stage is trained on.
-    learner : {"lookup_table", "stump"} or callable
-        The kind of weak learner.
-    shapes : sequence of grids
-        The Haar shapes to choose from.
-    tries : int
-        The number of random features that each round of boosting tries.
-    carry_scores : bool
-        Our addition: a stage adds its votes to the score from the stages before it. If false,
-        each stage starts from 0, as in Viola and Jones's cascade.
-
-    Examples
-    --------
-    >>> goals = Goals(stages=2, detection_rate=0.81)
-    >>> round(goals.detection_rate ** (1 / goals.stages), 2)  # what each stage must keep
-    0.9
-    """
+    """The settings for training one cascade. Most are explained in `EyeLocator` too."""
 
     stages: int = 7
-    detection_rate: float = 0.5
-    false_alarm_rate: float = 0.35
-    max_features: int = 100
-    negatives: int = 10_000
+    detection_rate: float = 0.5  # of the whole cascade; every stage loses an equal fraction
+    false_alarm_rate: float = 0.35  # a stage gets more features until it passes at most this
+    max_features: int = 100  # a stage ends here, even if it has missed its false alarm rate
+    negatives: int = 10_000  # that each stage is trained on
     learner: str | Learner = "lookup_table"
     shapes: Sequence[Shape] = tuple(SHAPES.values())
-    tries: int = TRIES
-    carry_scores: bool = True
+    tries: int = TRIES  # random features in each round of boosting
+    carry_scores: bool = True  # our addition: a stage starts from the earlier stages' score, not 0
 
     def __post_init__(self) -> None:
         for name in ("stages", "max_features", "negatives", "tries"):
@@ -127,29 +97,9 @@ def train_cascade(
 def mine_negatives(
     cascade: Cascade, scenes: Sequence[Scene], count: int, rng: np.random.Generator
 ) -> Image:
-    """Collect a cascade's false alarms, to train its next stage on.
+    """Collect `count` of a cascade's false alarms, as (count, size, size), for its next stage.
 
-    Parameters
-    ----------
-    cascade : Cascade
-        One with no stages gives windows at random.
-    scenes : sequence of Scene
-        The images to search.
-    count : int
-        The number of windows wanted.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    array of shape (n, size, size)
-        Windows that `cascade` accepts. There are fewer than `count` if the scenes hold no more.
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> noise = Scene(rng.integers(256, size=(30, 30), dtype=np.uint8))
-    >>> mine_negatives(Cascade(20), [noise], 5, rng).shape
-    (5, 20, 20)
+    There are fewer if the scenes hold no more. A cascade with no stages gives windows at random.
     """
     # A cap for each scene spreads them over at least a hundred, if there are that many.
     cap = max(count // 100, math.ceil(4 * count / max(len(scenes), 1)))
@@ -207,25 +157,7 @@ def starting_weights(scores: Floats, labels: Bools) -> Floats:
 
 
 def threshold_keeping(scores: Floats, fraction: float) -> float:
-    """The highest threshold that a given fraction of the scores exceed.
-
-    Parameters
-    ----------
-    scores : array of shape (n,)
-        The positives' scores.
-    fraction : float
-        The least fraction of them to keep, from 0 to 1.
-
-    Returns
-    -------
-    float
-        Just under the lowest score that is kept.
-
-    Examples
-    --------
-    >>> round(threshold_keeping(np.array([4.0, 1.0, 3.0, 2.0]), 0.75), 2)
-    2.0
-    """
+    """The highest threshold that at least this `fraction` of the `scores` exceed."""
     lost = min(int((1 - fraction) * len(scores) + 1e-9), len(scores) - 1)
     # The margin covers the rounding between these sums and the scan's float32 ones.
     return float(np.partition(scores, lost)[lost]) - 1e-4

@@ -50,26 +50,7 @@ class FeatureSearch:
     """Tries random features, then small changes to the best: a `Search` for `adaboost`.
 
     A 20x20 window holds about 80,000 features. Neighbours respond alike, so trying 160 a round
-    finds a nearly best one 500 times sooner.
-
-    Parameters
-    ----------
-    windows : Windows
-        The training samples, from `sample_windows`.
-    shapes : sequence of grids
-        The Haar shapes to choose from. Each one's weights must sum to 0.
-    rng : numpy.random.Generator
-    tries : int
-        The number of random features in each round.
-
-    Examples
-    --------
-    >>> from eyelab.cascade.boosting import adaboost
-    >>> from eyelab.cascade.windows import sample_windows
-    >>> windows = sample_windows(np.array([[[0, 8], [0, 8]], [[8, 0], [8, 0]]], np.uint8))
-    >>> search = FeatureSearch(windows, [[[-1, 1]]], np.random.default_rng(0))
-    >>> (next(adaboost(search, np.array([True, False]), BINS)).scores > 0).tolist()
-    [True, False]
+    finds a nearly best one 500 times sooner. `windows` come from `sample_windows`.
     """
 
     def __init__(

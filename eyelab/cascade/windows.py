@@ -52,23 +52,7 @@ def image_windows(image: Image, size: int, allowed: Bools | None = None) -> Wind
 
 
 def sample_windows(samples: Image) -> Windows:
-    """Prepare a stack of samples for Haar features, as one window each.
-
-    Parameters
-    ----------
-    samples : array of shape (n, size, size)
-        Grey levels, as uint8.
-
-    Returns
-    -------
-    Windows
-        Their integral images and standard deviations, for `responses` or `Cascade.scan`.
-
-    Examples
-    --------
-    >>> sample_windows(np.array([[[0, 8], [0, 8]]], np.uint8)).inverse_std.round(2).tolist()
-    [0.25]
-    """
+    """Prepare uint8 `samples` (n, size, size) for Haar features, as one window each."""
     count, size, width = samples.shape
     if size != width:
         raise ValueError(f"samples must be square, not {width}x{size}")

@@ -27,28 +27,10 @@ BAND_PIXELS, BAND_ROWS = 75_000, 128  # the usual size of a band, and its least 
 
 
 def patch_rows(maps: Floats, dilation: int = 1, stride: int = 1, side: int = SIDE) -> Floats:
-    """The 3x3 patch around each pixel, as one row. This is often called im2col.
+    """The patch around each pixel of `maps`, as one row. This is often called im2col.
 
-    Parameters
-    ----------
-    maps : array of shape (samples, height, width, channels)
-    dilation : int
-        The distance between neighbouring pixels of a patch.
-    stride : int
-        The distance between neighbouring patches. The first is around the top left pixel.
-    side : int
-        Of a patch: an odd number.
-
-    Returns
-    -------
-    array of shape (samples * patches in each, side * side * channels)
-        A row holds its patch in the order (y, x, channel). Pixels outside the map count as 0.
-
-    Examples
-    --------
-    >>> maps = np.array([[1, 2], [3, 4]]).reshape(1, 2, 2, 1)
-    >>> patch_rows(maps)[0].tolist()  # around the top left pixel
-    [0, 0, 0, 0, 1, 2, 0, 3, 4]
+    A row holds its patch in the order (y, x, channel), with 0 for pixels outside the map. The
+    patches are `stride` apart, from the top left pixel on, and a patch's pixels `dilation` apart.
     """
     samples, height, width, channels = maps.shape
     outside = np.zeros((samples, 1, channels), maps.dtype)
@@ -82,32 +64,13 @@ def _add_patches(patches: Floats, pixels: Ints, maps: Floats) -> None:
 class Convolution(Dense):
     """A layer of 3x3 kernels: a = f(patch W + b) at every pixel, with the same W and b.
 
-    Its output is as high and as wide as its input, divided by `stride`.
-
-    Parameters
-    ----------
-    weights : array of shape (side * side * inputs, outputs)
-        A column for each output channel, in the order of `patch_rows`.
-    bias : array of shape (outputs,)
-    activation : Activation
-    dilation : int
-        The distance in pixels between the inputs of neighbouring weights.
-    stride : int
-        The layer is applied at every `stride`-th pixel of every `stride`-th row.
-    side : int
-        Of a kernel: an odd number. With 1, the layer only mixes each pixel's channels.
-
-    Examples
-    --------
-    >>> from eyelab.nn.activations import ACTIVATIONS
-    >>> add_up = Convolution(np.ones((9, 1)), np.zeros(1), ACTIVATIONS["linear"])
-    >>> add_up.forward(np.ones((1, 2, 3, 1)))[0, :, :, 0].tolist()
-    [[4.0, 6.0, 4.0], [4.0, 6.0, 4.0]]
+    W has the shape (side * side * inputs, outputs), in the order of `patch_rows`. The output is as
+    high and as wide as the input, divided by `stride`.
     """
 
-    dilation: int = 1
-    stride: int = 1
-    side: int = SIDE
+    dilation: int = 1  # pixels between the inputs of neighbouring weights
+    stride: int = 1  # pixels between the positions at which the layer is applied
+    side: int = SIDE  # of a kernel: an odd number. With 1, it only mixes each pixel's channels
 
     def __post_init__(self) -> None:
         for name in ("dilation", "stride", "side"):
@@ -213,26 +176,8 @@ def convolutional_network(
 ) -> Network:
     """An untrained network of convolutions, which turns maps of any size into maps of that size.
 
-    Parameters
-    ----------
-    channels : sequence of int
-        The channels of the input, and then of each layer's output.
-    dilations : sequence of int
-        One for each layer.
-    hidden, output : {"relu", "sigmoid", "tanh", "linear"}
-        The activations of the hidden layers, and of the last.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    Network
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> network = convolutional_network([1, 8, 2], [1, 2], "relu", "sigmoid", rng)
-    >>> network(np.zeros((5, 22, 40, 1))).shape
-    (5, 22, 40, 2)
+    `channels` counts those of the input and of each layer's output, and each layer has one of the
+    `dilations`. `hidden` and `output` name the activations, as in `Network.random`.
     """
     if not 0 < len(dilations) == len(channels) - 1:
         counts = f"{len(channels)} channel counts and {len(dilations)} dilations"

@@ -40,20 +40,9 @@ class Dense:
     def random(
         cls, inputs: int, outputs: int, activation: str, rng: np.random.Generator
     ) -> "Dense":
-        """Make an untrained layer, with Glorot's uniform initialisation.
+        """An untrained layer, with Glorot's uniform initialisation.
 
         Its weights are sized so that signals neither grow nor fade from layer to layer.
-
-        Parameters
-        ----------
-        inputs, outputs : int
-            The numbers of units.
-        activation : {"relu", "sigmoid", "tanh", "linear"}
-        rng : numpy.random.Generator
-
-        Returns
-        -------
-        Dense
         """
         limit = np.sqrt(6 / (inputs + outputs))
         weights = rng.uniform(-limit, limit, (inputs, outputs)).astype(np.float32)
@@ -83,21 +72,10 @@ class Dense:
         return self.activation.function(z)
 
     def backward(self, x: Floats, a: Floats, gradient: Floats) -> tuple[list[Floats], Floats]:
-        """Backpropagate through the activation, to this layer's weights and bias.
+        """Backpropagate `gradient`, which is dL/da, through the forward step from `x` to `a`.
 
-        Parameters
-        ----------
-        x, a : arrays of shape (samples, inputs) and (samples, outputs)
-            The input and the output of the forward step.
-        gradient : array of shape (samples, outputs)
-            dL/da.
-
-        Returns
-        -------
-        gradients : list of arrays
-            dL/dW and dL/db.
-        delta : array of shape (samples, outputs)
-            dL/dz, where z = x W + b. `pass_back` takes it on to the layer before.
+        Returns [dL/dW, dL/db], and delta = dL/dz, where z = x W + b. `pass_back` takes delta on to
+        the layer before.
         """
         delta = gradient * self.activation.derivative(a)
         return [_as_rows(x).T @ delta, delta.sum(axis=0)], delta

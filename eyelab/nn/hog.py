@@ -18,22 +18,11 @@ def hog_length(size: Size, cell: int) -> int:
 
 @kernel
 def gradient_histograms(crops: Image, cell: int, noise_floor: float) -> Floats:
-    """Compute each crop's histograms of oriented gradients, as one row.
+    """A row of histograms of oriented gradients for each of the uint8 `crops` (n, height, width).
 
-    A histogram says how fast the crop brightens in 8 directions, in one block of 2x2 cells. Every
-    block is normalised by its own contrast, so an eye in shadow counts as much as one in light.
-
-    Parameters
-    ----------
-    crops : uint8 array of shape (n, height, width)
-    cell : int
-        The side of a cell, in pixels.
-    noise_floor : float
-        Gradients weaker than this, in grey levels a pixel, are not scaled up.
-
-    Returns
-    -------
-    float32 array of shape (n, hog_length((width, height), cell))
+    A histogram says how fast the crop brightens in 8 directions, in one block of 2x2 cells, each
+    `cell` pixels a side. Every block is normalised by its own contrast, so an eye in shadow counts
+    as much as one in light. Gradients under `noise_floor` grey levels a pixel are not scaled up.
     """
     rows, columns = (crops.shape[1] - 2) // cell, (crops.shape[2] - 2) // cell
     if min(rows, columns) < 2:

@@ -13,26 +13,9 @@ NOISE_FLOOR = 4.0  # grey levels: keeps a flat patch's sensor noise from being b
 
 @kernel
 def standardise(patches: NDArray[Any], noise_floor: float = NOISE_FLOOR) -> Floats:
-    """Flatten each patch to a row, and remove its brightness and contrast.
+    """Flatten each of `patches` (n, height, width) to a row without its brightness and contrast.
 
-    A row is (x - mean) / (std + noise_floor), with the mean and standard deviation of its own
-    patch.
-
-    Parameters
-    ----------
-    patches : array of shape (n, height, width)
-        Grey levels from 0 to 255.
-    noise_floor : float
-        In grey levels. It keeps the sensor noise in a flat patch from being magnified.
-
-    Returns
-    -------
-    float32 array of shape (n, height * width)
-
-    Examples
-    --------
-    >>> standardise(np.array([[[96, 104]]], np.uint8)).tolist()
-    [[-0.5, 0.5]]
+    A row is (x - mean) / (std + noise_floor), in grey levels from 0 to 255.
     """
     width = 1
     for side in patches.shape[1:]:

@@ -1,7 +1,7 @@
 """Losses. Each returns its value and its gradient with respect to the outputs.
 
-They are summed over a sample's outputs and averaged over the batch. Averaged over the outputs
-too, the gradient would be too small for the paper's learning rates to move anything.
+Outputs and targets have a row for each sample. A loss is summed over a row, and averaged over the
+batch. Averaged over the row too, its gradient would be too small for the paper's learning rates.
 """
 
 from collections.abc import Callable
@@ -15,51 +15,15 @@ Loss = Callable[[Floats, Floats], tuple[float, Floats]]
 
 
 def squared_error(outputs: Floats, targets: Floats) -> tuple[float, Floats]:
-    """The loss ||target - output||^2, which is the first term of Tang et al.'s eq. 2.
-
-    Parameters
-    ----------
-    outputs, targets : array of shape (samples, values)
-
-    Returns
-    -------
-    loss : float
-        Summed over each sample's values, and averaged over the samples.
-    gradient : array of shape (samples, values)
-        With respect to `outputs`.
-
-    Examples
-    --------
-    >>> loss, gradient = squared_error(np.array([[1.0, 3.0]]), np.array([[1.0, 1.0]]))
-    >>> loss, gradient.tolist()
-    (4.0, [[0.0, 4.0]])
-    """
+    """||target - output||^2, which is the first term of Tang et al.'s eq. 2; and its gradient."""
     difference = outputs - targets
     return float(np.vdot(difference, difference)) / len(outputs), difference * (2 / len(outputs))
 
 
 def cross_entropy(outputs: Floats, targets: Floats) -> tuple[float, Floats]:
-    """The loss -t log y - (1 - t) log(1 - y), in which a confident mistake costs most.
+    """-t log y - (1 - t) log(1 - y), in which a confident mistake costs most; and its gradient.
 
-    Parameters
-    ----------
-    outputs : array of shape (samples, values)
-        The probabilities y, above 0 and below 1, as a sigmoid gives them.
-    targets : array of shape (samples, values)
-        The labels t, from 0 to 1.
-
-    Returns
-    -------
-    loss : float
-        Summed over each sample's values, and averaged over the samples.
-    gradient : array of shape (samples, values)
-        With respect to `outputs`.
-
-    Examples
-    --------
-    >>> loss, gradient = cross_entropy(np.array([[0.5]]), np.array([[1.0]]))
-    >>> round(loss, 3), gradient.tolist()
-    (0.693, [[-2.0]])
+    The outputs y lie above 0 and below 1, as a sigmoid gives them, and the targets t from 0 to 1.
     """
     rest = 1 - outputs
     loss = -np.vdot(targets, np.log(outputs)) - np.vdot(1 - targets, np.log(rest))

@@ -20,28 +20,7 @@ def factorise(network: Network, x: Floats, ranks: Sequence[int]) -> Network:
         z is about ((z - m) V) V^T + m.
 
     So n x u weights become (n + u) x k. A layer that would not get smaller is kept as it is.
-
-    Parameters
-    ----------
-    network : Network
-        Of dense layers. It is not changed.
-    x : array of shape (samples, inputs)
-        Typical inputs: several times as many as the largest rank.
-    ranks : sequence of int
-        k for each layer.
-
-    Returns
-    -------
-    Network
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> network = Network.random([40, 30], "relu", "relu", rng)
-    >>> x = rng.normal(size=(100, 3)) @ rng.normal(size=(3, 40))  # they vary in 3 directions
-    >>> thin = factorise(network, x, [3])
-    >>> thin, np.allclose(thin(x), network(x), atol=1e-4)
-    (Network(40-3-30; linear, relu), True)
+    `ranks` has k for each layer, and `x` several times as many typical inputs as the largest k.
     """
     layers: list[Dense] = []
     for layer, rank in zip(network.trainable().layers, ranks, strict=True):

@@ -14,21 +14,7 @@ from eyelab.nn.packed import PackedMatrix, quantise
 
 
 class Network:
-    """A feed-forward neural network. Call it with a batch to get its outputs.
-
-    Parameters
-    ----------
-    layers : sequence of Dense or Convolution
-        In order. Each must have as many inputs as the one before has outputs.
-
-    Examples
-    --------
-    >>> network = Network.random([4, 8, 2], "relu", "sigmoid", np.random.default_rng(0))
-    >>> network
-    Network(4-8-2; relu, sigmoid)
-    >>> network(np.zeros((1, 4))).tolist()
-    [[0.5, 0.5]]
-    """
+    """A feed-forward network of `layers`, in order. Call it with a batch to get its outputs."""
 
     def __init__(self, layers: Sequence[Dense]) -> None:
         self.layers = list(layers)
@@ -42,19 +28,9 @@ class Network:
     def random(
         cls, sizes: Sequence[int], hidden: str, output: str, rng: np.random.Generator
     ) -> "Network":
-        """Make an untrained network of dense layers.
+        """An untrained network of dense layers. `sizes` counts the inputs, then each layer's units.
 
-        Parameters
-        ----------
-        sizes : sequence of int
-            The number of inputs, and then the number of units in each layer.
-        hidden, output : {"relu", "sigmoid", "tanh", "linear"}
-            The activations of the hidden layers, and of the last.
-        rng : numpy.random.Generator
-
-        Returns
-        -------
-        Network
+        `hidden` and `output` name the activations: "relu", "sigmoid", "tanh" or "linear".
         """
         names = [hidden] * (len(sizes) - 2) + [output]
         shapes = zip(pairwise(sizes), names, strict=True)
@@ -76,17 +52,7 @@ class Network:
             raise ValueError(f"{self} should have {inputs} inputs and {outputs} outputs")
 
     def forward(self, x: Floats) -> list[Floats]:
-        """Run the forward pass, and keep what backpropagation needs.
-
-        Parameters
-        ----------
-        x : array of shape (samples, inputs)
-
-        Returns
-        -------
-        list of arrays
-            `x`, and then every layer's output.
-        """
+        """The batch `x` and then every layer's output, all of which backpropagation needs."""
         outputs = [x]
         for layer in self.layers:
             outputs.append(layer.forward(outputs[-1]))
@@ -100,21 +66,10 @@ class Network:
     def backward(
         self, outputs: list[Floats], gradient: Floats, extra: dict[int, Floats] | None = None
     ) -> list[Floats]:
-        """Backpropagate the gradient of a loss to every parameter.
+        """Backpropagate a loss's `gradient` at the last of `outputs` to each of `parameters`.
 
-        Parameters
-        ----------
-        outputs : list of arrays
-            What `forward` returned.
-        gradient : array
-            The gradient of the loss with respect to `outputs[-1]`.
-        extra : dict, optional
-            `extra[i]` is the gradient of a penalty on the hidden layer `outputs[i]`.
-
-        Returns
-        -------
-        list of arrays
-            A gradient for each of `parameters`.
+        `outputs` is what `forward` returned. `extra[i]` is the gradient of a penalty on the hidden
+        layer `outputs[i]`.
         """
         gradients: list[Floats] = []
         for index, layer in reversed(list(enumerate(self.layers))):
@@ -134,24 +89,10 @@ class Network:
         weight_penalty: float = 0.0,
         hidden_penalty: Callable[[Floats], tuple[float, Floats]] | None = None,
     ) -> tuple[float, list[Floats]]:
-        """Compute the loss on a batch, with its penalties, and its gradient.
+        """The `loss` on a batch, with its penalties, and a gradient for each of `parameters`.
 
-        Parameters
-        ----------
-        x, targets : arrays of shape (samples, inputs) and (samples, outputs)
-        loss : callable
-            `loss(outputs, targets)` returns its value, and its gradient with respect to `outputs`.
-        weight_penalty : float
-            The sum of the squared weights, times this, is added.
-        hidden_penalty : callable, optional
-            `hidden_penalty(activations)` returns a penalty and its gradient. It is added for each
-            hidden layer that is not linear.
-
-        Returns
-        -------
-        value : float
-        gradients : list of arrays
-            One for each of `parameters`.
+        `weight_penalty` multiplies the sum of the squared weights. `hidden_penalty(activations)`
+        returns a value and its gradient, and is added for each hidden layer that is not linear.
         """
         outputs = self.forward(x)
         value, gradient = loss(outputs[-1], targets)

@@ -9,20 +9,7 @@ MEAN_MEMORY, SQUARE_MEMORY = 0.9, 0.999  # Adam's beta_1 and beta_2
 
 
 class SGD:
-    """Plain stochastic gradient descent, as in the paper.
-
-    Parameters
-    ----------
-    parameters : list of arrays
-        The weights and biases, which each step changes in place.
-
-    Examples
-    --------
-    >>> weights = np.array([1.0, 2.0])
-    >>> SGD([weights]).step([np.array([4.0, -4.0])], rate=0.25)
-    >>> weights.tolist()
-    [0.0, 3.0]
-    """
+    """Plain stochastic gradient descent, as in the paper, on a list of weights and biases."""
 
     def __init__(self, parameters: list[Floats]) -> None:
         self.parameters = parameters

@@ -25,40 +25,11 @@ def train(
     optimiser: str | type = "adam",
     decay: bool = True,
 ) -> Iterator[float]:
-    """Minimise a loss by gradient descent, one step at a time.
+    """Minimise `objective` by changing `parameters` in place, and yield the loss before each step.
 
-    Nothing happens until the result is looped over. The caller may look at the network, or stop,
-    between any two steps.
-
-    Parameters
-    ----------
-    parameters : list of arrays
-        The weights and biases, which are changed in place.
-    objective : callable
-        Called with no arguments in each step. It draws a batch, and returns the loss and a list
-        with each parameter's gradient.
-    steps : int
-    learning_rate : float
-    optimiser : {"adam", "sgd"} or class
-        Your own class is built from `parameters`, and has a method `step(gradients, rate)`.
-    decay : bool
-        Whether the learning rate falls steadily to 0 over the second half of the steps.
-
-    Yields
-    ------
-    float
-        The loss at each step, before that step's change.
-
-    Raises
-    ------
-    FloatingPointError
-        If the loss becomes infinite or NaN.
-
-    Examples
-    --------
-    >>> w = np.array([4.0])
-    >>> list(train([w], lambda: (float(w @ w), [2 * w]), 3, 0.25, "sgd", decay=False))
-    [16.0, 4.0, 1.0]
+    Nothing happens until the result is looped over, so the caller may look or stop between steps.
+    `optimiser` is "adam", "sgd" or a class like `SGD`. With `decay`, the learning rate falls
+    steadily to 0 over the second half of the steps.
     """
     descent = choose("optimiser", optimiser, OPTIMISERS)(parameters)
     blas = ThreadpoolController().select(user_api="blas")
@@ -76,26 +47,9 @@ def train(
 
 
 def numerical_gradient(loss: Callable[[], float], parameter: Floats, nudge: float = 1e-6) -> Floats:
-    """Estimate a gradient by central finite differences, to check backpropagation.
+    """Estimate the gradient of `loss()` by central finite differences, to check backpropagation.
 
-    Parameters
-    ----------
-    loss : callable
-        Takes no arguments, and returns the loss for the present values of `parameter`.
-    parameter : float64 array
-        Each value in turn is changed a little, and then put back.
-    nudge : float
-        The size of that change.
-
-    Returns
-    -------
-    array with the shape of `parameter`
-
-    Examples
-    --------
-    >>> w = np.array([1.0, -3.0])
-    >>> numerical_gradient(lambda: w @ w, w).round(3).tolist()
-    [2.0, -6.0]
+    Each value of the float64 `parameter` in turn is changed by `nudge`, and then put back.
     """
     if parameter.dtype != np.float64:
         raise ValueError("finite differences need float64: in float32, rounding swamps the nudge")

@@ -8,28 +8,10 @@ from eyelab.compiled import inlined, kernel
 
 @kernel
 def subpixel_boxes(label_map: Floats, boxes: Floats) -> Floats:
-    """Move each edge of a box to where the map falls to half of that box's peak.
+    """Move each edge of `boxes` (n, 4) to where the map falls to half of that box's peak.
 
     A pixel of the map is 6 or 12 of the frame's, which is a large step for a box 76 high. Half the
     peak, unlike the threshold, also gives a faint response a box of full size.
-
-    Parameters
-    ----------
-    label_map : array of shape (height, width)
-        The merged map, from 0 to 1.
-    boxes : float array of shape (n, 4)
-        Boxes on whole pixels of the map, as from `find_boxes`.
-
-    Returns
-    -------
-    array of shape (n, 4)
-        The boxes, with edges that may lie between pixels.
-
-    Examples
-    --------
-    >>> label_map = np.array([[0, 0, 0, 0], [0, 1, 0.5, 0], [0, 0, 0, 0]], np.float32)
-    >>> subpixel_boxes(label_map, np.array([[1.0, 1, 2, 2]])).round(2).tolist()
-    [[1.0, 1.0, 2.5, 2.0]]
     """
     refined = boxes.copy()
     for index in range(len(boxes)):

@@ -66,18 +66,7 @@ class DenoisingAutoencoder:
         return self.network.layers[1]
 
     def corrupt(self, clean: Floats, rng: np.random.Generator) -> Floats:
-        """Apply this DAE's noise.
-
-        Parameters
-        ----------
-        clean : array of shape (samples, inputs)
-        rng : numpy.random.Generator
-
-        Returns
-        -------
-        array of the same shape
-            A corrupted copy.
-        """
+        """A copy of the batch `clean` with this DAE's noise."""
         corrupted = choose("noise", self.noise, NOISES)(clean, self.noise_level, rng)
         return np.asarray(corrupted, clean.dtype)
 

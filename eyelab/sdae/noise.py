@@ -1,4 +1,7 @@
-"""Ways to corrupt a DAE's input. Any `noise(x, level, rng)` of your own can stand in."""
+"""Ways to corrupt a DAE's input. Any `noise(x, level, rng)` of your own can stand in.
+
+Each returns a corrupted copy of `x`, which has a clean patch or code in each row.
+"""
 
 from collections.abc import Callable
 
@@ -10,79 +13,19 @@ Noise = Callable[[Floats, float, np.random.Generator], Floats]
 
 
 def gaussian(x: Floats, level: float, rng: np.random.Generator) -> Floats:
-    """Add a random number from a normal distribution to every value.
-
-    Parameters
-    ----------
-    x : array of shape (samples, values)
-        Clean patches or codes, one in each row.
-    level : float
-        The standard deviation of the noise.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    array of the same shape
-        A corrupted copy.
-
-    Examples
-    --------
-    >>> noisy = gaussian(np.zeros((100, 100)), 0.5, np.random.default_rng(0))
-    >>> print(f"{noisy.std():.1f}")
-    0.5
-    """
+    """Add to every value a number from a normal distribution with standard deviation `level`."""
     return x + level * rng.standard_normal(x.shape, dtype=np.float32)
 
 
 def salt_and_pepper(x: Floats, level: float, rng: np.random.Generator) -> Floats:
-    """Set some values to the lowest or the highest of their row, with equal chances.
-
-    Parameters
-    ----------
-    x : array of shape (samples, values)
-        Clean patches or codes, one in each row.
-    level : float
-        The probability that a value is replaced.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    array of the same shape
-        A corrupted copy.
-
-    Examples
-    --------
-    >>> noisy = salt_and_pepper(np.arange(10.0)[None], 1, np.random.default_rng(0))
-    >>> np.unique(noisy).tolist()
-    [0.0, 9.0]
-    """
+    """Set each value, with probability `level`, to the lowest or the highest of its row."""
     draw = rng.random(x.shape, dtype=np.float32)
     pepper, salt = x.min(axis=-1, keepdims=True), x.max(axis=-1, keepdims=True)
     return np.where(draw < level / 2, pepper, np.where(draw < level, salt, x))
 
 
 def masking(x: Floats, level: float, rng: np.random.Generator) -> Floats:
-    """Set some values to 0.
-
-    Parameters
-    ----------
-    x : array of shape (samples, values)
-        Clean patches or codes, one in each row.
-    level : float
-        The probability that a value is set to 0.
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    array of the same shape
-        A corrupted copy.
-
-    Examples
-    --------
-    >>> noisy = masking(np.ones((100, 100)), 0.3, np.random.default_rng(0))
-    >>> print(f"{noisy.mean():.1f}")
-    0.7
-    """
+    """Set each value to 0 with probability `level`."""
     return x * (rng.random(x.shape, dtype=np.float32) >= level)
 
 

@@ -48,29 +48,10 @@ def random_positions(
 
 @kernel
 def grid_positions(size: Size, patch_size: int, stride: int) -> Ints:
-    """The positions of a grid of patches that covers one frame.
+    """The positions (n, 3) of a grid of patches, `stride` apart, that covers a frame of `size`.
 
     The paper's grid stops short of the right and bottom edges, so patches that end at those edges
     are added: 8 in all for 36-pixel patches at stride 18 in 80x44.
-
-    Parameters
-    ----------
-    size : (int, int)
-        The frame's width and height, in pixels.
-    patch_size : int
-        The side of a patch, in pixels.
-    stride : int
-        The distance between neighbouring patches, from 1 to `patch_size`.
-
-    Returns
-    -------
-    array of shape (n, 3)
-        Rows (0, x, y), where (x, y) is a patch's top left corner.
-
-    Examples
-    --------
-    >>> grid_positions((7, 4), 4, 2).tolist()
-    [[0, 0, 0], [0, 2, 0], [0, 3, 0]]
     """
     if not 1 <= stride <= patch_size <= min(size):
         raise ValueError("to cover a frame, 1 <= stride <= patch size <= frame size must hold")
@@ -102,26 +83,7 @@ def _check_inside(x: int, y: int, patch_size: int, size: Size) -> None:
 
 @kernel
 def cut_patches(frames: NDArray[Any], positions: Ints, patch_size: int) -> Floats:
-    """Copy square patches out of frames, or out of their label maps.
-
-    Parameters
-    ----------
-    frames : array of shape (frames, height, width)
-    positions : integer array of shape (n, 3)
-        Rows (frame, x, y): the frame's number, and the patch's top left corner.
-    patch_size : int
-        The side of a patch, in pixels.
-
-    Returns
-    -------
-    float32 array of shape (n, patch_size, patch_size)
-
-    Examples
-    --------
-    >>> frames = np.arange(6, dtype=np.uint8).reshape(1, 2, 3)
-    >>> cut_patches(frames, np.array([[0, 1, 0]]), 2).tolist()
-    [[[1.0, 2.0], [4.0, 5.0]]]
-    """
+    """Copy the patches at `positions` (n, 3) out of a stack of frames or maps, as float32."""
     patches = np.empty((len(positions), patch_size, patch_size), np.float32)
     for index in range(len(positions)):
         frame, x, y = positions[index]

@@ -8,23 +8,7 @@ from eyelab.geometry import as_boxes, box_areas
 
 
 def find_boxes(mask: Bools) -> Floats:
-    """Find the eyes' boxes by projection, or by contours if projection gives only one.
-
-    Parameters
-    ----------
-    mask : boolean array of shape (height, width)
-        A binarised label map: True where there is an eye.
-
-    Returns
-    -------
-    array of shape (n, 4)
-        At most two boxes (x0, y0, x1, y1), left to right, on the edges of the mask's pixels.
-
-    Examples
-    --------
-    >>> find_boxes(np.array([[1, 1, 0], [0, 0, 0], [0, 1, 1]], bool)).tolist()
-    [[0.0, 0.0, 2.0, 1.0], [1.0, 2.0, 3.0, 3.0]]
-    """
+    """At most two boxes in a binary map, left to right: by projection, or else by contours."""
     boxes = projection_boxes(mask)
     if len(boxes) == 1:
         # One run may be two eyes that share columns, as in a frame turned on its side.

@@ -22,33 +22,10 @@ def classify_crops(reader: CropNetwork, crops: Image) -> Floats:
 def read_state(
     reader: CropNetwork, image: Image, eyes: Floats, guess: Floats, across: Floats | None = None
 ) -> tuple[Bools, Floats]:
-    """Tell whether each of a face's eyes can be seen, and how likely it is to be open.
+    """Whether each of a face's two `eyes` is visible, and the probability that it is open.
 
-    Parameters
-    ----------
-    reader : CropNetwork
-        A locator's `eye_state_`.
-    image : uint8 array of shape (height, width)
-    eyes : array of shape (2, 2)
-        The (x, y) of both eyes, as they were found.
-    guess : array of shape (2, 2)
-        Where the rest of the face puts them. If in doubt, it looks there too.
-    across : array of shape (2,), optional
-        As in `View.cut_both_sides`.
-
-    Returns
-    -------
-    visible : bool array of shape (2,)
-    openness : array of shape (2,)
-        From 0 to 1.
-
-    Examples
-    --------
-    >>> import eyelab, eyelab.data
-    >>> faces = eyelab.data.load_faces("validation", "orl")
-    >>> reader, eyes = eyelab.EyeLocator.pretrained().eye_state_, faces.eyes[0]
-    >>> read_state(reader, faces.images[0], eyes, eyes)[0].tolist()
-    [True, True]
+    `reader` is a locator's `eye_state_`. If in doubt, it also looks at `guess`, which is where the
+    rest of the face puts the eyes. `across` is as in `View.cut_both_sides`.
     """
     cut = reader.view.cut_both_sides
     log_odds = classify_crops(reader, cut(image, eyes, across)[0])

@@ -75,25 +75,9 @@ def plan_search(size: Size, levels: Levels, distance: float) -> list[tuple[Pyram
 
 
 def plan_pyramid(size: Size, window: int, scales: Sequence[float]) -> Pyramid:
-    """Lay out a packed pyramid, from left to right and then from top to bottom.
+    """Lay out an image of `size` at `scales`, largest first, in rows from left to right.
 
-    Parameters
-    ----------
-    size : (width, height)
-        Of the image, in pixels.
-    window : int
-        The side of a window, in pixels.
-    scales : sequence of float
-        Each level's size as a fraction of the image's, largest first.
-
-    Returns
-    -------
-    Pyramid
-
-    Examples
-    --------
-    >>> plan_pyramid((80, 40), 14, [1, 0.5, 0.25]).tiles.tolist()
-    [[3, 3, 80, 40], [3, 49, 40, 20], [49, 49, 20, 10]]
+    `window` is the side of what will be scanned, in pixels.
     """
     tiles: list[tuple[int, int, int, int]] = []
     packed_width = packed_height = x = y = 0

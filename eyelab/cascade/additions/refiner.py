@@ -35,33 +35,10 @@ def new_refiner(rng: np.random.Generator) -> CropNetwork:
 def refine_eyes(
     refiner: CropNetwork, image: Image, eyes: Floats, across: Floats | None = None
 ) -> Floats:
-    """Move each of a face's eyes to where the refiner sees its centre.
+    """Move each of a face's (2, 2) `eyes` to where a locator's `refiner_` sees its centre.
 
-    The refiner is most accurate from close by, so after a long move it looks again.
-
-    Parameters
-    ----------
-    refiner : CropNetwork
-        A locator's `refiner_`.
-    image : uint8 array of shape (height, width)
-    eyes : float array of shape (2, 2)
-        The (x, y) of each eye, the one on the image's left first. They should be within about
-        0.15 eye distances of the truth.
-    across : array of shape (2,), optional
-        As in `View.cut_both_sides`.
-
-    Returns
-    -------
-    array of shape (2, 2)
-
-    Examples
-    --------
-    >>> import eyelab, eyelab.data
-    >>> faces = eyelab.data.load_faces("validation", "orl")
-    >>> refiner, truth = eyelab.EyeLocator.pretrained().refiner_, faces.eyes[0]
-    >>> refined = refine_eyes(refiner, faces.images[0], truth + 3)
-    >>> bool(np.abs(refined - truth).max() < 2)
-    True
+    They should start within about 0.15 eye distances of it. The refiner is most accurate from close
+    by, so after a long move it looks again. `across` is as in `View.cut_both_sides`.
     """
     view = refiner.view
     for _ in range(MAX_PASSES):

@@ -100,22 +100,7 @@ def is_outside(eyes: Floats, faces: Floats) -> Bools:
 
 @inlined
 def face_centre(eyes: Floats) -> Point:
-    """Find the middle of a face: a third of the eye distance below the midpoint of its eyes.
-
-    Parameters
-    ----------
-    eyes : array of shape (2, 2)
-        The (x, y) of both eyes.
-
-    Returns
-    -------
-    (x, y)
-
-    Examples
-    --------
-    >>> np.array(face_centre(np.array([(10.0, 20), (40, 20)]))).tolist()
-    [25.0, 30.0]
-    """
+    """The middle of a face: a third of the eye distance below the midpoint of its (2, 2) `eyes`."""
     across, down = eyes[1, 0] - eyes[0, 0], eyes[1, 1] - eyes[0, 1]
     return eyes[0, 0] + across / 2 - down / 3, eyes[0, 1] + down / 2 + across / 3
 
