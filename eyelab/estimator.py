@@ -78,15 +78,10 @@ class Estimator(BaseEstimator):
     trained_on_: frozenset[str] = frozenset()
 
     def save(self, path: str | Path) -> None:
-        """Write the parameters and all that was learned to a file.
+        """Write the parameters and all that was learned to a .npz file, in a folder that exists.
 
         An old file is replaced only once the new one is complete. The file holds no code, so a
         function of your own is recorded by its name only.
-
-        Parameters
-        ----------
-        path : str or Path
-            The .npz file to write. Its folder must exist.
         """
         self._require_fitted()
         arrays = dict(self._to_arrays())
@@ -96,53 +91,18 @@ class Estimator(BaseEstimator):
 
     @classmethod
     def preset(cls, name: str, **changes: Any) -> Self:
-        """Make an untrained model with the settings of a recipe.
+        """An untrained model with the settings of a recipe, except for the parameters in `changes`.
 
-        Parameters
-        ----------
-        name : {"paper", "fast"}
-            The paper's settings, or ours, which are the defaults.
-        **changes
-            Parameters that replace the recipe's.
-
-        Returns
-        -------
-        EyeLocator or LabelMapDetector
-
-        Examples
-        --------
-        >>> from eyelab import LabelMapDetector
-        >>> LabelMapDetector.preset("paper").hidden
-        (2048, 1024)
+        `name` is "paper" for the paper's settings, or "fast" for ours, which are the defaults.
         """
         return cls(**choose("the preset", name, cls.recipes, allow_own=False) | changes)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Read a model that `save` wrote.
+        """Read a model that `save` wrote. A damaged, foreign or newer file is a `ModelFileError`.
 
         `init` is restored with the other parameters, so `fit` would repeat the old training. To
         train the saved model further, use `pretrained(path)`.
-
-        Parameters
-        ----------
-        path : str or Path
-
-        Returns
-        -------
-        EyeLocator or LabelMapDetector
-
-        Raises
-        ------
-        ModelFileError
-            If the file is damaged, holds another kind of model or is from a newer eyelab.
-
-        Examples
-        --------
-        >>> from eyelab import EyeLocator
-        >>> EyeLocator.pretrained(max_faces=1).save("mine.npz")
-        >>> EyeLocator.load("mine.npz").max_faces
-        1
         """
         version, parameters, arrays = read_model(path, cls.kind)
         try:

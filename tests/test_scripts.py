@@ -232,6 +232,7 @@ def test_the_pages_show_every_script():
         "python data_scripts/train_finder.py",
         "python benchmarks/papers.py --output again",
         "python benchmarks/real_pictures.py",
+        "python benchmarks/ablations.py",
         pytest.param("python benchmarks/peers.py", marks=on_linux),
         pytest.param("python benchmarks/peers.py --only locators", marks=on_linux),
     ],
@@ -386,6 +387,15 @@ def test_real_pictures(capsys):
     assert float(rows["48 of 70 pixels in 12 MP"][1]) > 90
     assert float(rows["F1: free frames"][1]) > 0.8
     assert {"Yale B, light at 95", "CEW: open or closed"} <= set(rows)
+
+
+def test_ablations(capsys):
+    run("python benchmarks/ablations.py")
+    lines = capsys.readouterr().out.splitlines()
+    rows = {cells[1]: cells[2:] for line in lines if len(cells := re.split(r" *\| *", line)) > 2}
+    assert rows["`remove_haze`"][3] == "0.0" != rows["`MARGIN`"][3]  # faded faces need it
+    results = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
+    assert [name for name in rows if name[0] != "-" and f"| {name} |" not in results] == []
 
 
 # The peers and the timings

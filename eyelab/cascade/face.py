@@ -49,6 +49,12 @@ class Face:
     visible: Bools
     openness: Floats
 
+    @property
+    def area(self) -> int:
+        """The number of pixels in `box`, by which faces are ranked."""
+        x0, y0, x1, y1 = self.box.tolist()
+        return (x1 - x0) * (y1 - y0)
+
     def crop(self, image: ArrayLike, size: Size = CROP_SIZE) -> Image:
         """Cut this face out of its `image`, grey or in colour, upright and scaled by its eyes.
 

@@ -27,7 +27,7 @@ from eyelab.cascade.migration import from_version_1, from_version_2
 from eyelab.cascade.recipes import RECIPES
 from eyelab.cascade.training import check_training_settings, train_locator
 from eyelab.estimator import Estimator, Parameters, check_labelled, check_several, stop_plainly
-from eyelab.geometry import as_eyes, box_areas
+from eyelab.geometry import as_eyes
 from eyelab.images import as_grey, image_size
 from eyelab.metrics import MAX_ERROR, eye_error, fraction_within
 from eyelab.nn.crop_network import CropNetwork
@@ -201,6 +201,7 @@ class EyeLocator(Estimator):
         image : array of shape (height, width) or (height, width, channels)
         near : array of shape (2, 2) or (n, 2, 2), optional
             Rough eyes, from a fixed rig or another face detector. There is then no search.
+            `Candidates` that `face_finder_` has already scored are taken as they are.
 
         Returns
         -------
@@ -217,18 +218,17 @@ class EyeLocator(Estimator):
         """
         self._require_fitted()
         self._check_prediction_ranges()
-        image, faces = as_grey(image), []
+        image, fusion, radius = as_grey(image), self.fusion, self.radius
         # 1. Find the faces, and guess where their eyes are. The paper assumes such a step.
         if near is None:
             found = self.face_finder_.search(image, self.min_face, self.max_faces, self.min_score)
         else:
             found = verify_near(self.face_finder_, image, near)
+        faces = []
         for points, log_odds in zip(*found, strict=True):
             guess, across, in_view = pose = read_pose(points)
             # 2. Localise each eye with the cascades. This is the paper's method (section 2.2).
-            eyes, estimated = localise(
-                self.cascades_, image, guess, self.fusion, self.radius, across
-            )
+            eyes, estimated = localise(self.cascades_, image, guess, fusion, radius, across)
             # 3. Refine them, by a fraction of a window.
             if self.refine:
                 eyes = refiner.refine_eyes(self.refiner_, image, eyes, across)
@@ -242,8 +242,8 @@ class EyeLocator(Estimator):
             faces.append(Face(eyes, box, float(expit(log_odds)), estimated, visible, openness))
         if near is not None:
             return faces
-        faces.sort(key=lambda face: -box_areas(face.box))
-        return [face for face in faces if box_areas(face.box) > 0][: self.max_faces]
+        faces.sort(key=lambda face: -face.area)
+        return [face for face in faces if face.area > 0][: self.max_faces]
 
     def describe(self, image: Image, points: Floats, log_odds: float) -> Face:
         """Steps 2 to 4 of `locate`, for one face whose `points` and `log_odds` are known."""

@@ -29,7 +29,7 @@ from eyelab.sdae.noise import Noise
 from eyelab.sdae.patches import cut_patches, grid_positions, merge_patches, pad_to_patch
 from eyelab.sdae.projection import find_boxes
 from eyelab.sdae.recipes import RECIPES
-from eyelab.sdae.scale_search import ZOOMS, BestEyes, is_sure_pair, stretch_if_faint, zoomed_size
+from eyelab.sdae.scale_search import ZOOMS, Eyes, is_sure_pair, stretch_if_faint, zoomed_size
 from eyelab.sdae.sparsity import Penalty
 from eyelab.sdae.training import MAX_FRAME_SIDE, check_training_settings, train_detector
 from eyelab.storage import Arrays, component, nest
@@ -244,21 +244,21 @@ class LabelMapDetector(Estimator):
         """
         self._require_fitted()
         check_switches(self, "subpixel", "fixed_frame")
-        frame, eyes = as_grey(frame), BestEyes()
+        frame, eyes, maps = as_grey(frame), Eyes(), {}
         size, checker = image_size(frame), None if self.fixed_frame else self.checker_
         for zoom in ZOOMS:
             frame, small = self.shrink(frame, zoom)
-            label_map = self.draw_map(small)  # section 3.3
+            label_map = maps[zoom] = self.draw_map(small)  # section 3.3
             blobs = self.find_boxes(label_map, self.threshold)  # figure 4
             boxes = scale_boxes(blobs, image_size(small), size)
             if checker is None or (zoom == 1 and self._needs_no_check(label_map, blobs)):
                 break  # the paper's method ends here
-            eyes.add(*check_boxes(checker, frame, boxes), label_map)  # our addition
-            boxes, label_map = eyes.boxes, eyes.label_map
+            eyes = eyes.best_with(*check_boxes(checker, frame, boxes), zoom)  # our addition
+            boxes = eyes.boxes
             if eyes.is_clear_pair:
                 break
         found = self._users_boxes(boxes, size)
-        return (found, label_map) if return_map else found
+        return (found, maps[eyes.zoom]) if return_map else found
 
     def shrink(self, frame: Image, zoom: float = 1.0) -> tuple[Image, Image]:
         """A grey `frame`, and its small copy for the network.

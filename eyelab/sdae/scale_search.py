@@ -5,6 +5,8 @@ zoom after another, until two eyes are found that make a pair.
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,27 +26,34 @@ SPACING = (0.62, 1.5)  # of a pair of boxes, over the eye distance that either's
 CLEAR, PAIRED, ENOUGH = 4.5, 0.0, 2.0
 
 
-class BestEyes:
-    """The best one or two `boxes` that the checker has seen so far, and their `label_map`."""
+class Eyes(NamedTuple):
+    """The boxes that the checker has seen so far, and the best one or two among them."""
 
-    label_map: Floats
+    seen: Floats = np.empty((0, 4))
+    log_odds: Floats = np.empty(0)
+    zooms: Sequence[float] = ()  # at which each was seen
+    best: Sequence[int] = ()  # rows of `seen`
 
-    def __init__(self) -> None:
-        self.boxes, self.is_clear_pair = np.empty((0, 4)), False
-        self._seen, self._log_odds, self._maps = self.boxes, np.empty(0), list[Floats]()
-
-    def add(self, boxes: Floats, log_odds: Floats, label_map: Floats) -> None:
-        """Choose again, with the checked `boxes` from one more `label_map`."""
-        if not hasattr(self, "label_map"):
-            self.label_map = label_map
+    def best_with(self, boxes: Floats, log_odds: Floats, zoom: float) -> "Eyes":
+        """Choose again, with the checked `boxes` from one more `zoom`."""
         if len(boxes) == 0:
-            return
-        self._seen = np.vstack([self._seen, boxes])
-        self._log_odds = np.append(self._log_odds, log_odds)
-        self._maps += [label_map] * len(boxes)
-        if best := _choose(self._seen, self._log_odds):
-            self.boxes, self.label_map = self._seen[best], self._maps[best[0]]
-            self.is_clear_pair = len(best) == 2 and self._log_odds[best].min() > ENOUGH
+            return self
+        seen, log_odds = np.vstack([self.seen, boxes]), np.append(self.log_odds, log_odds)
+        return Eyes(seen, log_odds, [*self.zooms, *[zoom] * len(boxes)], _choose(seen, log_odds))
+
+    @property
+    def is_clear_pair(self) -> bool:
+        return len(self.best) == 2 and self.log_odds.take(self.best).min() > ENOUGH
+
+    @property
+    def boxes(self) -> Floats:
+        """The best eyes, the left one first."""
+        return self.seen[list(self.best)]
+
+    @property
+    def zoom(self) -> float:
+        """The zoom at which the first of them was seen, or 1 if there is none."""
+        return self.zooms[self.best[0]] if self.best else 1.0
 
 
 def _choose(boxes: Floats, log_odds: Floats) -> list[int]:
@@ -80,7 +89,7 @@ def zoomed_size(size: Size, width: float) -> Size:
 def stretch_if_faint(frame: Image, small: Image) -> Image:
     """`frame` with more contrast if its `small` copy has hardly any; otherwise itself."""
     dark, bright = int(small.min()), int(small.max())
-    if not 2 < bright - dark < FAINT:  # a range of 2 grey levels may be only noise
+    if not 0 < bright - dark < FAINT:
         return frame
     table = ((np.arange(256) - dark) * 128 / (bright - dark) + 32).clip(0, 255).astype(np.uint8)
     return table[frame]

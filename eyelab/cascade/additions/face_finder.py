@@ -108,9 +108,8 @@ class FaceFinder:
         The last step, "suppression", holds what `find` returns.
         """
         image = as_grey(image)
-        plan = plan_search(
-            image_size(image), self.proposer.levels, _least_distance(image, min_face)
-        )
+        least = _least_distance(image, min_face)
+        plan = plan_search(image_size(image), self.proposer.levels, least)
         passes = [f"verifier, pass {number + 1}" for number in range(len(self.verifiers))]
         steps = dict.fromkeys([*self.proposer.step_names, *passes], NOTHING)
         for pyramid, _ in plan:
@@ -164,7 +163,8 @@ def face_box(eyes: Floats, size: Size) -> Ints:
 
     It is an upright square, 2.2 eye distances wide.
     """
-    (x, y), half = map(float, face_centre(eyes)), FACE_SIZE * math.dist(*eyes.tolist()) / 2
+    pair = eyes.tolist()
+    (x, y), half = face_centre(pair), FACE_SIZE * math.dist(*pair) / 2
     edges = zip((x - half, y - half, x + half, y + half), size + size, strict=True)
     return np.array([min(max(round(edge + 0.5), 0), limit) for edge, limit in edges])
 

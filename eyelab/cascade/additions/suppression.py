@@ -99,10 +99,11 @@ def is_outside(eyes: Floats, faces: Floats) -> Bools:
 
 
 @inlined
-def face_centre(eyes: Floats) -> Point:
+def face_centre(eyes: Floats | list[Point]) -> Point:
     """The middle of a face: a third of the eye distance below the midpoint of its (2, 2) `eyes`."""
-    across, down = eyes[1, 0] - eyes[0, 0], eyes[1, 1] - eyes[0, 1]
-    return eyes[0, 0] + across / 2 - down / 3, eyes[0, 1] + down / 2 + across / 3
+    left, right = eyes[0], eyes[1]
+    across, down = right[0] - left[0], right[1] - left[1]
+    return left[0] + across / 2 - down / 3, left[1] + down / 2 + across / 3
 
 
 @inlined
