@@ -36,10 +36,10 @@ from eyelab.cascade.additions import (
 from eyelab.cascade.additions.suppression import Candidates
 from eyelab.cascade.additions.verifier import ANCHORS, EYES, Verifier
 from eyelab.cascade.face import Face
-from eyelab.data import Faces, load_faces, make_free_frames, make_strips
+from eyelab.data import Faces, Frames, load_faces, make_free_frames, make_strips
 from eyelab.data.extras import CROP_WIDTHS, load_eye_crops, load_faceless
 from eyelab.data.strips import STRIP_SIZE
-from eyelab.geometry import FACE_SIZE, box_areas, eye_distance
+from eyelab.geometry import FACE_SIZE, box_areas, box_centres, eye_distance
 from eyelab.metrics import eye_error, score_boxes
 from eyelab.nn.view import View
 from eyelab.results import Results, Row
@@ -291,6 +291,13 @@ def eye_rules() -> Iterator[Row]:
     )
 
 
+def left_halves(strips: Frames) -> Iterator[tuple[Image, Floats]]:
+    """Each strip with two eyes, cut between them: an eye of the usual size, with no partner."""
+    for image, boxes in zip(strips.images, strips.boxes, strict=True):
+        if len(boxes) == 2:
+            yield image[:, : int(box_centres(boxes)[:, 0].mean())], boxes[:1]
+
+
 def detector_rules() -> Iterator[Row]:
     model, tight = LabelMapDetector.pretrained(), LabelMapDetector.pretrained()
     tight.box_scale_ = TIGHT
@@ -309,6 +316,7 @@ def detector_rules() -> Iterator[Row]:
         "`subpixel`": without(detector, subpixel_boxes=lambda _, boxes: boxes),
         "`LOOKS`": without(checker, LOOKS=1),
         "`SPACING`": without(scale_search, SPACING=(0.3, np.inf)),
+        "`MAX_SLOPE`": without(scale_search, MAX_SLOPE=1e9),
         "`CLEAR`": without(scale_search, CLEAR=0.0),
         "`PAIRED`": without(scale_search, PAIRED=scale_search.CLEAR),
         "`ENOUGH`": without(scale_search, ENOUGH=scale_search.PAIRED),
@@ -333,6 +341,7 @@ def detector_rules() -> Iterator[Row]:
     tight_boxes = [stretch_boxes(boxes, OURS, TIGHT, STRIP_SIZE) for boxes in strips.boxes]
     yield from side_by_side(
         *(f1(name, each.images, each.boxes) for name, each in frames.items()),
+        f1("half strips", *zip(*left_halves(strips), strict=True)),
         f1("tight boxes", strips.images, tight_boxes, tight),
         measure(
             rules, lambda i: not len(model.detect(i)), scenery, fraction_true("scenery: no box")

@@ -37,20 +37,16 @@ def network_from_arrays(arrays: Arrays) -> Network:
     layers: list[Dense] = []
     for fields in numbered(arrays):
         levels, scales, bias = fields["levels"], fields["scales"], fields["bias"]
-        if (
-            levels.ndim != 2
-            or not levels.size
-            or not levels.shape[1:] == scales.shape == bias.shape
-        ):
+        is_matrix = levels.ndim == 2 and levels.size > 0
+        if not (is_matrix and levels.shape[1:] == scales.shape == bias.shape):
             raise ValueError("a layer's weights, scales and bias differ in size")
         if not all(np.isfinite(array).all() for array in (levels, scales, bias)):
             raise ValueError("a layer holds NaN or infinity")
         activation = ACTIVATIONS[str(fields["activation"])]
         after_relu = bool(layers) and layers[-1].activation.name == "relu"
-        kind, layout = (
-            (Convolution, fields["layout"].tolist()) if "layout" in fields else (Dense, [])
-        )
-        layer = kind(levels, bias.astype(np.float32), activation, *layout)
+        parts = levels, bias.astype(np.float32), activation
+        is_dense = "layout" not in fields
+        layer = Dense(*parts) if is_dense else Convolution(*parts, *fields["layout"].tolist())
         layer.weights = PackedMatrix(levels, scales, after_relu, len(levels) // layer.inputs)
         layers.append(layer)
     if not layers:

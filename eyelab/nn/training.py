@@ -33,9 +33,8 @@ def train(
     """
     descent = choose("optimiser", optimiser, OPTIMISERS)(parameters)
     blas = ThreadpoolController().select(user_api="blas")
-    threads = (
-        None if sum(parameter.size for parameter in parameters) >= MIN_WEIGHTS_FOR_THREADS else 1
-    )
+    weights = sum(parameter.size for parameter in parameters)
+    threads = None if weights >= MIN_WEIGHTS_FOR_THREADS else 1
     for step in range(steps):
         with np.errstate(over="ignore", invalid="ignore"), blas.limit(limits=threads):
             loss, gradients = objective()

@@ -22,6 +22,7 @@ FAINT = 64  # grey levels; a frame whose range is smaller has it stretched
 SURE_PEAK = 0.96  # of a blob that needs no checking
 MAX_SCALING = 1.2  # of the distance between two such blobs, from the usual one
 SPACING = (0.62, 1.5)  # of a pair of boxes, over the eye distance that either's size implies
+MAX_SLOPE = 1.0  # of the line between a pair: a steeper one joins an eye and a mouth or a brow
 # The checker's log-odds: that one eye must reach, that its partner must, and that ends the search.
 CLEAR, PAIRED, ENOUGH = 4.5, 0.0, 2.0
 
@@ -61,10 +62,10 @@ def _choose(boxes: Floats, log_odds: Floats) -> list[int]:
     centres, implied = box_centres(boxes), implied_distance(boxes)
     options: list[list[int]] = [[]]
     for eye in np.flatnonzero(log_odds > CLEAR).tolist():
-        distances = np.hypot(*(centres - centres[eye]).T)
-        spacings = distances / [implied, np.full_like(implied, implied[eye])]
+        across, down = np.abs(centres - centres[eye]).T
+        spacings = np.hypot(across, down) / [implied, np.full_like(implied, implied[eye])]
         fits = ((SPACING[0] < spacings) & (spacings < SPACING[1])).all(axis=0)
-        partners = np.flatnonzero(fits & (log_odds > PAIRED)).tolist()
+        partners = np.flatnonzero(fits & (down < MAX_SLOPE * across) & (log_odds > PAIRED)).tolist()
         options += [[eye]] + [[eye, partner] for partner in partners]
     best = max(options, key=lambda eyes: log_odds[eyes].sum())
     return sorted(best, key=lambda eye: centres[eye, 0])

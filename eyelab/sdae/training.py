@@ -189,7 +189,7 @@ def fit_checker(
 
 
 def check_training_settings(model: "LabelMapDetector") -> None:
-    """Raise for a number among the parameters that is out of its range."""
+    """Raise for a parameter that is out of its range."""
     check_range("patch_size", model.patch_size, 2, whole=True)
     check_range("batch_size", model.batch_size, 1, whole=True)
     check_pair("frame_size", model.frame_size, 2, MAX_FRAME_SIDE)
