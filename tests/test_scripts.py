@@ -389,6 +389,7 @@ def test_real_pictures(capsys):
     assert {"Yale B, light at 95", "CEW: open or closed"} <= set(rows)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # the stand-ins have no profile to score
 def test_ablations(capsys):
     run("python benchmarks/ablations.py")
     lines = capsys.readouterr().out.splitlines()
