@@ -9,11 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.additions.crop_network import CropNetwork
-from eyelab.cascade.views import Portraits, View, jitter
+from eyelab.cascade.views import Portraits, jitter
 from eyelab.geometry import transform_each
+from eyelab.nn.crop_network import CropNetwork
 from eyelab.nn.losses import soft_absolute_error
-from eyelab.nn.training import train
+from eyelab.nn.view import View
 
 VIEW = View.of_left_eye((36, 28), distance=44)
 REFINER_CELL = 2  # pixels: the side of a cell of the histograms
@@ -35,33 +35,10 @@ def new_refiner(rng: np.random.Generator) -> CropNetwork:
 def refine_eyes(
     refiner: CropNetwork, image: Image, eyes: Floats, across: Floats | None = None
 ) -> Floats:
-    """Move each of a face's eyes to where the refiner sees its centre.
+    """Move each of a face's (2, 2) `eyes` to where a locator's `refiner_` sees its centre.
 
-    The refiner is most accurate from close by, so after a long move it looks again.
-
-    Parameters
-    ----------
-    refiner : CropNetwork
-        A locator's `refiner_`.
-    image : uint8 array of shape (height, width)
-    eyes : float array of shape (2, 2)
-        The (x, y) of each eye, the one on the image's left first. They should be within about
-        0.15 eye distances of the truth.
-    across : array of shape (2,), optional
-        As in `View.cut_both_sides`.
-
-    Returns
-    -------
-    array of shape (2, 2)
-
-    Examples
-    --------
-    >>> import eyelab, eyelab.data
-    >>> faces = eyelab.data.load_faces("validation", "orl")
-    >>> refiner, truth = eyelab.EyeLocator.pretrained().refiner_, faces.eyes[0]
-    >>> refined = refine_eyes(refiner, faces.images[0], truth + 3)
-    >>> bool(np.abs(refined - truth).max() < 2)
-    True
+    They should start within about 0.15 eye distances of it. The refiner is most accurate from close
+    by, so after a long move it looks again. `across` is as in `View.cut_both_sides`.
     """
     view = refiner.view
     for _ in range(MAX_PASSES):
@@ -81,12 +58,10 @@ def train_refiner(
     rng: np.random.Generator,
 ) -> Iterator[float]:
     """Train `refiner`, in place, to move a misplaced left eye to the true one. Yields each loss."""
-    view, network = refiner.view, refiner.network
 
-    def objective() -> tuple[float, list[Floats]]:
-        crops, eyes = portraits.draw(view, jitter(portraits.true_eyes(BATCH_SIZE), 0.075, rng), rng)
-        targets = ((eyes[:, 0] - view.eyes[0]) * (10 / view.distance)).astype(np.float32)
-        inputs = refiner.inputs(crops)
-        return network.objective(inputs, targets, soft_absolute_error, WEIGHT_PENALTY)
+    def draw_batch() -> tuple[Image, Floats]:
+        guesses = jitter(portraits.true_eyes(BATCH_SIZE), 0.075, rng)
+        crops, eyes = portraits.draw(refiner.view, guesses, rng)
+        return crops, refiner.view.offsets(eyes)[:, 0]
 
-    return train(network.parameters, objective, steps, learning_rate)
+    return refiner.fit(draw_batch, soft_absolute_error, WEIGHT_PENALTY, steps, learning_rate)
