@@ -14,7 +14,7 @@ from eyelab.data.spreadsheet import write_rows
 from eyelab.images import IMAGE_SUFFIXES
 
 if TYPE_CHECKING:
-    from eyelab.cascade.locator import Face
+    from eyelab.cascade.face import Face
 
 Record = dict[str, Any]  # one image or frame, as JSON shows it
 

@@ -10,7 +10,7 @@ import PIL.ImageDraw
 import PIL.ImageFont
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.locator import Face
+from eyelab.cascade.face import Face
 from eyelab.plots.style import GREEN, PREDICTION, PURPLE
 from eyelab.video import TrackedFace
 

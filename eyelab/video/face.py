@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from eyelab.arrays import Floats
-from eyelab.cascade.locator import Face
+from eyelab.cascade.face import Face
 from eyelab.video.smoothing import smoothing_factor
 
 SHIFT = 0.25  # of a person's usual log-odds of open eyes

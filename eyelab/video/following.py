@@ -17,7 +17,8 @@ from eyelab.cascade.additions.pose import read_pose
 from eyelab.cascade.additions.refiner import refine_eyes
 from eyelab.cascade.additions.suppression import Candidates
 from eyelab.cascade.additions.verifier import ANCHORS
-from eyelab.cascade.locator import EyeLocator, Face
+from eyelab.cascade.face import Face
+from eyelab.cascade.locator import EyeLocator
 from eyelab.images import image_size
 from eyelab.video.smoothing import smoothing_factor
 from eyelab.video.templates import align, cut_template, half_correlation

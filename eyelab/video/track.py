@@ -7,7 +7,7 @@ import numpy as np
 
 from eyelab.arrays import Floats, Image, Size
 from eyelab.cascade.additions.face_finder import face_box
-from eyelab.cascade.locator import Face
+from eyelab.cascade.face import Face
 from eyelab.video.cuts import Appearance
 from eyelab.video.face import OpennessCalibration, TrackedFace
 from eyelab.video.smoothing import OneEuroFilter, smoothing_factor

@@ -7,9 +7,9 @@ from itertools import count, islice
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Image
-from eyelab.cascade.additions.face_finder import face_box
+from eyelab.cascade.additions.face_finder import face_box, size_inside
 from eyelab.cascade.locator import EyeLocator
-from eyelab.geometry import FACE_SIZE, box_areas
+from eyelab.geometry import FACE_SIZE
 from eyelab.images import as_grey, image_size
 from eyelab.options import check_range
 from eyelab.video.face import TrackedFace
@@ -108,7 +108,7 @@ class EyeTracker:
         for track in self.tracks:
             track.is_lost = track not in seen
         faces = [track.update(sighting, seconds, self._size) for track, sighting in seen.items()]
-        return sorted(faces, key=lambda face: -box_areas(face.box))
+        return sorted(faces, key=lambda face: -face.area)
 
     def _is_overdue(self, track: Track) -> bool:
         return self._seconds - track.motion.seconds > self.patience
@@ -138,9 +138,12 @@ class EyeTracker:
     def _start_track(self, sighting: Sighting, frame: Image, seen: Seen) -> None:
         """Under `max_faces`, the new track must take the place of a lost or much smaller one."""
         if len(self.tracks) >= (self.locator.max_faces or math.inf):
-            sizes = {track: self._size_inside(one) for track, one in seen.items()}
+            sizes = {track: size_inside(one.face.eyes, self._size) for track, one in seen.items()}
             least = min(self.tracks, key=lambda one: (sizes.get(one, -1), one.motion.size))
-            if least in seen and self._size_inside(sighting) < MUCH_LARGER * sizes[least]:
+            if (
+                least in seen
+                and size_inside(sighting.face.eyes, self._size) < MUCH_LARGER * sizes[least]
+            ):
                 return
             self._end_track(least, seen)
         smooth = OneEuroFilter(self.min_cutoff, self.beta)
@@ -150,10 +153,6 @@ class EyeTracker:
     def _end_track(self, track: Track, seen: Seen) -> None:
         self.tracks.remove(track)
         seen.pop(track, None)
-
-    def _size_inside(self, sighting: Sighting) -> float:
-        """The size of the part of a face that is inside the frame."""
-        return math.sqrt(box_areas(face_box(sighting.face.eyes, self._size)))
 
     def _renumber_strangers(self, follower: Follower, seen: Seen) -> None:
         """End each track that has come to follow somebody else, who gets a new one."""

@@ -7,7 +7,7 @@ import matplotlib
 import numpy as np
 from numpy.typing import NDArray
 
-from eyelab.cascade.locator import Face
+from eyelab.cascade.face import Face
 from eyelab.plots.captions import counted, encode
 from eyelab.plots.style import MAP_COLOURS
 

@@ -110,8 +110,7 @@ class FaceFinder:
         image = as_grey(image)
         least = _least_distance(image, min_face)
         plan = plan_search(image_size(image), self.proposer.levels, least)
-        passes = [f"verifier, pass {number + 1}" for number in range(len(self.verifiers))]
-        steps = dict.fromkeys([*self.proposer.step_names, *passes], NOTHING)
+        steps = dict.fromkeys(self.proposer.step_names(len(self.verifiers)), NOTHING)
         for pyramid, _ in plan:
             for name, (points, scores) in zip(steps, self.steps(image, pyramid), strict=True):
                 steps[name] = join(steps[name], Candidates(points[:, EYES], scores))

@@ -45,8 +45,12 @@ class LabelMapProposer:
 
     network: Network
     levels: ClassVar = Levels(top=0.5, step=2.0, smallest=5.0, together=1, window=1)
-    step_names: ClassVar = ("label map", "proposals")
     guess_log_odds: ClassVar = 2.0  # stands in for this stage's, where the eyes are given
+
+    @staticmethod
+    def step_names(verifiers: int) -> list[str]:
+        """The steps of a search that starts here, and goes on with so many `verifiers`."""
+        return ["label map", "proposals", *(f"verifier, pass {n + 1}" for n in range(verifiers))]
 
     def paint(self, picture: Image) -> Floats:
         """The label map (rows, columns, 5) of a `picture` whose sides are multiples of 8."""
@@ -87,8 +91,12 @@ class HaarProposer:
     cascade: Cascade
     screen: Verifier
     levels: ClassVar = Levels(top=0.625, step=1.25, smallest=5.4, together=3, window=FACE_WINDOW)
-    step_names: ClassVar = ("Haar cascade", "screen")
     guess_log_odds: ClassVar = 8.0
+
+    @staticmethod
+    def step_names(verifiers: int) -> list[str]:
+        """The cascade, and then each network: the screen and so many `verifiers`."""
+        return ["Haar cascade", *(f"network {n + 1}" for n in range(1 + verifiers))]
 
     @staticmethod
     def scanned(pyramid: Pyramid) -> Bools:
