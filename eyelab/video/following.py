@@ -80,7 +80,9 @@ class Follower:
             points, log_odds = check(self.frame, guess + VERIFY_STEP * track.motion.size * AROUND)
             # A second look from close by is more exact, and is seldom fooled in the same way.
             points, log_odds = check(self.frame, points[[log_odds.argmax()], ANCHORS])
-        return next(self.sightings((points, log_odds), "verify"), None) if log_odds[0] > 0 else None
+        if log_odds[0] <= 0:
+            return None
+        return next(self.sightings(Candidates(points, log_odds), "verify"), None)
 
     def align(self, track: Track, guess: Floats) -> Sighting | None:
         """Step 3. None if the template matches poorly, or there is no recent proof of a face."""

@@ -140,10 +140,8 @@ class EyeTracker:
         if len(self.tracks) >= (self.locator.max_faces or math.inf):
             sizes = {track: size_inside(one.face.eyes, self._size) for track, one in seen.items()}
             least = min(self.tracks, key=lambda one: (sizes.get(one, -1), one.motion.size))
-            if (
-                least in seen
-                and size_inside(sighting.face.eyes, self._size) < MUCH_LARGER * sizes[least]
-            ):
+            size = size_inside(sighting.face.eyes, self._size)
+            if least in seen and size < MUCH_LARGER * sizes[least]:
                 return
             self._end_track(least, seen)
         smooth = OneEuroFilter(self.min_cutoff, self.beta)
