@@ -168,6 +168,3 @@ def fraction_within(errors: ArrayLike, limits: ArrayLike) -> Floats:
     if len(ordered) == 0:
         raise ValueError("there are no errors to count")
     return np.searchsorted(ordered, np.asarray(limits), side="right") / len(ordered)
-
-
-share_within = fraction_within  # the name that students' saved copies of the lessons import

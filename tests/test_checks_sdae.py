@@ -246,10 +246,6 @@ def test_a_count_that_is_one_too_large_is_not_blamed_on_a_slice():
     assert verdict.status == "wrong" and "slice" not in verdict.message
 
 
-def test_the_name_in_saved_lessons_still_works():
-    assert check.count_places.judge(RIGHT["count_positions"][0]).status == "passed"
-
-
 @pytest.mark.parametrize(
     ("interrupted", "history", "told"),
     [

@@ -8,7 +8,6 @@ from scipy.special import expit
 
 from eyelab.nn.network import Network
 from eyelab.nn.training import numerical_gradient, train
-from eyelab.sdae import patches
 from eyelab.sdae.dae import DenoisingAutoencoder
 from eyelab.sdae.fine_tuning import fine_tune
 from eyelab.sdae.pretraining import pretrain
@@ -79,8 +78,3 @@ def encoder_only(dae, batch):
     """With the decoder held at 0, only the penalties move the encoder."""
     loss, gradients = dae.objective(batch, batch)
     return loss, gradients[:2]
-
-
-def test_the_names_in_saved_lessons_still_work(rng):
-    assert patches.grid_places((3, 2), patch_size=2, stride=1).tolist() == [[0, 0, 0], [0, 1, 0]]
-    assert patches.random_places(np.zeros((1, 2, 2)), 2, 1, rng).tolist() == [[0, 0, 0]]

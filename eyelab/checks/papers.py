@@ -98,5 +98,3 @@ accuracy_by_person = Exercise(
         "each person needs a fraction of right photos, not their number": ("].mean()", "].sum()"),
     },
 )
-
-share_by_person = accuracy_by_person  # the name in students' saved copies of the lesson

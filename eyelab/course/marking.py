@@ -23,7 +23,7 @@ from eyelab.course.notebooks import (
 )
 from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.running import Limits, Outcome, Step, run_steps
-from eyelab.course.upgrading import WITHOUT_SOLUTIONS
+from eyelab.course.upgrading import WITHOUT_SOLUTIONS, with_old_names
 from eyelab.course.work import ELSEWHERE, Work, as_text, rebuild, work_in
 
 MAX_NOTE = 200  # characters of an exception's message, in the table of marks
@@ -77,7 +77,7 @@ def rehearse(source: NotebookNode, confined: bool, whole: bool = False) -> dict[
     cells = [c for c in source.cells if c.cell_type == "code" and (whole or not in_experiment(c))]
     if source.metadata.get(WITHOUT_SOLUTIONS):
         cells = [cell for cell in cells if not is_test(cell)]
-    steps = [Step(cell_name(cell), cell.source) for cell in cells]
+    steps = with_old_names([Step(cell_name(cell), cell.source) for cell in cells])
     outcomes = run_steps(steps, REHEARSAL, confined=confined, keep_caches=True)
     for step, outcome in zip(steps, outcomes, strict=True):
         if cause := outcome.error or outcome.stopped:
@@ -203,7 +203,7 @@ def _run(work: Work, edition: Edition, points: Mapping[str, float], run: Runner)
     tests = list(filter(is_test, cells))
     visible = [_visible_step(cell, notebook.cells.index(cell)) for cell in cells]
     hidden = [_hidden_step(originals[cell_name(cell)]) for cell in tests]
-    outcomes = run((*visible, *hidden))
+    outcomes = run(with_old_names(visible + hidden))
 
     for cell, step, outcome in zip(cells, visible, outcomes, strict=False):
         saved = [] if outcome.figures else cell.outputs  # figures that could not be drawn again

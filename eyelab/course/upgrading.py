@@ -1,6 +1,7 @@
-"""Finding the editions of a course that was made before they were kept."""
+"""Marking in a course from an earlier eyelab: it kept no editions, and its code has old names."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
@@ -16,10 +17,32 @@ from eyelab.course.cases import with_checks
 from eyelab.course.editions import is_same, read_source
 from eyelab.course.folder import Course
 from eyelab.course.notebooks import STUB, cell_name, hidden_tests, is_answer, release_notebook
+from eyelab.course.running import Step
 
 WITHOUT_SOLUTIONS = "without_solutions"  # in the metadata of an edition whose source is lost
 KEPT_BACK = re.compile(r"### BEGIN HIDDEN TESTS.*|^.?BEGIN MARK SCHEME.*", re.DOTALL | re.MULTILINE)
 STUB_LINE = re.compile(rf"^( *){STUB}$", re.MULTILINE)
+RENAMED = (  # the module, the name up to eyelab 0.3.0, and today's name
+    ("eyelab.sdae.patches", "grid_places", "grid_positions"),
+    ("eyelab.sdae.patches", "random_places", "random_positions"),
+    ("eyelab.metrics", "share_within", "fraction_within"),
+    ("eyelab.checks.sdae", "count_places", "count_positions"),
+    ("eyelab.checks.papers", "share_by_person", "accuracy_by_person"),
+)
+
+
+def with_old_names(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """`steps`, which first give their own kernel each old name that their code mentions.
+
+    The code itself stays as it is. Renaming in it could clash with a student's own variable.
+    """
+    code = "\n".join(step.code for step in steps)
+    lines = [
+        f"import {module}; {module}.{old} = {module}.{new}"
+        for module, old, new in RENAMED
+        if old in code
+    ]
+    return (steps[0]._replace(setup="\n".join([*lines, steps[0].setup]).strip()), *steps[1:])
 
 
 def recover_editions(course: Course, assignment: str, gradebook: Gradebook) -> list[NotebookNode]:

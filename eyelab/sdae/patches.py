@@ -173,7 +173,3 @@ def merge_patches(patches: Floats, positions: Ints, size: Size) -> Floats:
         for x in range(size[0]):
             total[y, x] /= max(count[y, x], np.float32(1))
     return total
-
-
-# The names that students' saved copies of the lessons import.
-random_places, grid_places = random_positions, grid_positions

@@ -10,14 +10,11 @@ from eyelab.checks.sdae.fine_tuning import (
 from eyelab.checks.sdae.label_maps import count_positions, mirror_box, response_from_box
 from eyelab.checks.sdae.sparsity import active_counts, squared_sparsity
 
-count_places = count_positions  # the name that students' saved copies of lesson 01 use
-
 __all__ = [
     "active_counts",
     "box_iou",
     "confirm_after_training",
     "count_parameters",
-    "count_places",
     "count_positions",
     "decoder_gradient",
     "f1_from_counts",
