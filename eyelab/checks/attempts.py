@@ -6,7 +6,7 @@ import linecache
 import sys
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from dis import get_instructions
@@ -17,9 +17,8 @@ from typing import Any
 import numpy as np
 from IPython.utils.capture import capture_output
 
+from eyelab.checks.cases import Inputs, OnePass
 from eyelab.checks.solutions import Function
-
-Inputs = Mapping[str, Any]
 
 SECONDS = 2.0  # for one small case, which takes a right answer a thousandth of that
 LINES_PER_LOOK = 100  # of the student's code, between two looks at the clock
@@ -134,8 +133,8 @@ def _differs(before: Any, after: Any) -> bool:
     if isinstance(before, list | tuple):
         is_alike = isinstance(after, type(before)) and len(before) == len(after)
         return not is_alike or any(map(_differs, before, after))
-    if isinstance(before, Iterator):  # one that can be copied keeps its items
-        return _differs(getattr(before, "items", ()), getattr(after, "items", ()))
+    if isinstance(before, OnePass):
+        return _differs(before.items, after.items)
     if isinstance(before, np.ndarray):
         return not np.array_equal(before, after, equal_nan=before.dtype.kind == "f")
     return isinstance(before, int | float | np.number) and not np.array_equal(before, after, True)

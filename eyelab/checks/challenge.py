@@ -9,9 +9,9 @@ import numpy as np
 
 from eyelab.arrays import Floats, Image
 from eyelab.checks.attempts import EndlessLoop
+from eyelab.checks.cases import SWAPPED
 from eyelab.checks.entries import repeatable, stopped_after
 from eyelab.checks.errors import describe_error
-from eyelab.checks.hints import SWAPPED
 from eyelab.checks.verdict import Verdict
 from eyelab.data import load_faces
 from eyelab.geometry import place_eyes, similarities
@@ -40,21 +40,9 @@ class WrongShape(Exception):
 def fit_reference(images: Image, eyes: Floats) -> Locate:
     """Train the method to beat: a nearest-neighbour search by correlation.
 
-    Parameters
-    ----------
-    images : uint8 array of shape (n, 24, 24)
-        The training thumbnails.
-    eyes : array of shape (n, 2, 2)
-        Their eyes.
+    For each new thumbnail, the result gives the eyes of the one of `images` whose correlation with
+    it, positive or negative, is strongest.
 
-    Returns
-    -------
-    callable
-        Given new thumbnails, it returns for each the eyes of the training thumbnail whose
-        correlation with it, positive or negative, is strongest.
-
-    Examples
-    --------
     >>> images, eyes = Challenge(roll=10, noise=5, cover=4).thumbnails("train", 20)
     >>> np.array_equal(fit_reference(images, eyes)(images), eyes)
     True
@@ -95,23 +83,12 @@ class Challenge:
     """The open challenge: find the eyes in damaged thumbnails of 24x24 pixels.
 
     Half of the thumbnails are also inverted, like a photographic negative.
-
-    Parameters
-    ----------
-    roll : float
-        The largest rotation, in degrees either way.
-    noise : float
-        The standard deviation of the noise, in grey levels.
-    cover : int
-        The side in pixels of a plain square that hides a part of each thumbnail.
-    steps : tuple of float
-        Multiples of the reference's mean Err. Each that a locator reaches earns an equal part of
-        the marks for accuracy. Between two steps, a difference in rounding changes no mark.
     """
 
-    roll: float
-    noise: float
-    cover: int
+    roll: float  # the largest rotation, in degrees either way
+    noise: float  # its standard deviation, in grey levels
+    cover: int  # the side in pixels of a plain square that hides a part of each thumbnail
+    # Multiples of the reference's mean Err. Between two, a difference in rounding changes no mark.
     steps: tuple[float, ...] = STEPS
 
     def thumbnails(self, part: str, count: int, seed: int = 0) -> tuple[Image, Floats]:

@@ -1,18 +1,20 @@
 """An exercise: cases to try a student's function on, and the verdict on it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
 
-from eyelab.checks.attempts import Attempt, Inputs, attempt
-from eyelab.checks.differences import Names, agree
+from eyelab.checks.attempts import Attempt, attempt
+from eyelab.checks.cases import Case, Inputs
+from eyelab.checks.differences import Names, Requirement, agree
 from eyelab.checks.hints import hints, outside_variables, unused_parameters
 from eyelab.checks.showing import LONGEST_SHOWN
 from eyelab.checks.solutions import Function, edited_solution, load_solutions
-from eyelab.checks.trials import Case, Shown, Trial, printed_lines
+from eyelab.checks.trials import Shown, Trial, printed_lines
 from eyelab.checks.verdict import Verdict
 from eyelab.checks.working import show_working
 
@@ -22,43 +24,22 @@ DRAWS_OF_EACH_SIZE = 6
 
 @dataclass(frozen=True)
 class Exercise:
-    """Call it with a student's function to print feedback.
+    """Call it with a student's function to print feedback."""
 
-    Parameters
-    ----------
-    name : str
-        The function's name.
-    cases : sequence of Case
-        Cases worked out on paper. They check the solution too.
-    tolerance : float
-        The relative difference that still counts as equal.
-    lesson : str, optional
-        The number of the lesson, such as "06". Its solution gives the expected values of
-        `boundaries` and `draw`.
-    boundaries : sequence of dict
-        Inputs at the limits of what the exercise allows: empty, tied, touching an edge.
-    draw : callable, optional
-        `draw(rng, size)` returns random inputs, or a whole `Case`. `size` runs from 1 to 6.
-    mistakes : dict
-        Maps a hint to `(right, wrong)`, an edit of the solution's text. The hint is given only
-        to a function that answers as the edited solution does in every case.
-    returns : str, tuple or Each
-        The lesson's names for the answer, or for its parts.
-    shown : dict
-        For an input that is hard to read: the names of its parts, or a function that describes it.
-    working : dict
-        Maps the lesson's name for a value on the way to its expression in the solution's variables.
-    """
-
-    name: str
-    cases: Sequence[Case]
-    tolerance: float = 1e-4
-    lesson: str = ""
-    boundaries: Sequence[Inputs | Case] = ()
-    draw: Callable[[np.random.Generator, int], Inputs | Case] | None = None
-    mistakes: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    returns: Names = ""
+    name: str  # of the function
+    cases: Sequence[Case]  # a lesson's are worked out on paper, so they check its solution too
+    tolerance: float = 1e-4  # the relative difference that still counts as equal
+    returns: Names = ""  # the lesson's names for the answer, or for its parts
+    # For an input that is hard to read: the names of its parts, or a function that describes it.
     shown: Shown = field(default_factory=dict)
+
+    # The rest need a solution, which an assignment does not have.
+    lesson: str = ""  # its number, such as "06"
+    boundaries: Sequence[Case] = ()  # inputs at the limits: empty, tied, touching an edge
+    draw: Callable[[np.random.Generator, int], Case] | None = None  # of one of the SIZES
+    # Each hint with its edit, `old ==> new`. A function that answers alike in every case gets it.
+    mistakes: Mapping[str, str] = field(default_factory=dict)
+    # The lesson's name for each value on the way, with its expression in the solution's variables.
     working: Mapping[str, str] = field(default_factory=dict)
 
     def __call__(self, function: Function, strict: bool = False) -> None:
@@ -67,44 +48,54 @@ class Exercise:
 
     @cached_property
     def solution(self) -> Function:
+        """The lesson's own function."""
         return load_solutions(self.lesson)[self.name]
 
     @cached_property
     def all_cases(self) -> list[Case]:
-        listed: list[Inputs | Case] = [*self.cases, *self.boundaries]
-        return [*map(self.solved, listed), *self.random_cases(seed=0)]
+        """The cases on paper, the boundaries and the random cases, with their answers."""
+        return [*map(self.solved, [*self.cases, *self.boundaries]), *self.random_cases(seed=0)]
 
     @cached_property
     def mistaken_solutions(self) -> dict[str, Function]:
+        """The edited solution that each hint is about."""
         edits = self.mistakes.items()
-        return {hint: edited_solution(self.lesson, self.name, *edit) for hint, edit in edits}
+        return {hint: edited_solution(self.lesson, self.name, edit) for hint, edit in edits}
 
     def random_cases(self, seed: int) -> list[Case]:
-        """Draw cases of every size, and solve them with the lesson's solution."""
-        if self.draw is None:
-            return []
-        rng = np.random.default_rng(seed)
-        sizes = [size for size in SIZES for _ in range(DRAWS_OF_EACH_SIZE)]
-        return [self.solved(self.draw(rng, size)) for size in sizes]
+        """Draw cases of every size, and solve them."""
+        rng, sizes = np.random.default_rng(seed), sorted(SIZES * DRAWS_OF_EACH_SIZE)
+        return [self.solved(self.draw(rng, size)) for size in sizes] if self.draw else []
 
-    def solved(self, given: Inputs | Case) -> Case:
-        """A case, with all that it lacks taken from the lesson's solution."""
-        if isinstance(given, Case) and not self.lesson:
-            return given
-        model = attempt(self.solution, given.inputs if isinstance(given, Case) else given)
+    def solved(self, case: Case) -> Case:
+        """`case`, with all that it lacks taken from the lesson's solution."""
+        if not self.lesson:
+            return case
+        inputs = dict(zip(signature(self.solution).parameters, case.inputs.values(), strict=True))
+        if isinstance(case.expected, Requirement):
+            return Case(inputs, case.expected)
+        model = attempt(self.solution, inputs)
         if model.error:
             raise model.error
-        case = given if isinstance(given, Case) else Case(given, model.answer)
-        return replace(case, usage=model.usage)
+        expected = model.answer if case.expected is ... else case.expected
+        return Case(inputs, expected, usage=model.usage)
+
+    def trials(self, function: Function, cases: Sequence[Case]) -> Iterator[Trial]:
+        """A trial of each of `cases`, as far as the first that does not finish."""
+        for case in cases:
+            tried = attempt(function, case.inputs)
+            yield Trial(case, tried, self.returns, partial(agree, tolerance=self.tolerance))
+            if tried.is_endless:
+                return
 
     def passes(self, function: Function) -> bool:
         """Whether `function` is right in every case. It stops at the first failure."""
-        trials = self._trials(function)
+        trials = self.trials(function, self.all_cases)
         return all(trial.is_right for trial in trials) and not self._misuse_of_rng(function)
 
     def judge(self, function: Function) -> Verdict:
         """Try `function` on every case, and return a verdict that shows its smallest failure."""
-        trials = list(self._trials(function))
+        trials = list(self.trials(function, self.all_cases))
         if _is_unwritten(function, [trial.tried for trial in trials], self.cases[0].inputs):
             advice = "Make it return an answer, and rerun."
             printed = [f"  {line}" for line in printed_lines(trials[0].tried)]
@@ -116,8 +107,17 @@ class Exercise:
             return Verdict("passed", f"✓ {self.name}: right in all {len(trials)} cases.")
         return Verdict("wrong", "\n".join(self._feedback(function, trials, failed)))
 
-    def trial(self, case: Case, tried: Attempt) -> Trial:
-        return Trial(case, tried, self.returns, partial(agree, tolerance=self.tolerance))
+    def in_floats(self, function: Function) -> Function:
+        """`function`, with each result as floats. The check ticks lists and any type of number."""
+
+        def converted(*inputs: Any) -> Any:
+            with np.errstate(all="ignore"):  # as in the check
+                answer = function(*inputs)
+            if answer is None:
+                return None
+            return _floats(answer) if isinstance(self.returns, str) else tuple(map(_floats, answer))
+
+        return converted
 
     def _feedback(self, function: Function, trials: list[Trial], failed: list[Trial]) -> list[str]:
         """The smallest failure, and a hint or else the values on the way to the right answer."""
@@ -135,14 +135,6 @@ class Exercise:
         if names := outside_variables(function):
             lines.append(f"  Besides its parameters, it reads `{'`, `'.join(names)}`.")
         return [*lines, f"  Hint: {hint}."] if hint else lines
-
-    def _trials(self, function: Function) -> Iterator[Trial]:
-        """A trial of each case, as far as the first that does not finish."""
-        for case in self.all_cases:
-            tried = attempt(function, case.inputs)
-            yield self.trial(case, tried)
-            if tried.is_endless:
-                return
 
     def _misuse_of_rng(self, function: Function) -> str:
         """What two calls show of a random function: its draws must come from `rng`, and go on."""
@@ -183,3 +175,8 @@ def _size(value: Any) -> int:
     if isinstance(value, list | tuple):
         return sum(map(_size, value))
     return getattr(value, "size", 1) or LONGEST_SHOWN
+
+
+def _floats(value: Any) -> Any:
+    """`value` as an array of floats, or as one float if it is one number."""
+    return np.array(value, float, order="C")[()]

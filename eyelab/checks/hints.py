@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eyelab.checks.attempts import Attempt, attempt
+from eyelab.checks.cases import Case, OnePass
 from eyelab.checks.differences import agree
 from eyelab.checks.patterns import limit_hint, pattern_hints
 from eyelab.checks.solutions import Function
@@ -16,16 +17,13 @@ from eyelab.checks.trials import Trial
 if TYPE_CHECKING:
     from eyelab.checks.exercise import Exercise
 
-# Hints that the exercises of several lessons give.
-SWAPPED = "x and y are swapped"
-EDGES = "an off-by-one box: x1 and y1 are edges, just past the last pixel"
-
 
 def hints(
     exercise: "Exercise", function: Function, trials: list[Trial], shown: Trial
 ) -> Iterator[str]:
     """All that can be said of `function`, the most telling first. `shown` is a failure."""
     yield from _known_mistakes(exercise, function, trials)
+    yield from _one_pass_inputs(exercise, function, [t.case for t in trials if not t.is_right])
     if "truth value of an array" in str(shown.tried.error):
         yield (
             "`if`, `and`, `or`, `max` and `a < x < b` need single values.\n        For arrays, "
@@ -44,11 +42,9 @@ def hints(
             yield f"it never uses its parameter `{name}`"
     if _has_one_array_twice(shown.tried.answer):
         yield "two of its results are the same array, so writing to one changes the other"
-    yield from _integer_inputs(exercise, function, shown)
+    yield from _integer_inputs(exercise, function, shown.case)
     name = shown.wrong[0].name
-    wrong = [
-        (part, t.case.inputs) for t in [shown, *trials] for part in t.wrong if part.name == name
-    ]
+    wrong = [(p, t.case.inputs) for t in [shown, *trials] for p in t.wrong if p.name == name]
     yield from pattern_hints(wrong, shown.wrong, exercise.tolerance)
     yield from limit_hint([(trial.case.inputs, trial.is_right) for trial in trials])
 
@@ -107,12 +103,25 @@ def _has_one_array_twice(answer: Any) -> bool:
     )
 
 
-def _integer_inputs(exercise: "Exercise", function: Function, shown: Trial) -> Iterator[str]:
+def _one_pass_inputs(exercise: "Exercise", function: Function, failed: list[Case]) -> Iterator[str]:
+    """Names each iterator with which, as a list, one of the `failed` cases comes out right."""
+    for name in failed[0].inputs:
+        # A workshop's `Votes` are left out, since they must be taken one at a time.
+        cases = [case for case in failed if type(case.inputs[name]) is OnePass]
+        listed = [case.with_input(name, case.inputs[name].items) for case in cases]
+        if any(trial.is_right for trial in exercise.trials(function, listed)):
+            yield (
+                f"it would be right in more cases if `{name}` were a list. You can loop over it "
+                f"only once, so begin with `{name} = list({name})`"
+            )
+
+
+def _integer_inputs(exercise: "Exercise", function: Function, shown: Case) -> Iterator[str]:
     """Names each input of integers with which, as floats, the `shown` case comes out right."""
-    for name, value in shown.case.inputs.items():
+    for name, value in shown.inputs.items():
         if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
-            tried = attempt(function, {**shown.case.inputs, name: value.astype(float)})
-            if exercise.trial(shown.case, tried).is_right:
+            (trial,) = exercise.trials(function, [shown.with_input(name, value.astype(float))])
+            if trial.is_right:
                 yield (
                     f"it would be right here if `{name}` held floats, and not {value.dtype}. "
                     "Arrays of integers overflow, and lose fractions"

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from numpy import array
+from numpy.random import Generator
 
-from eyelab.checks.attempts import Inputs
+from eyelab.checks.cases import Case, call, flags, floats
 from eyelab.checks.exercise import Exercise
-from eyelab.checks.trials import Case
 from eyelab.data.labels.reading import FORMATS
 from eyelab.evaluation import DetectorReport, Report
 from eyelab.images import list_files
@@ -30,17 +31,9 @@ class LabelsNeeded(Exception):
 
 @contextmanager
 def labels_in(folder: Path) -> Iterator[Path]:
-    """Find a folder's labels. If they cannot be read or split, say plainly what to do.
+    """Yield what to pass to `read_faces`: the labeller's file in `folder`, or else the folder.
 
-    Parameters
-    ----------
-    folder : Path
-        The folder of images.
-
-    Yields
-    ------
-    Path
-        What to pass to `read_faces`: the labeller's file if there is one, or else the folder.
+    If the labels cannot be read or split, it says plainly what to do.
     """
     labels = folder / "labels.csv" if (folder / "labels.csv").exists() else folder
     if labels == folder and not list_files(folder, FORMATS):
@@ -52,18 +45,9 @@ def labels_in(folder: Path) -> Iterator[Path]:
 
 
 def is_worse(new: Report, old: Report) -> bool:
-    """Tell whether a new model did worse than an old one on the same images.
+    """Whether the report `new` from `evaluate` has a lower score than `old`, on the same images.
 
-    Parameters
-    ----------
-    new, old : LocatorReport or DetectorReport
-        From `evaluate`.
-
-    Returns
-    -------
-    bool
-        Whether `new` has the lower score. Equal scores are decided by the median Err, or by F1 at
-        IoU > 0.7.
+    Equal scores are decided by the median Err, or by F1 at IoU > 0.7.
     """
 
     def merit(report: Report) -> tuple[float, float]:
@@ -74,88 +58,78 @@ def is_worse(new: Report, old: Report) -> bool:
     return merit(new) < merit(old)
 
 
-def _draw_points(rng: np.random.Generator, size: int) -> Inputs:
+def _draw_points(rng: Generator, size: int) -> Case:
     width, height = rng.integers(2, 20, 2).tolist()
-    points = rng.integers(0, [2 * width - 1, 2 * height - 1], (size, 2)) / 2
-    return {"points": points, "width": width, "height": height}
-
-
-def _draw_parts(rng: np.random.Generator, size: int) -> Inputs:
-    training, held = (rng.integers(1, size + 3, rng.integers(1, size + 4)) for _ in range(2))
-    return {"training": training, "held": held}
-
-
-def _draw_results(rng: np.random.Generator, size: int) -> Inputs:
-    people = rng.choice(20, 2 + size // 2, replace=False)
-    persons = rng.permutation(np.repeat(people, rng.integers(1, 4, len(people))))
-    return {"right": rng.integers(0, 2, len(persons)), "persons": persons}
+    return call(rng.integers(0, [2 * width - 1, 2 * height - 1], (size, 2)) / 2, width, height)
 
 
 turn_labels = Exercise(
     "turn_labels",
     [
-        Case({"points": np.array([[0, 0], [5, 1]]), "width": 10, "height": 4}, [[3, 0], [2, 5]]),
-        Case({"points": np.array([[1.5, 6.0]]), "width": 3, "height": 8}, [[1.0, 1.5]]),
+        call(array([[0, 0], [5, 1]]), 10, 4, gives=[[3, 0], [2, 5]]),
+        call(floats([[1.5, 6]]), 3, 8, gives=[[1.0, 1.5]]),
     ],
     lesson="10",
-    boundaries=[
-        {"points": np.array([[0, 0], [4, 0], [4, 2], [0, 2]]), "width": 5, "height": 3},
-        {"points": np.array([[2, 0]]), "width": 4, "height": 1},
-    ],
+    boundaries=[call(array([[0, 0], [4, 0], [4, 2], [0, 2]]), 5, 3), call(array([[2, 0]]), 4, 1)],
     draw=_draw_points,
     mistakes={
-        "off by one: the last pixel's centre is one less than the size": ("1 - y", "0 - y"),
-        "that turns it anticlockwise": ("height - 1 - y, x", "y, width - 1 - x"),
-        "width and height are swapped": ("[height", "[width"),
-        "swapping x and y mirrors the image, and does not turn it": ("height - 1 - y", "y"),
+        "off by one: the last pixel's centre is one less than the size": "1 - y ==> 0 - y",
+        "that turns it anticlockwise": "height - 1 - y, x ==> y, width - 1 - x",
+        "width and height are swapped": "[height ==> [width",
+        "swapping x and y mirrors the image, and does not turn it": "height - 1 - y ==> y",
     },
 )
 
 leaked_share = Exercise(
     "leaked_share",
     [
-        Case({"training": np.array([1, 1, 2, 5, 6]), "held": np.array([2, 2, 2, 3])}, 0.75),
-        Case({"training": np.array([4, 4]), "held": np.array([7, 8, 9])}, 0.0),
+        call(array([1, 1, 2, 5, 6]), array([2, 2, 2, 3]), gives=0.75),
+        call(array([4, 4]), array([7, 8, 9]), gives=0.0),
     ],
     lesson="10",
     boundaries=[
-        {"training": np.array([3]), "held": np.array([3, 3])},
-        {"training": np.array(["Ada", "Ben"]), "held": np.array(["Ben", "Cem", "Cem"])},
+        call(array([3]), array([3, 3])),
+        call(array(["Ada", "Ben"]), array(["Ben", "Cem", "Cem"])),
     ],
-    draw=_draw_parts,
+    draw=lambda rng, size: call(
+        *(rng.integers(1, size + 3, rng.integers(1, size + 4)) for _ in range(2))
+    ),
     mistakes={
-        "count images, not people": ("isin(held, ", "isin(np.unique(held), "),
-        "the two parts are swapped": ("isin(held, training)", "isin(training, held)"),
-        "it should be a fraction, not a count": (".mean()", ".sum()"),
-        "that is the fraction that did not leak": ("np.isin", "~np.isin"),
+        "count images, not people": "isin(held,  ==> isin(np.unique(held), ",
+        "the two parts are swapped": "isin(held, training) ==> isin(training, held)",
+        "it should be a fraction, not a count": ".mean() ==> .sum()",
+        "that is the fraction that did not leak": "np.isin ==> ~np.isin",
         "a person counts once for each of their held-out images": (
-            "is_leaked.mean()",
-            "len(set(held[is_leaked])) / len(held)",
+            "is_leaked.mean() ==> len(set(held[is_leaked])) / len(held)"
         ),
     },
 )
 
+
+def _draw_results(rng: Generator, size: int) -> Case:
+    people = rng.choice(20, 2 + size // 2, replace=False)
+    persons = rng.permutation(np.repeat(people, rng.integers(1, 4, len(people))))
+    return call(rng.integers(0, 2, len(persons)), persons)
+
+
 standard_error = Exercise(
     "standard_error",
     [
-        Case(
-            {"right": np.array([1, 1, 1, 0, 0, 0]), "persons": np.array([7, 7, 7, 7, 9, 9])}, 0.375
-        ),
-        Case({"right": np.array([1, 0, 1, 0]), "persons": np.array([3, 1, 2, 1])}, 1 / 3),
+        call(array([1, 1, 1, 0, 0, 0]), array([7, 7, 7, 7, 9, 9]), gives=0.375),
+        call(array([1, 0, 1, 0]), array([3, 1, 2, 1]), gives=1 / 3),
     ],
     lesson="10",
     boundaries=[
-        {"right": np.array([1, 1, 1]), "persons": np.array([4, 2, 4])},
-        {"right": np.array([True, True, False]), "persons": np.array(["Ada", "Ben", "Ada"])},
+        call(array([1, 1, 1]), array([4, 2, 4])),
+        call(flags("##."), array(["Ada", "Ben", "Ada"])),
     ],
     draw=_draw_results,
     mistakes={
-        "the deviation divides by one less than the count: pass ddof=1": ("ddof=1", "ddof=0"),
-        "divide by the root of the number of people": (" / np.sqrt(len(fractions))", ""),
-        "count people, not images": ("len(fractions)", "len(right)"),
+        "the deviation divides by one less than the count: pass ddof=1": "ddof=1 ==> ddof=0",
+        "divide by the root of the number of people": " / np.sqrt(len(fractions)) ==> ",
+        "count people, not images": "len(fractions) ==> len(right)",
         "take each person's fraction first": (
-            "[right[persons == person].mean() for person in np.unique(persons)]",
-            "right",
+            "[right[persons == person].mean() for person in np.unique(persons)] ==> right"
         ),
     },
 )

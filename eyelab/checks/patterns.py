@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyelab.arrays import Floats
-from eyelab.checks.attempts import Inputs
+from eyelab.checks.cases import Inputs
 from eyelab.checks.differences import Part, agree, numbers
 from eyelab.checks.solutions import Function
 

@@ -24,7 +24,34 @@ def is_likely(counts: Ints, chances: Floats) -> bool:
     return chdtrc(counts.size - 1, np.sum((counts - expected) ** 2 / expected)) > BY_CHANCE
 
 
-def uneven_hits(hit: Bools, chance: float) -> Iterator[str]:
+def set_to_row_means(x: Floats, level: float) -> Requirement:
+    """What `mean_noise` must return. No value of `x` may be near its row's mean."""
+    means = x.mean(axis=1, keepdims=True)
+    other_values = {
+        "the mean of all of x, where each row needs its own": x.mean(),
+        "the mean of their column, but a patch is a row": x.mean(axis=0),
+        "0, which is masking": 0,
+        "a whole number, as in an array of integers": means // 1,
+    }
+
+    def faults(answer: Any) -> Iterator[str]:
+        if np.shape(answer) != x.shape:
+            yield kind_of(answer)
+        hit = ~np.isclose(answer, x, rtol=0, atol=1e-3)
+
+        def are(values: Any) -> bool:
+            return np.isclose(answer, values, rtol=0, atol=1e-3)[hit].all()
+
+        if not are(means):
+            known = (name for name, values in other_values.items() if are(values))
+            yield f"values that are set to {next(known, 'something other than that mean')}"
+        yield from _uneven_hits(hit, level)
+
+    wanted = f"x, with each value set to its row's mean with a probability of {level:g}"
+    return Requirement(wanted, lambda answer: next(faults(answer), ""))
+
+
+def _uneven_hits(hit: Bools, chance: float) -> Iterator[str]:
     """The ways in which the table `hit` is not a separate draw with `chance` for each value."""
     wrong_amount = f"{hit.mean():.0%} of the values replaced, and {1 - hit.mean():.0%} kept"
     if chance in (0, 1):
@@ -103,16 +130,14 @@ def _uneven_draws(draws: dict[str, Ints], ranges: tuple[int, ...]) -> Iterator[s
                 yield f"{name} from {low} to {high}, where it should run from 0 to {size - 1}"
             yield f"uneven draws of {name}: its values came {counts.tolist()} times"
 
-    def are_independent(one: Ints, other: Ints, joint_chances: Floats) -> bool:
-        counts = np.zeros(joint_chances.shape, int)
-        np.add.at(counts, (one, other), 1)
-        return is_likely(counts, joint_chances)
+    def are_independent(one: str, other: str, pairs: tuple[Ints, Ints]) -> bool:
+        counts = np.zeros((len(chances[one]), len(chances[other])), int)
+        np.add.at(counts, pairs, 1)
+        return is_likely(counts, np.outer(chances[one], chances[other]))
 
     for one, other in combinations(draws, 2):
-        if not are_independent(
-            classes[one], classes[other], np.outer(chances[one], chances[other])
-        ):
+        if not are_independent(one, other, (classes[one], classes[other])):
             yield f"draws in which {one} and {other} depend on each other"
     for name, values in classes.items():
-        if not are_independent(values[:-1:2], values[1::2], np.outer(chances[name], chances[name])):
+        if not are_independent(name, name, (values[:-1:2], values[1::2])):
             yield f"{name} in an order that is not random: {draws[name][:8].tolist()}, ..."

@@ -5,7 +5,6 @@ the notebook does. It only repeats them less often. So a step that would break a
 keep it running for hours, fails here.
 """
 
-import inspect
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -16,11 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eyelab.checks.attempts import attempt
+from eyelab.checks.cases import call
 from eyelab.checks.differences import Requirement, agree, compare, kind_of, numbers
 from eyelab.checks.errors import describe_error
 from eyelab.checks.exercise import Exercise
 from eyelab.checks.solutions import Function, load_solutions
-from eyelab.checks.trials import Case, Trial
+from eyelab.checks.trials import Trial
 from eyelab.checks.verdict import Verdict
 
 COMPARED_CALLS = 3  # in each scene; the others only run
@@ -37,9 +37,8 @@ class Scene(NamedTuple):
     repeats: float = 1  # how many times as much of it the notebook does
 
 
-Script = Callable[
-    [SimpleNamespace, str], Iterator[Scene]
-]  # of all steps, and the judged one's name
+# A script is given all the steps, and the name of the one that is judged.
+Script = Callable[[SimpleNamespace, str], Iterator[Scene]]
 
 
 @dataclass(frozen=True)
@@ -112,11 +111,9 @@ class _Rehearsal:
             self._count(time.thread_time() - started)
             return answer
         step = self.step
-        inputs = dict(zip(inspect.signature(step.solution).parameters, arguments, strict=True))
-        case = (
-            Case(inputs, step.requirement(*arguments)) if step.requirement else step.solved(inputs)
-        )
-        run = partial(attempt, self.function, inputs, SECONDS)
+        expected = step.requirement(*arguments) if step.requirement else ...
+        case = step.solved(call(*arguments, gives=expected))
+        run = partial(attempt, self.function, case.inputs, SECONDS)
         tried = run()
         if not tried.error and self._is_too_long(tried.seconds):
             tried = run()  # the first call may have imported or compiled something

@@ -13,6 +13,8 @@ from eyelab.lesson_files import lessons_folder
 
 Function = Callable[..., Any]
 
+CHANGE = " ==> "
+
 
 @cache
 def solutions_text(lesson: str) -> str:
@@ -31,10 +33,8 @@ def load_solutions(lesson: str) -> dict[str, Any]:
 @cache
 def solution_tree(lesson: str, name: str) -> ast.FunctionDef:
     """One solution as Python parses it, with the numbers of its lines in the file."""
-    functions = (
-        n for n in ast.parse(solutions_text(lesson)).body if isinstance(n, ast.FunctionDef)
-    )
-    (tree,) = (function for function in functions if function.name == name)
+    statements = ast.parse(solutions_text(lesson)).body
+    (tree,) = (s for s in statements if isinstance(s, ast.FunctionDef) and s.name == name)
     return tree
 
 
@@ -44,11 +44,16 @@ def solution_source(lesson: str, name: str) -> str:
     return "\n".join(solutions_text(lesson).splitlines()[tree.lineno - 1 : tree.end_lineno])
 
 
-def edited_solution(lesson: str, name: str, right: str, wrong: str) -> Function:
-    """A solution with the text `wrong` in place of `right`, as a student might have written it."""
-    source = solution_source(lesson, name)
-    if right not in source:
-        raise ValueError(f"the solution of {name} does not contain {right!r}")
+def edited(code: str, changes: str) -> str:
+    """`code` as a student might have written it, with each line `old ==> new` applied."""
+    for old, new in (line.split(CHANGE) for line in changes.splitlines()):
+        if old not in code:
+            raise ValueError(f"this solution has no {old!r} to change:\n{code}")
+        code = code.replace(old, new)
+    return code
+
+
+def edited_solution(lesson: str, name: str, changes: str) -> Function:
     namespace = load_solutions(lesson)
-    exec(source.replace(right, wrong), namespace)
+    exec(edited(solution_source(lesson, name), changes), namespace)
     return namespace[name]

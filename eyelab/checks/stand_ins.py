@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Floats, Image, Ints
+from eyelab.checks.cases import OnePass
 from eyelab.checks.showing import show
-from eyelab.checks.stored import OnePass
 
 Layers = list[tuple[Floats, Floats]]
 Stump = tuple[Ints, float, float]

@@ -2,10 +2,10 @@
 
 import textwrap
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
-from eyelab.checks.attempts import Attempt, Inputs
+from eyelab.checks.attempts import Attempt
+from eyelab.checks.cases import Case
 from eyelab.checks.differences import Names, Part, Same, compare
 from eyelab.checks.errors import describe_error
 from eyelab.checks.showing import WIDTH, inline, labelled, show, side_by_side
@@ -14,21 +14,6 @@ MOST_PARTS = 3  # wrong ones that are set out in full
 MOST_PRINTED = 10  # lines
 
 Shown = Mapping[str, Names | Callable[[Any], str]]
-
-
-@dataclass(frozen=True)
-class Case:
-    """One call. `inputs` are passed in order; their names appear only in the feedback.
-
-    Values are numbers, arrays, None or tuples of them; `expected` may be a `Requirement`.
-    `wrong_answers` maps a hint to the answer that calls for it, in assignments, which ship no
-    solution to edit. `usage` is what the stand-ins among the inputs must have recorded.
-    """
-
-    inputs: Inputs
-    expected: Any
-    wrong_answers: Mapping[str, Any] = field(default_factory=dict)
-    usage: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Trial:

@@ -25,17 +25,9 @@ class Verdict:
 def confirm(claim: str, holds: object) -> None:
     """Print whether a lesson's claim holds, without stopping a student who changed a setting.
 
-    The tests compare the printed line with the saved one, so they notice a claim that fails.
+    The tests compare the printed line with the saved one, so `claim` must have no digits that
+    depend on training.
 
-    Parameters
-    ----------
-    claim : str
-        A statement, without digits that depend on training.
-    holds : bool
-        Whether it is true in this run.
-
-    Examples
-    --------
     >>> confirm("two and two make four", 2 + 2 == 4)
     ✓ Confirmed: two and two make four.
     """

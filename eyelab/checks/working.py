@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from eyelab.checks.attempts import Inputs, attempt
+from eyelab.checks.attempts import attempt
+from eyelab.checks.cases import Inputs
 from eyelab.checks.showing import LONGEST_SHOWN, inline, labelled
 from eyelab.checks.solutions import Function, solution_tree
 

@@ -11,36 +11,18 @@ class Workshop:
 
     A step is checked on small cases, and then on the calls that the notebook makes of it, together
     with the student's other steps. A borrowed step calls those of the student's that are right.
-
-    Parameters
-    ----------
-    steps : sequence of Step
-        The steps in order, all of one lesson.
-
-    Attributes
-    ----------
-    own : set of str
-        The names of the steps that the student has solved.
     """
 
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = {step.name: step for step in steps}
-        self.own: set[str] = set()
+        self.own: set[str] = set()  # the steps that the student has solved
         self._in_use = load_solutions(steps[0].lesson)
         self._solutions = {name: self._in_use[name] for name in self.steps}
 
     def step(self, function: Function) -> Function:
-        """Check one step and print the feedback.
+        """Print feedback on the step that `function` is named after.
 
-        Parameters
-        ----------
-        function : callable
-            The student's function. Its name says which step it is.
-
-        Returns
-        -------
-        callable
-            `function` if it is right, and otherwise the solution, so that the notebook runs on.
+        Returns `function` if it is right, and otherwise the solution, so that the notebook runs on.
         """
         name = getattr(function, "__name__", repr(function))
         if name not in self.steps:

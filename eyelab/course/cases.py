@@ -19,7 +19,7 @@ from nbformat import NotebookNode
 from eyelab.checks.attempts import EndlessLoop, attempt
 from eyelab.checks.differences import agree
 from eyelab.checks.solutions import Function
-from eyelab.checks.stored import TOLERANCE, from_json, read_cases, to_json
+from eyelab.checks.stored import TOLERANCE, Cases, from_json, read_cases, to_json
 from eyelab.course import CourseError
 from eyelab.course.sources import Question
 
@@ -32,7 +32,6 @@ SIZES = sorted([1, 2, 3, 4, 5, 6] * 3)
 NOISE = TOLERANCE / 5  # answers this close are one answer, worked out on two processors
 
 Names = dict[str, Any]
-Cases = list[dict[str, Any]]
 
 
 def with_checks(source: NotebookNode) -> NotebookNode:
@@ -50,7 +49,7 @@ def with_checks(source: NotebookNode) -> NotebookNode:
         with _blaming(cell):
             if found := HIDDEN.search(cell.source):
                 name = found["name"]
-                old = earlier.get(name, []), read_cases(found[0]).get(name, [])
+                old = [each.get(name, ([], ""))[0] for each in (earlier, read_cases(found[0]))]
                 visible[name], hidden = _renewed(name, cell.source, solution, names, old)
                 before, after = cell.source[: found.start()], cell.source[found.end() :]
                 cell.source = before + to_json({name: hidden}) + after
@@ -70,7 +69,7 @@ def _same_challenge(names: Names, written: re.Match[str]) -> str:
 
 
 def _renewed(
-    name: str, test: str, solution: NotebookNode, names: Names, old: tuple[Cases, Cases]
+    name: str, test: str, solution: NotebookNode, names: Names, old: list[Cases]
 ) -> list[Any]:
     """One question's visible and hidden cases, in place of the `old` ones."""
     if " ".join(MARKER.findall(test)) not in ("HIDDEN HIDDEN", "HIDDEN RECIPE RECIPE HIDDEN"):

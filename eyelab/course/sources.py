@@ -8,7 +8,6 @@ import hashlib
 import random
 import re
 import textwrap
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,12 +15,12 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
+from eyelab.checks.solutions import CHANGE, Function, edited
 from eyelab.course import CourseError
 
 SOURCES = Path("instructor", "assignments")
 SOLUTION = re.compile(r"^ *### BEGIN SOLUTION\n.*### END SOLUTION", re.DOTALL | re.MULTILINE)
 HEADING = re.compile(r"(?P<kind>[a-z]+) *(?P<name>[A-Za-z_]\w*|) *(?P<points>\d*)")
-CHANGE = " ==> "
 
 
 class Part(NamedTuple):
@@ -54,7 +53,7 @@ class Question:
     shortcut: str = ""  # the nearest that eyelab's own functions come, which must earn nothing
     mistakes: list[Mistake] = field(default_factory=list)
 
-    def function(self, code: str) -> Callable[..., Any]:
+    def function(self, code: str) -> Function:
         """Run `code`, and return the function that it defines for this question."""
         names: dict[str, Any] = {"np": np}
         exec(code, names)
@@ -64,12 +63,7 @@ class Question:
         """The solution with `text` as its body, or with each line `old ==> new` applied."""
         if CHANGE not in text:
             return SOLUTION.sub(lambda _: textwrap.indent(text, "    "), self.solution)
-        code = self.solution
-        for old, new in (line.split(CHANGE) for line in text.splitlines()):
-            if old not in code:
-                raise CourseError(f"the solution of {self.name} has no {old!r} to change")
-            code = code.replace(old, new)
-        return code
+        return edited(self.solution, text)
 
 
 class Assignment:
