@@ -1,6 +1,7 @@
 """The model answers' claims, and their views, are true of what the experiments show."""
 
 import itertools
+import re
 from unittest.mock import patch
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from assignment_helpers import assignments_of, checks_of
 from course_helpers import CLONE
 
+from eyelab.checks.challenge import Challenge
 from eyelab.course.sources import SOURCES, Assignment
 
 
@@ -117,3 +119,40 @@ def test_roll_and_cover_hurt_the_locator_more_than_noise(choices):
     growth = {name: curve[3] / curve[1] for name, curve in errors.items()}
     assert min(growth["roll"], growth["cover"]) > 1.8 and growth["noise"] < 1.5
     assert max(growth, key=growth.get) == worst["change"]
+
+
+def numbers_in(picture):
+    return [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", picture.title)]
+
+
+class TestTitlesGiveWhatTheQuestionsAskOfAPicture:
+    def test_a_blank_map_and_its_peak(self):
+        look, (lost, smallest) = experiment_of(0, (), [])
+        assert numbers_in(look(**lost)[1]) == [0] and 0 < numbers_in(look(**smallest)[1])[0] < 1
+
+    def test_the_filters_turn_to_stripes_and_then_fade(self):
+        look, _ = experiment_of(1, (), [], BETAS=[0, 2, 8])
+        free, sparse, starved = (numbers_in(look(beta, 1000)[0]) for beta in (0, 2, 8))
+        assert sum(free) == sum(starved) == 36
+        assert sparse[0] > free[0] and starved[2] > sparse[2] == free[2] == 0
+
+    def test_soft_maps_and_shrunken_boxes(self):
+        look, views = experiment_of(2, (), [], THRESHOLDS=[0.35, 0.98])
+        (shrunken, soft, _), (kept, crisp, _), _ = (look(**view) for view in views)
+        assert numbers_in(crisp)[2] < numbers_in(soft)[2]
+        assert numbers_in(shrunken)[1] < numbers_in(kept)[0] / 2 < numbers_in(kept)[1]
+
+    def test_which_votes_are_strays(self):
+        look, views = experiment_of(4, (), [])
+        outvoted, misled = (np.array(numbers_in(look(**view)[0])[1:]) for view in views[1:])
+        assert 0.5 < np.mean(outvoted <= 3) < 1 and np.mean(misled <= 3) < 0.5
+
+    def test_how_a_thumbnail_was_damaged(self):
+        damaged = Challenge(roll=20, noise=0, cover=9).damaged("validation", 100)
+        x, y = np.rint(damaged.eyes).astype(int).T
+        at_eyes = damaged.images[np.arange(100), y, x].T
+        is_grey = abs(at_eyes - damaged.greys[:, None]) <= 1
+        assert damaged.hidden.any() and is_grey[damaged.hidden].all()
+        assert is_grey[~damaged.hidden].mean() < 0.05
+        across, down = (damaged.eyes[:, 1] - damaged.eyes[:, 0]).T
+        assert np.allclose(abs(np.degrees(np.arctan2(down, across))), abs(damaged.turns))

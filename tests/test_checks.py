@@ -89,13 +89,14 @@ def test_lost_fractions_are_named_only_where_they_are_lost():
     assert "fractions" not in half.judge(lambda x: x / x).message
 
 
-def test_expected_and_got_stand_side_by_side():
+def test_expected_and_got_are_read_one_after_the_other():
     lines = double.judge(lambda x: np.minimum(2 * x, 50)).message.splitlines()
     assert lines[3:] == [
         "  Wrong: the result, in 1 of 6 places, first at [1, 2]",
-        "      expected           but got",
-        "      [[ 2,  4,  8],     [[ 2,  4,  8],",
-        "       [16, 32, 64]]      [16, 32, 50]]",
+        "      expected [[ 2,  4,  8],",
+        "                [16, 32, 64]]",
+        "      but got  [[ 2,  4,  8],",
+        "                [16, 32, 50]]",
     ]
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import subprocess
 import sys
 
@@ -22,10 +23,12 @@ from course_helpers import (
 )
 from nbformat import v4
 
-from eyelab.course.editions import editions_of
+from eyelab.course.editions import editions_of, points_of
 from eyelab.course.grading import grade
 from eyelab.course.marking import mark
 from eyelab.course.notebooks import source_notebook
+from eyelab.course.publishing import Result, feedback_page
+from eyelab.course.receipts import Receipt
 from eyelab.course.rendering import render
 from eyelab.course.running import Outcome
 
@@ -92,6 +95,22 @@ def test_a_zero_is_final_only_without_work_that_might_earn_the_mark(case, tmp_pa
     # The marker must be able to see what the doubt is about.
     assert (PROSE in str(notebook)) == (PROSE in str(shown))
     assert (FIGURE.data["image/png"] in str(notebook)) == (FIGURE.data["image/png"] in str(shown))
+
+
+def test_feedback_gives_each_figure_its_description_and_each_mark_in_words(tmp_path):
+    notebook = solved()
+    described = FIGURE.data | {"text/plain": ['Figure: It peaks at "0.4".\n', "<b>"]}
+    unnamed = FIGURE.data | {"text/plain": "<IPython.core.display.Image object>"}
+    cell(notebook, "figures").outputs = [{"data": described}, {"data": unnamed}]
+    path = hand_in(tmp_path, {"a1.ipynb": notebook}) / "a1.ipynb"
+    _, report = mark(path, EDITIONS, {}, lambda steps: [Outcome()] * len(steps))
+    result = Result(Receipt("ada", "", path.name), report.scores, ["a1-figures"], [], {})
+    page = feedback_page(A1.name, result, points_of(RELEASE), report)
+    assert re.findall(r'<img alt="(.*?)"', page, re.DOTALL) == [
+        "Figure: It peaks at &#34;0.4&#34;.\n&lt;b&gt;",
+        "Your figure 2, which has no description",
+    ]
+    assert "a1-dome_map: 5 of 5<" in page and "a1-figures: not marked yet, out of 4<" in page
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from eyelab.arrays import Floats, Image
+from eyelab.arrays import Bools, Floats, Image
 from eyelab.checks.attempts import EndlessLoop
 from eyelab.checks.cases import SWAPPED
 from eyelab.checks.entries import repeatable, stopped_after
@@ -35,6 +36,17 @@ COMPUTERS_DIFFER = 5  # times, in speed
 
 class WrongShape(Exception):
     """A locator's answer is not two points for each thumbnail."""
+
+
+class Thumbnails(NamedTuple):
+    """Thumbnails, and the numbers that say what each shows."""
+
+    images: Image
+    eyes: Floats
+    turns: Floats  # in degrees
+    greys: Floats  # the grey level of each one's square
+    hidden: Bools  # for each eye, whether the square covers its centre
+    negative: Bools
 
 
 def fit_reference(images: Image, eyes: Floats) -> Locate:
@@ -93,6 +105,10 @@ class Challenge:
 
     def thumbnails(self, part: str, count: int, seed: int = 0) -> tuple[Image, Floats]:
         """`count` thumbnails of the ORL people of `part`, and their eyes (count, 2, 2)."""
+        return self.damaged(part, count, seed)[:2]
+
+    def damaged(self, part: str, count: int, seed: int = 0) -> Thumbnails:
+        """The same thumbnails, with what was done to each."""
         rng, faces = np.random.default_rng(seed), load_faces(part, "orl")
         picks = rng.integers(len(faces), size=count)
         midpoints = (SIDE - 1) / 2 + rng.uniform(-3, 3, (count, 2)) - (0, 2)
@@ -101,12 +117,17 @@ class Challenge:
         matrices = similarities(eyes, faces.eyes[picks])
         images = warp_each(np.array(faces.images)[picks], matrices, (SIDE, SIDE)).astype(float)
         corners = rng.integers(SIDE - self.cover + 1, size=(count, 2))
-        for image, (x, y) in zip(images, corners, strict=True):
-            image[y : y + self.cover, x : x + self.cover] = rng.uniform(0, 255)
+        greys = rng.uniform(0, 255, count)
+        for image, (x, y), grey in zip(images, corners, greys, strict=True):
+            image[y : y + self.cover, x : x + self.cover] = grey
         images += rng.normal(0, self.noise, images.shape)
         negative = rng.random(count) < 0.5
-        images[negative] = 255 - images[negative]
-        return images.clip(0, 255).astype(np.uint8), eyes
+        images[negative], greys[negative] = 255 - images[negative], 255 - greys[negative]
+        offsets = eyes + 0.5 - corners[:, None]
+        hidden = np.all((offsets >= 0) & (offsets < self.cover), axis=2)
+        return Thumbnails(
+            images.clip(0, 255).astype(np.uint8), eyes, turns, greys, hidden, negative
+        )
 
     def trained(self, fit: Fit) -> Locate:
         """What `fit` makes of the training thumbnails. A function is trained only once."""
@@ -122,7 +143,7 @@ class Challenge:
                 return Score(Verdict("not yet", "… The challenge: not yet. Return a function."))
             eyes, found, times = _answers(self, fit, part, seed, batches)
         except WrongShape as problem:
-            return Score(Verdict("wrong", f"✗ The challenge: {problem}."))
+            return Score(Verdict("wrong", f"✗ The challenge: your entry has no score: {problem}."))
         except (Exception, EndlessLoop, SystemExit) as problem:
             lines = ["✗ The challenge: your entry has no score.", *describe_error(problem)]
             return Score(Verdict("wrong", "\n  ".join(lines)))

@@ -103,7 +103,7 @@ class Exercise:
         failed = [trial for trial in trials if not trial.is_right]
         if not failed:
             if misuse := self._misuse_of_rng(function):
-                return Verdict("wrong", f"✗ {self.name}: {misuse}.")
+                return Verdict("wrong", f"✗ {self.name}: not right, since {misuse}.")
             return Verdict("passed", f"✓ {self.name}: right in all {len(trials)} cases.")
         return Verdict("wrong", "\n".join(self._feedback(function, trials, failed)))
 

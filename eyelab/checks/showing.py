@@ -2,7 +2,6 @@
 
 import sys
 import textwrap
-from itertools import zip_longest
 from types import FunctionType
 from typing import Any
 
@@ -39,16 +38,14 @@ def labelled(label: str, text: str) -> list[str]:
     return [label + first, *(" " * len(label) + line for line in rest)]
 
 
-def side_by_side(part: Part, tolerance: float) -> list[str]:
-    """The name of a wrong part, above what was expected and what came."""
+def show_wrong(part: Part, tolerance: float) -> list[str]:
+    """The name of a wrong part, what was expected, and what came.
+
+    They stand one under the other, since a screen reader would mix the rows of two columns.
+    """
+    what, expected, got = part.name, part.expected, part.got
     if part.kind == "words":
-        return [
-            f"Wrong: {part.name}",
-            f"    expected {part.expected}",
-            f"    but got  {part.got}",
-        ]
-    what = part.name
-    expected, got = part.expected, part.got
+        return [f"Wrong: {what}", f"    expected {expected}", f"    but got  {got}"]
     wanted, found = numbers(expected), numbers(got)
     if wanted is not None and found is not None:
         if isinstance(expected, list) and found.ndim and len(found) != len(wanted):
@@ -62,13 +59,8 @@ def side_by_side(part: Part, tolerance: float) -> list[str]:
                 expected, got = wanted[*wrong[0]], found[*wrong[0]]
         if np.ndim(expected) > 1 and wanted.size and found.size:  # in rows, even if they are lists
             expected, got = np.asarray(expected), np.asarray(got)
-    left, right = ["expected", *show(expected).splitlines()], ["but got", *show(got).splitlines()]
-    width = max(map(len, left))
-    if width + max(map(len, right)) > WIDTH:
-        rows = labelled("expected ", show(expected)) + labelled("but got  ", show(got))
-    else:
-        rows = [f"{a:{width}}     {b}".rstrip() for a, b in zip_longest(left, right, fillvalue="")]
-    return [f"Wrong: {what}", *(f"    {row}" for row in rows)]
+    rows = labelled("    expected ", show(expected)) + labelled("    but got  ", show(got))
+    return [f"Wrong: {what}", *rows]
 
 
 def inline(value: Any, names: Names = "") -> str:

@@ -8,7 +8,7 @@ from eyelab.checks.attempts import Attempt
 from eyelab.checks.cases import Case
 from eyelab.checks.differences import Names, Part, Same, compare
 from eyelab.checks.errors import describe_error
-from eyelab.checks.showing import WIDTH, inline, labelled, show, side_by_side
+from eyelab.checks.showing import WIDTH, inline, labelled, show, show_wrong
 
 MOST_PARTS = 3  # wrong ones that are set out in full
 MOST_PRINTED = 10  # lines
@@ -42,7 +42,7 @@ class Trial:
             advice = "Make a new array, or `.copy()` each one."
             lines.append(f"It changes its input `{self.tried.changed}`. {advice}")
         for part in self.wrong[:MOST_PARTS]:
-            lines += side_by_side(part, tolerance)
+            lines += show_wrong(part, tolerance)
         # The parts of a part of a part say little.
         right = [p for p in self.parts if p.is_right and self.wrong and p.name.count(" of ") < 2]
         for title, parts in {"Also wrong": self.wrong[MOST_PARTS:], "Right here": right}.items():

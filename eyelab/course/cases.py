@@ -31,7 +31,7 @@ MARKER = re.compile(r"### (?:BEGIN|END) (RECIPE|HIDDEN)")
 SIZES = sorted([1, 2, 3, 4, 5, 6] * 3)
 NOISE = TOLERANCE / 5  # answers this close are one answer, worked out on two processors
 
-Names = dict[str, Any]
+Namespace = dict[str, Any]
 
 
 def with_checks(source: NotebookNode) -> NotebookNode:
@@ -42,7 +42,7 @@ def with_checks(source: NotebookNode) -> NotebookNode:
         raise CourseError("no cell holds the visible cases, as `check = load_exercises(...)`")
     with _blaming(checks):
         earlier = read_cases(VISIBLE.findall(checks.source)[0])
-    names: Names = {}
+    names: Namespace = {}
     visible, solution = {}, checks
     for cell in cells:
         role = cell.metadata.get("nbgrader", {})
@@ -62,14 +62,14 @@ def with_checks(source: NotebookNode) -> NotebookNode:
     return notebook
 
 
-def _same_challenge(names: Names, written: re.Match[str]) -> str:
+def _same_challenge(names: Namespace, written: re.Match[str]) -> str:
     """The given cell's `challenge`, as code. A hidden test makes its own, lest it be replaced."""
     given = names["challenge"]
     return written[0] if eval(written[0], names) == given else repr(given)
 
 
 def _renewed(
-    name: str, test: str, solution: NotebookNode, names: Names, old: list[Cases]
+    name: str, test: str, solution: NotebookNode, names: Namespace, old: list[Cases]
 ) -> list[Any]:
     """One question's visible and hidden cases, in place of the `old` ones."""
     if " ".join(MARKER.findall(test)) not in ("HIDDEN HIDDEN", "HIDDEN RECIPE RECIPE HIDDEN"):
@@ -92,7 +92,7 @@ def _renewed(
     return [{"returns": recipe["returns"], "cases": cases} for cases in (visible, hidden)]
 
 
-def _solved(solution: Function, inputs: list[Names], mistakes: Names, old: Cases) -> Cases:
+def _solved(solution: Function, inputs: list[Namespace], mistakes: Namespace, old: Cases) -> Cases:
     """A case for each of the `inputs`; or the `old` cases, if no answer has changed."""
     cases = []
     for given in from_json(to_json(inputs)):  # rounded, as the student's function gets them
@@ -115,7 +115,7 @@ def _solved(solution: Function, inputs: list[Names], mistakes: Names, old: Cases
     return old if same_inputs and agree(answers(cases), answers(old), NOISE) else cases
 
 
-def _define(code: str, names: Names) -> Names:
+def _define(code: str, names: Namespace) -> Namespace:
     """Run `code` in `names`, but for its magics and bare calls, which only show something."""
     tree = ast.parse(TransformerManager().transform_cell(code))
     tree.body = [statement for statement in tree.body if not isinstance(statement, ast.Expr)]

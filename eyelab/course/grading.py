@@ -25,7 +25,6 @@ from eyelab.course.sandbox import check_sandbox
 class Summary:
     """What one run of `grade` did."""
 
-    assignment: str
     marked: int  # in this run; the other submissions had not changed
     results: list[Result]
     failures: list[str]  # what is left for the instructor to fix
@@ -74,7 +73,7 @@ def grade(
             if new is not None and (old := scores.get(question)) not in (None, new)
         ]
     failures += [f"{student} could not be marked: {error!r}" for student, error in errors.items()]
-    return Summary(name, len(due) - len(errors), results, failures, moved)
+    return Summary(len(due) - len(errors), results, failures, moved)
 
 
 def _mark_all(

@@ -10,8 +10,9 @@ from itertools import groupby
 from pathlib import Path
 
 from nbformat import NotebookNode
-from nbgrader.api import Grade, Gradebook, GradeCell, SubmittedNotebook
+from nbgrader.api import Gradebook, GradeCell, SubmittedNotebook
 
+from eyelab.course.doubts import update_grade
 from eyelab.course.editions import (
     Edition,
     content,
@@ -21,20 +22,18 @@ from eyelab.course.editions import (
     read_source,
 )
 from eyelab.course.folder import Course, write_file
-from eyelab.course.marking import Report, rescaled
+from eyelab.course.marking import rescaled
 from eyelab.course.notebooks import cell_name, hidden_tests, is_answer, write_notebook
 from eyelab.course.publishing import Result, feedback_page, marks_table
 from eyelab.course.reading import Unreadable, read_cells
 from eyelab.course.receipts import read_receipt
+from eyelab.course.reports import Report
 from eyelab.course.rows import follow_cells
 from eyelab.course.running import Limits
 from eyelab.course.upgrading import WITHOUT_SOLUTIONS, recover_editions
 from eyelab.course.work import Work, work_in
 
 REPORT = "report.json"  # beside each marked notebook
-ROUNDING = 0.011  # scores are rounded to hundredths each time that their points change
-# Doubts that tell of a change, which no new run can find again.
-ABOUT_THE_PAST = re.compile(r"replaced earned|went from")
 REOPENED = "the work or the assignment changed after you marked it. Resolve keeps your mark"
 STALE = "these marks are out of date: run `eyelab course grade`"
 
@@ -105,7 +104,7 @@ class Ledger:
             gradebook.update_or_create_submission(assignment, student)
         earlier, report.work = self.report(student), self._hash_work(student)
         for grade in self._submission(student).grades:
-            _update(grade, earlier, report, is_dated=bool(receipt.upload))
+            update_grade(grade, earlier, report, is_dated=bool(receipt.upload))
         gradebook.db.commit()
         write_notebook(self.course.notebook("autograded", assignment, student), notebook)
         self._save(student, report)  # last, since its fingerprint says that this student is done
@@ -211,27 +210,3 @@ def _scheme(edition: Edition) -> list[object]:
     cells = edition.release.cells
     shown = [content(c) if c.cell_type == "code" or is_answer(c) else cell_name(c) for c in cells]
     return [*shown, *filter(None, map(hidden_tests, edition.source.cells))]
-
-
-def _update(grade: Grade, earlier: Report, report: Report, is_dated: bool) -> None:
-    """Give `grade` its new score, and say whether a person must look at it, or look again."""
-    name, by_hand, doubts = grade.name, grade.manual_score, report.doubts
-    before, now = grade.auto_score or 0, report.scores[name] or 0
-    has_moved = abs(now - before) > ROUNDING
-    is_new_work = report.has_new_work(name, earlier, has_lost=(by_hand or 0) < grade.max_score)
-    grade.auto_score = report.scores[name]
-
-    if ABOUT_THE_PAST.search(earlier.doubts.get(name, "")) and not (is_new_work or has_moved):
-        doubts[name] = earlier.doubts[name]
-    if name in earlier.doubts and name in doubts and not (is_new_work or has_moved):
-        return  # it stays listed, or it stays resolved
-    if by_hand is None:
-        # Only a resubmission that is surely the later may lower a mark unseen.
-        if has_moved and now < before and not (is_new_work and is_dated):
-            doubts[name] = f"the run that this one replaced earned {before:g}"
-        grade.needs_manual_grade = grade.auto_score is None or name in doubts
-    elif has_moved and by_hand != now:
-        doubts[name] = f"you gave {by_hand:g}, and the test's mark went from {before:g} to {now:g}"
-        grade.needs_manual_grade = True
-    elif is_new_work:
-        grade.needs_manual_grade = True

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
 from eyelab.course import CourseError
+from eyelab.course.doubts import note_doubts
 from eyelab.course.editions import Edition, cells_by_name, editions_to_try, points_of
-from eyelab.course.misplaced import misplaced_work
 from eyelab.course.notebooks import (
     cell_name,
-    figure_output,
     hidden_tests,
     in_experiment,
     is_answer,
@@ -22,50 +20,16 @@ from eyelab.course.notebooks import (
     is_test,
 )
 from eyelab.course.reading import Unreadable, read_cells
+from eyelab.course.reports import Report
 from eyelab.course.running import Limits, Outcome, Step, run_steps
 from eyelab.course.upgrading import WITHOUT_SOLUTIONS, with_old_names
-from eyelab.course.work import ELSEWHERE, Work, as_text, rebuild, work_in
+from eyelab.course.work import Work, as_text, figure_output, rebuild, work_in
 
 MAX_NOTE = 200  # characters of an exception's message, in the table of marks
 REHEARSAL = Limits(seconds=600)  # time enough to compile the kernels on a slow machine
-TICKED_YET_WRONG = "its check ticks it, yet it fails a hidden case: hard-coding, or a rare slip"
 
-Marked = tuple[NotebookNode, "Report"]  # the notebook is for the formgrader to show
+Marked = tuple[NotebookNode, Report]  # the notebook is for the formgrader to show
 Runner = Callable[[Sequence[Step]], list[Outcome]]
-
-
-@dataclass
-class Report:
-    """What marking found, by cell. Feedback is made from this, so it holds nothing hidden."""
-
-    fingerprint: str = ""  # of all that decides the automatic marks
-    work: str = ""  # a hash of what the student handed in
-    notes: list[str] = field(default_factory=list)
-    scores: dict[str, float | None] = field(default_factory=dict)  # None: for a person to mark
-    answers: dict[str, str] = field(default_factory=dict)
-    questions: dict[str, list[str]] = field(default_factory=dict)  # the answers just above each
-    checks: dict[str, str] = field(default_factory=dict)  # what the visible checks printed
-    figures: dict[str, list[str]] = field(default_factory=dict)
-    extras: list[str] = field(default_factory=list)  # what was written outside the answers' cells
-    doubts: dict[str, str] = field(default_factory=dict)  # why a person must look at a question
-
-    def has_new_work(self, name: str, earlier: "Report", has_lost: bool) -> bool:
-        """Whether a hand-in since the `earlier` report bears on the question `name`."""
-        is_new_doubt = has_lost and name in self.doubts and name not in earlier.doubts
-        has_changed = self._evidence(name, has_lost) != earlier._evidence(name, has_lost)
-        return self.work != earlier.work and (has_changed or is_new_doubt)
-
-    def _evidence(self, name: str, has_lost: bool) -> list[object]:
-        """All of the work that the mark for the question `name` may rest on."""
-        functions = [text for cell, text in self.answers.items() if cell not in self.scores]
-        # Figures that lost marks may have lost them through the functions that draw them.
-        needs_functions = name not in self.answers or (name in self.figures and has_lost)
-        own = self.answers.get(name), self.figures.get(name), self.extras
-        return [*own, functions * needs_functions]
-
-    def is_ticked(self, name: str) -> bool:
-        """Whether the visible check of the question `name` passed."""
-        return bool(re.search(r"^✓ \w+: right in all", self.checks.get(name, ""), re.MULTILINE))
 
 
 def rehearse(source: NotebookNode, confined: bool, whole: bool = False) -> dict[str, Outcome]:
@@ -111,7 +75,7 @@ def mark(
     for question in filter(is_graded, notebook.cells):
         _take_best(question, runs, report)
     _note_answers(works[-1], notebook, report)
-    _note_doubts(works[0], tried[0].release, notebook, other_files, report)
+    note_doubts(works[0], tried[0].release, notebook, other_files, report)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = as_text(cell.source)
@@ -157,36 +121,9 @@ def _note_answers(work: Work, notebook: NotebookNode, report: Report) -> None:
         if is_answer(cell) and is_graded(cell):
             report.scores[name] = None if name in work.answers else 0.0
             if cell.cell_type == "code":
-                report.figures[name] = [o.data["image/png"] for o in cell.outputs if "data" in o]
-
-
-def _note_doubts(
-    work: Work,
-    own_copy: NotebookNode,
-    notebook: NotebookNode,
-    other_files: Mapping[str, str],
-    report: Report,
-) -> None:
-    """Flag for the instructor each question that lost marks which the student may deserve."""
-    answers: list[str] = []
-    for question in filter(is_graded, notebook.cells):
-        name = cell_name(question)
-        answers = report.questions[name] or answers  # two tests may share one answer
-        files = [other_files[answer] for answer in (*answers, ELSEWHERE) if answer in other_files]
-        if report.scores[name] == question.metadata.nbgrader.points:
-            continue
-        if name not in points_of(own_copy):
-            report.doubts[name] = "the student's copy does not have this question"
-        elif files:
-            report.doubts[name] = f"{files[0]} has other work, and may be the file that was meant"
-        elif report.scores[name] is None:  # a person marks it anyway
-            continue
-        elif reason := misplaced_work(question, answers, work, own_copy, report.checks[name]):
-            report.doubts[name] = reason
-        elif report.is_ticked(name):
-            report.doubts[name] = TICKED_YET_WRONG
-        if name in report.doubts and is_answer(question):
-            report.scores[name] = None
+                shown = [output.data for output in cell.outputs if "data" in output]
+                report.figures[name] = [data["image/png"] for data in shown]
+                report.descriptions[name] = [data.get("text/plain", "") for data in shown]
 
 
 def _run(work: Work, edition: Edition, points: Mapping[str, float], run: Runner) -> Marked:

@@ -115,11 +115,6 @@ def hidden_tests(cell: NotebookNode) -> str:
     return RECIPE.sub("", hidden).strip()
 
 
-def figure_output(figure: str) -> NotebookNode:
-    """A cell's output that shows `figure`, a PNG in base 64."""
-    return v4.new_output("display_data", {"image/png": figure})
-
-
 def write_notebook(path: Path, notebook: NotebookNode) -> None:
     write_file(path, nbformat.writes(notebook) + "\n")
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import jinja2
 
-from eyelab.course.marking import Report
 from eyelab.course.receipts import Receipt, Worth
 from eyelab.course.rendering import render
+from eyelab.course.reports import Report
 from eyelab.data.spreadsheet import csv_lines, text_to_cell
 
 PAGE = jinja2.Environment(autoescape=True, trim_blocks=True).from_string("""<!doctype html>
@@ -29,14 +29,16 @@ img { max-width: 100%; }
 th, td { border: 1px solid #ccc; padding: 0.2em 0.6em; }
 table { border-collapse: collapse; }
 </style>
+<main>
 <h1>{{ assignment }}: {{ "%g" % result.total }} of {{ "%g" % points.values()|sum }}</h1>
 <p>{{ result.receipt.who }}, from {{ result.receipt.file }}</p>
 {% if result.to_mark %}
 <p><b>Still to be marked: {{ result.to_mark|join(", ") }}.</b></p>
 {% endif %}
-<ul>{% for note in notes %}<li>{{ note }}</li>{% endfor %}</ul>
+{% for note in notes %}<p>{{ note }}</p>{% endfor %}
 {% for name, mark in result.marks.items() %}
-<h2>{{ name }}: {{ "?" if mark is none else "%g" % mark }} of {{ points[name] }}</h2>
+{% set earned = "not marked yet, out" if mark is none else "%g" % mark %}
+<h2>{{ name }}: {{ earned }} of {{ points[name] }}</h2>
 {% for answer in report.questions.get(name, []) %}
 {% if answer in written and report.answers[answer] %}
 <div class="written">{{ render(report.answers[answer]) }}</div>
@@ -44,7 +46,9 @@ table { border-collapse: collapse; }
 <pre>{{ report.answers[answer] or "No answer in its cell." }}</pre>
 {% endif %}
 {% for figure in report.figures.get(answer, []) %}
-<img alt="Your figure" src="data:image/png;base64,{{ figure }}">
+{% set description = report.descriptions.get(answer, [])[loop.index0] %}
+<img alt="{{ description or "Your figure %d, which has no description" % loop.index }}"
+  src="data:image/png;base64,{{ figure }}">
 {% endfor %}
 {% endfor %}
 {% for cell in report.questions.get(name) or [name] if cell in result.comments %}
@@ -59,6 +63,7 @@ and at the edges.</p>
 {% endif %}
 {% endif %}
 {% endfor %}
+</main>
 </html>
 """)
 

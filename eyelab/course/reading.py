@@ -2,16 +2,25 @@
 
 import base64
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_BYTES, MAX_CELLS = 50_000_000, 1000
+MAX_DESCRIPTION = 5000  # characters
 PNG = b"\x89PNG\r\n\x1a\n"
 
 
 class Unreadable(ValueError):
     """The file is not a notebook. The message completes "the file ..."."""
+
+
+class Figure(NamedTuple):
+    """A picture that was drawn in a cell, or pasted into it."""
+
+    png: str  # in base 64
+    description: str  # as eyelab's figures give it; "" for any other picture
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Cell:
     name: str  # nbgrader's id for it, or else Jupyter's
     is_code: bool
     source: str
-    figures: list[str]  # PNG files in base 64, drawn or pasted
+    figures: list[Figure]
     passed: bool = False  # its saved output has a check's tick
 
 
@@ -48,23 +57,29 @@ def read_cells(path: Path) -> list[Cell]:
 def _cell(fields: dict[str, Any]) -> Cell:
     """Take the name, the source and the pictures from one cell's JSON."""
     name = fields.get("metadata", {}).get("nbgrader", {}).get("grade_id") or fields.get("id")
-    # JSON can hold half of a character, which no file could be written with.
-    source = "".join(fields["source"]).encode("utf-8", "replace").decode().replace("\r\n", "\n")
     outputs = fields.get("outputs", [])
     shown = [output.get("data", {}) for output in outputs]
     shown += (fields.get("attachments") or {}).values()
-    figures = [figure for data in shown if (figure := clean_png(data.get("image/png")))]
+    source, figures = _text(fields["source"]), list(filter(None, map(figure_in, shown)))
     passed = any("✓" in "".join(output.get("text", "")) for output in outputs)
     return Cell(str(name), fields["cell_type"] == "code", source, figures, passed)
 
 
-def clean_png(encoded: Any) -> str:
-    """A PNG in base 64 and nothing else, so that it is safe in a page; or "" if it is not one."""
+def figure_in(data: dict[str, Any]) -> Figure | None:
+    """The PNG in an output's `data`, encoded anew so that it is safe in a page; or None."""
     try:
-        content = base64.b64decode("".join(encoded))
-    except (ValueError, TypeError):
-        return ""
-    return base64.b64encode(content).decode() if content.startswith(PNG) else ""
+        content = base64.b64decode("".join(data["image/png"]))
+    except (ValueError, TypeError, KeyError):
+        return None
+    if not content.startswith(PNG):
+        return None
+    text = _text(map(str, data.get("text/plain") or ""))[:MAX_DESCRIPTION]
+    return Figure(base64.b64encode(content).decode(), text if text.startswith("Figure: ") else "")
+
+
+def _text(lines: Iterable[str]) -> str:
+    # JSON can hold half of a character, which no file could be written with.
+    return "".join(lines).encode("utf-8", "replace").decode().replace("\r\n", "\n")
 
 
 def words(text: str) -> tuple[str, ...]:

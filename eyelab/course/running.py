@@ -20,7 +20,7 @@ from jupyter_client import BlockingKernelClient, KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
 from eyelab.course import sandbox
-from eyelab.course.reading import clean_png
+from eyelab.course.reading import Figure, figure_in
 
 START_WITHIN = 900  # seconds; a kernel that does not start gives no mark, and is tried again later
 POLL = 0.05  # seconds between looks at the kernel
@@ -68,7 +68,7 @@ class Outcome:
     """What running one step printed, drew or raised."""
 
     text: str = ""  # all that was printed
-    figures: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
     value: str = ""  # of the last line
     error: str = ""  # the exception that ended it
     stopped: str = ""  # why the kernel did not finish it
@@ -81,7 +81,7 @@ class Outcome:
         elif kind == "error":
             self.error = f"{content['ename']}: {content['evalue']}"[:MAX_TEXT]
         elif kind in ("execute_result", "display_data"):
-            if (figure := clean_png(data.get("image/png"))) and len(self.figures) < MAX_FIGURES:
+            if (figure := figure_in(data)) and len(self.figures) < MAX_FIGURES:
                 self.figures.append(figure)
             if kind == "execute_result":
                 self.value = str(data.get("text/plain", ""))[:MAX_TEXT]

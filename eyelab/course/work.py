@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from nbformat import NotebookNode, v4
 
 from eyelab.course.editions import Edition, cells_by_name
-from eyelab.course.notebooks import cell_name, figure_output, is_answer, is_graded
-from eyelab.course.reading import Cell, Unreadable, words
+from eyelab.course.notebooks import cell_name, is_answer, is_graded
+from eyelab.course.reading import Cell, Figure, Unreadable, words
 
 ELSEWHERE = ""  # stands for all the cells that are no answer's
 
@@ -26,7 +26,7 @@ class Work:
     added: dict[str, list[Cell]] = field(default_factory=dict)  # "" is above the first cell
     typed: dict[str, list[Cell]] = field(default_factory=dict)  # into given cells; never run
     deleted: list[str] = field(default_factory=list)
-    figures: list[str] = field(default_factory=list)  # wherever they are
+    figures: list[Figure] = field(default_factory=list)  # wherever they are
     passed: int = 0  # checks that showed a tick when it was saved
 
     @property
@@ -128,6 +128,12 @@ def as_text(markdown: str) -> str:
     The formgrader shows Markdown as it is, in a page that can run code as the instructor.
     """
     return re.sub(r"<(?=[A-Za-z/!?])|\](?=[(:])", r"\g<0> ", markdown)
+
+
+def figure_output(figure: Figure) -> NotebookNode:
+    """A cell's output that shows `figure`."""
+    described = {"text/plain": figure.description} if figure.description else {}
+    return v4.new_output("display_data", {"image/png": figure.png} | described)
 
 
 def _show(cell: Cell) -> list[NotebookNode]:
