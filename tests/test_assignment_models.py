@@ -52,7 +52,7 @@ def test_sparsity_is_cheap_at_first_and_then_dear(choices):
     look, views = experiment_of(1, choices, claims, BETAS=[0, 1, 4, 8])
     assert [view["beta"] for view in views] == [0, 1, 8]
     _, errors, woken = look(**views[0])
-    errors, woken = errors.curves["E"], woken.curves["P"]
+    errors, woken = errors.curves["E"], woken.curves["P²"]
     assert woken[1] < woken[0] / 2 and errors[0] < errors[1] < 1.2 * errors[0]
     assert 0 < woken[2] - woken[3] < 1.5 and errors[3] - errors[2] > 0.5
 

@@ -69,11 +69,11 @@ def figure_in(data: dict[str, Any]) -> Figure | None:
     """The PNG in an output's `data`, encoded anew so that it is safe in a page; or None."""
     try:
         content = base64.b64decode("".join(data["image/png"]))
+        text = _text(data.get("text/plain", ""))[:MAX_DESCRIPTION]
     except (ValueError, TypeError, KeyError):
         return None
     if not content.startswith(PNG):
         return None
-    text = _text(map(str, data.get("text/plain") or ""))[:MAX_DESCRIPTION]
     return Figure(base64.b64encode(content).decode(), text if text.startswith("Figure: ") else "")
 
 
