@@ -38,7 +38,7 @@ def main() -> None:
         print_tables(name, replace(results, runs=experiment.tables(results)), "table")
         if arguments.pictures and hasattr(experiment, "picture"):
             arguments.pictures.mkdir(parents=True, exist_ok=True)
-            png = experiment.picture(results).png(compression=9)
+            png = experiment.picture(results).png()
             (arguments.pictures / f"{name}.png").write_bytes(png)
 
 

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from eyelab.checks.challenge import Challenge
 from eyelab.course.sources import Question, read_assignments
 from eyelab.plots.canvas import Plot
-from eyelab.plots.eyes import draw_points
-from eyelab.plots.pictures import draw_boxes, draw_truth, show_image, show_map
+from eyelab.plots.captions import listed
+from eyelab.plots.pictures import draw_boxes, draw_points, draw_truth, show_image, show_map
 from eyelab.plots.style import use_style
 
 FOLDER = Path(__file__).resolve().parent
@@ -93,6 +93,7 @@ def picture(draw: Function, question: Question, titles: dict[int, str]) -> Plot:
     for title, code in codes.items():
         draw(plot.axes[title], question.function(code), question.function(question.solution))
         plot.axes[title].set_title(title)
+    plot.description = f"The result of each answer: {listed(codes)}."
     return plot
 
 
@@ -100,4 +101,4 @@ if __name__ == "__main__":
     use_style()
     for draw, (name, titles) in PICTURES.items():
         plot = picture(draw, QUESTIONS[name], titles)
-        (FOLDER / "pictures" / f"{name}.png").write_bytes(plot.png(compression=9))
+        (FOLDER / "pictures" / f"{name}.png").write_bytes(plot.png())

@@ -70,7 +70,7 @@ def test_a_sheet_says_what_its_marks_and_maps_show():
     answers = eyes + np.array([[[0, 1], [3, 4]], [[0, 0], [np.nan, np.nan]]])
     assert FaceSheet([frame] * 2, ["$C_{1}$", "b"], truth=eyes, found=answers).description == (
         "2 faces with their eyes marked, titled “C1” and “b”. "
-        "Pixels from the answer to the truth: 5.0 and no answer."
+        "Pixels from the worst answer to the truth: 5.0 and no answer."
     )
 
 

@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from eyelab.arrays import Floats, Image
+from eyelab.arrays import Bools, Floats, Image
 from eyelab.checks.attempts import EndlessLoop
+from eyelab.checks.cases import SWAPPED
 from eyelab.checks.entries import repeatable, stopped_after
 from eyelab.checks.errors import describe_error
-from eyelab.checks.hints import SWAPPED
 from eyelab.checks.verdict import Verdict
 from eyelab.data import load_faces
 from eyelab.geometry import place_eyes, similarities
@@ -37,24 +38,23 @@ class WrongShape(Exception):
     """A locator's answer is not two points for each thumbnail."""
 
 
+class Thumbnails(NamedTuple):
+    """Thumbnails, and the numbers that say what each shows."""
+
+    images: Image
+    eyes: Floats
+    turns: Floats  # in degrees
+    greys: Floats  # the grey level of each one's square
+    hidden: Bools  # for each eye, whether the square covers its centre
+    negative: Bools
+
+
 def fit_reference(images: Image, eyes: Floats) -> Locate:
     """Train the method to beat: a nearest-neighbour search by correlation.
 
-    Parameters
-    ----------
-    images : uint8 array of shape (n, 24, 24)
-        The training thumbnails.
-    eyes : array of shape (n, 2, 2)
-        Their eyes.
+    For each new thumbnail, the result gives the eyes of the one of `images` whose correlation with
+    it, positive or negative, is strongest.
 
-    Returns
-    -------
-    callable
-        Given new thumbnails, it returns for each the eyes of the training thumbnail whose
-        correlation with it, positive or negative, is strongest.
-
-    Examples
-    --------
     >>> images, eyes = Challenge(roll=10, noise=5, cover=4).thumbnails("train", 20)
     >>> np.array_equal(fit_reference(images, eyes)(images), eyes)
     True
@@ -95,27 +95,20 @@ class Challenge:
     """The open challenge: find the eyes in damaged thumbnails of 24x24 pixels.
 
     Half of the thumbnails are also inverted, like a photographic negative.
-
-    Parameters
-    ----------
-    roll : float
-        The largest rotation, in degrees either way.
-    noise : float
-        The standard deviation of the noise, in grey levels.
-    cover : int
-        The side in pixels of a plain square that hides a part of each thumbnail.
-    steps : tuple of float
-        Multiples of the reference's mean Err. Each that a locator reaches earns an equal part of
-        the marks for accuracy. Between two steps, a difference in rounding changes no mark.
     """
 
-    roll: float
-    noise: float
-    cover: int
+    roll: float  # the largest rotation, in degrees either way
+    noise: float  # its standard deviation, in grey levels
+    cover: int  # the side in pixels of a plain square that hides a part of each thumbnail
+    # Multiples of the reference's mean Err. Between two, a difference in rounding changes no mark.
     steps: tuple[float, ...] = STEPS
 
     def thumbnails(self, part: str, count: int, seed: int = 0) -> tuple[Image, Floats]:
         """`count` thumbnails of the ORL people of `part`, and their eyes (count, 2, 2)."""
+        return self.damaged(part, count, seed)[:2]
+
+    def damaged(self, part: str, count: int, seed: int = 0) -> Thumbnails:
+        """The same thumbnails, with what was done to each."""
         rng, faces = np.random.default_rng(seed), load_faces(part, "orl")
         picks = rng.integers(len(faces), size=count)
         midpoints = (SIDE - 1) / 2 + rng.uniform(-3, 3, (count, 2)) - (0, 2)
@@ -124,12 +117,17 @@ class Challenge:
         matrices = similarities(eyes, faces.eyes[picks])
         images = warp_each(np.array(faces.images)[picks], matrices, (SIDE, SIDE)).astype(float)
         corners = rng.integers(SIDE - self.cover + 1, size=(count, 2))
-        for image, (x, y) in zip(images, corners, strict=True):
-            image[y : y + self.cover, x : x + self.cover] = rng.uniform(0, 255)
+        greys = rng.uniform(0, 255, count)
+        for image, (x, y), grey in zip(images, corners, greys, strict=True):
+            image[y : y + self.cover, x : x + self.cover] = grey
         images += rng.normal(0, self.noise, images.shape)
         negative = rng.random(count) < 0.5
-        images[negative] = 255 - images[negative]
-        return images.clip(0, 255).astype(np.uint8), eyes
+        images[negative], greys[negative] = 255 - images[negative], 255 - greys[negative]
+        offsets = eyes + 0.5 - corners[:, None]
+        hidden = np.all((offsets >= 0) & (offsets < self.cover), axis=2)
+        return Thumbnails(
+            images.clip(0, 255).astype(np.uint8), eyes, turns, greys, hidden, negative
+        )
 
     def trained(self, fit: Fit) -> Locate:
         """What `fit` makes of the training thumbnails. A function is trained only once."""
@@ -145,7 +143,7 @@ class Challenge:
                 return Score(Verdict("not yet", "… The challenge: not yet. Return a function."))
             eyes, found, times = _answers(self, fit, part, seed, batches)
         except WrongShape as problem:
-            return Score(Verdict("wrong", f"✗ The challenge: {problem}."))
+            return Score(Verdict("wrong", f"✗ The challenge: your entry has no score: {problem}."))
         except (Exception, EndlessLoop, SystemExit) as problem:
             lines = ["✗ The challenge: your entry has no score.", *describe_error(problem)]
             return Score(Verdict("wrong", "\n  ".join(lines)))

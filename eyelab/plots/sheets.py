@@ -59,7 +59,9 @@ class Picture:
         for kind, boxes in (("True", self.truth), ("Found", self.found)):
             if boxes is not None and np.size(boxes):
                 first = as_boxes(boxes)[:3]
-                spans = (f"{x1 - x0:.0f}×{y1 - y0:.0f} at x = {x0:.0f}" for x0, y0, x1, y1 in first)
+                spans = (
+                    f"{x1 - x0:.0f}×{y1 - y0:.0f} at x = {x0:z.0f}" for x0, y0, x1, y1 in first
+                )
                 sentences.append(f"{kind}: {listed(spans)}.")
         return " ".join(filter(None, sentences))
 
@@ -124,7 +126,7 @@ def _describe_boxes(pictures: Sequence[Picture]) -> Iterator[str]:
 
 
 def _describe_points(pictures: Sequence[Picture]) -> Iterator[str]:
-    for kind, noun in (("guess", "the guess"), ("found", "the answer")):
+    for kind, noun in (("guess", "the worst guess"), ("found", "the worst answer")):
         misses = [
             _largest_miss(each.points["truth"], each.points[kind])
             for each in pictures
