@@ -20,6 +20,7 @@ from eyelab.checks.stored import from_json, to_json
 from eyelab.course import CourseError
 from eyelab.course.notebooks import source_notebook
 from eyelab.course.sources import Assignment, read_assignments
+from eyelab.plots.captions import encode
 from eyelab.widgets import experiment as experiment_module
 
 COPIES = CLONE / "notebooks" / "assignments"
@@ -100,12 +101,15 @@ def test_an_unsolved_copy_says_not_yet_and_nothing_else(index, capsys):
 @each_assignment
 def test_the_experiment_responds_and_keeps_static_figures(index, monkeypatch, capsys):
     shown = []
-    monkeypatch.setattr(experiment_module, "display", shown.append)
+    monkeypatch.setattr(
+        experiment_module, "display", lambda p: shown.append(encode(p.pixels(), "jpeg"))
+    )
     names = run_cells(filled_in(COURSES[0][index]))
     experiment = names["experiment"]
-    assert len({figure.data for figure in shown}) == len(names["views"]) >= 2
+    assert len(set(shown)) == len(names["views"]) >= 2
     assert "✗" not in capsys.readouterr().out
 
+    start = experiment.settings
     for control in experiment.controls.values():
         has_options = hasattr(control, "options")
         ends = (
@@ -113,13 +117,16 @@ def test_the_experiment_responds_and_keeps_static_figures(index, monkeypatch, ca
         )
         pictures = set()
         for control.value in ends:
-            pictures.add(bytes(experiment.explorer.image.value))
-        assert len(pictures) == 2, control.description
+            pictures.add((experiment.explorer.view.jpeg, experiment.explorer.view.description))
+        assert [len(set(each)) for each in zip(*pictures, strict=True)] == [2, 2], (
+            control.description
+        )
 
     # The line under the widget, pasted as it is, gives the widget's picture.
     line = re.search(r">(\{.*\},)<", experiment.caption.value)[1].replace("&#x27;", "'")
+    experiment.plot.update(**start)
     experiment.keep(eval(f"[{line}]"))
-    assert shown[-1].data == experiment.plot.png(compression=9)
+    assert shown[-1] == experiment.explorer.view.jpeg
     count = len(shown)
     experiment.keep([{"nonsense": 1}, experiment.settings | {next(iter(experiment.settings)): -7}])
     assert len(shown) == count and capsys.readouterr().out.count("cannot show") == 2

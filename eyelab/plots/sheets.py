@@ -58,10 +58,10 @@ class Picture:
         sentences = [f"{plain(self.title)}.", describe([self])]
         for kind, boxes in (("True", self.truth), ("Found", self.found)):
             if boxes is not None and np.size(boxes):
-                first = as_boxes(boxes)[:3]
-                spans = (
-                    f"{x1 - x0:.0f}×{y1 - y0:.0f} at x = {x0:z.0f}" for x0, y0, x1, y1 in first
-                )
+                spans = [
+                    f"{x1 - x0:.0f}×{y1 - y0:.0f} at x = {x0:z.0f}"
+                    for x0, y0, x1, y1 in as_boxes(boxes)[:3]
+                ]
                 sentences.append(f"{kind}: {listed(spans)}.")
         return " ".join(filter(None, sentences))
 
