@@ -185,7 +185,7 @@ def test_stored_inputs_come_back_as_they_were():
 def test_the_worked_project_runs_and_is_saved_with_its_figures():
     saved = nbformat.read(COPIES / "worked_project.ipynb", 4)
     shown = [output.get("data", {}) for cell in saved.cells for output in cell.get("outputs", [])]
-    assert sum("image/png" in data for data in shown) == 2
+    assert sum(data.get("text/plain", "").startswith("Figure: ") for data in shown) == 2
     outputs = [o for cell in NotebookClient(saved).execute().cells for o in cell.get("outputs", [])]
     printed = "".join(output.get("text", "") for output in outputs)
     assert printed.count("✓ Confirmed") == 3 and "✗" not in printed

@@ -96,6 +96,9 @@ class Controls:
         except Exception as error:
             raise AssertionError(f"gave up waiting until {what}") from error
         wait_until(lambda: self.picture() not in (None, before), what)
+        if control.get_attribute("type") == "range":  # a screen reader says the value that is shown
+            shown = control.evaluate("e => e.nextElementSibling.textContent")
+            assert control.get_attribute("aria-valuetext") == shown
         assert self.image.get_attribute("alt") == self.box.locator("[aria-live]").text_content()
         return delay
 

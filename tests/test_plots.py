@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -10,12 +11,15 @@ import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
+from eyelab.evaluation import evaluate
 from eyelab.plots.canvas import Plot
 from eyelab.plots.captions import show_figure
 from eyelab.plots.diagrams import Diagram
+from eyelab.plots.experiment import Chart, ExperimentPlot
 from eyelab.plots.eyes import FaceSheet, WindowRows
 from eyelab.plots.frames import FrameSheet
 from eyelab.plots.pictures import draw_boxes, show_map, shrink, tile
+from eyelab.plots.reports import WorstCases
 from eyelab.plots.style import PREDICTION, TRUTH
 from eyelab.widgets.explorer import Explorer, slider
 
@@ -69,7 +73,7 @@ def test_a_sheet_says_what_its_marks_and_maps_show():
     eyes = np.array([[[10, 5], [30, 5]]] * 2, float)
     answers = eyes + np.array([[[0, 1], [3, 4]], [[0, 0], [np.nan, np.nan]]])
     assert FaceSheet([frame] * 2, ["$C_{1}$", "b"], truth=eyes, found=answers).description == (
-        "2 faces with their eyes marked, titled “C1” and “b”. "
+        "2 faces with marks for the eyes, titled “C1” and “b”. "
         "Pixels from the worst answer to the truth: 5.0 and no answer."
     )
 
@@ -96,6 +100,36 @@ def test_quick_redrawing_leaves_no_trace_and_matches_a_full_one():
     np.testing.assert_array_equal(plot.update(5).pixels(), whole.pixels())
     assert not np.array_equal(before, plot.pixels())
     np.testing.assert_array_equal(PIL.Image.open(io.BytesIO(plot.png())), plot.pixels())
+
+
+def test_new_limits_get_new_ticks():
+    def look(top):
+        return [Chart("A", "x", [0, top], "y", (0, top), {"y": [0, top]})]
+
+    plot = ExperimentPlot(look, top=1)
+    plot.pixels()
+    quick = plot.update(top=3).pixels()
+    whole = np.asarray(PIL.Image.open(io.BytesIO(saved(plot.figure))).convert("RGB"))
+    assert plot.axes["0"].get_xlim()[1] > 3 and np.abs(quick - whole.astype(int)).mean() < 0.05
+
+
+def saved(figure):
+    figure.savefig(file := io.BytesIO(), format="png")
+    return file.getvalue()
+
+
+def test_swapped_eyes_are_not_described_as_right():
+    eyes = np.array([[[10.0, 5], [30, 5]]])
+    sheet = FaceSheet(np.zeros((1, 20, 40), np.uint8), truth=eyes, found=eyes[:, ::-1])
+    assert sheet.description.endswith("truth: 20.0.")
+
+
+def test_the_worst_cases_are_all_named_even_if_their_names_repeat(detector, unseen_faces):
+    faces = replace(unseen_faces.subset(slice(2)), names=np.array(["a$b$.png", "c.png"]))
+    report = evaluate(detector, faces)
+    text = WorstCases(report).description
+    assert text.count("a$b$.png (least IoU") == text.count("c.png (least IoU") == 2
+    assert text.partition("= ")[2].startswith(f"{report.overlaps.min():.2f}")
 
 
 def test_a_plot_neither_follows_nor_changes_global_settings():

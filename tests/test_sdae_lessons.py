@@ -10,7 +10,7 @@ def run_lesson(number, edits, **names):
     (path,) = (path for path in LESSONS if path.name.startswith(f"{number}_"))
     cells = [cell for cell in read_notebook(path)["cells"] if cell["cell_type"] == "code"]
     code = "\n".join("".join(cell["source"]) for cell in cells if not widget_of(cell))
-    code = code.replace("plt.show()", "").replace("use_style()", "")
+    code = code.replace("use_style()", "")
     for old, new in edits.items():
         assert old in code, old
         code = code.replace(old, new)

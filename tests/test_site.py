@@ -364,9 +364,16 @@ def test_both_themes_can_be_read(visit, scheme):
 
 
 @pytest.mark.site
+def test_lesson_06_offers_what_its_questions_ask_for(built):
+    feature, boosting = built["notebooks/06_haar_and_adaboost.html"].select("figure.explorer")
+    errors = re.findall(r"wrong on ([\d.]+)%", feature["data-descriptions"])
+    assert min(map(float, errors)) < 20 and ["2"] in json.loads(boosting["data-readouts"])
+
+
+@pytest.mark.site
 def test_every_figure_has_its_own_text_and_is_shown_once(built):
     texts = []
-    for lesson in site_pages.lessons():
+    for lesson in [*site_pages.lessons(), *site_pages.companions(), *site_pages.assignments()]:
         page = built[address(lesson)]
         figures = page.select("article figure")
         assert len(figures) == len(page.select("article img"))

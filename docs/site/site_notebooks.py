@@ -18,6 +18,7 @@ from eyelab.plots.captions import SHARP
 
 FIGURES = "figures"  # the folder of their pictures, in the site
 LIVE_WIDGET = re.compile(r"Run this cell in JupyterLab to get (the [\w ]+)\.")
+POINTER = '<p class="pointer">↓ This figure is below, with its controls.</p>'
 CHECKS = ("confirm", "check.confirm_after_training")
 FOLDED_CHECKS = {
     "tags": ["hide-input"],
@@ -49,7 +50,8 @@ def site_notebook(page: Path, explorers: Path | None, site: Path) -> NotebookNod
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for before, cell in pairwise(code):
         if any(map(is_explorer, cell.outputs)):
-            before.outputs.pop()  # the figure that stands in for the controls in a saved notebook
+            # In a saved notebook this figure stands in for the controls.
+            before.outputs[-1].data = {"text/html": POINTER}
     explorer_numbers, figure_numbers = count(), count()
     for output in (output for cell in code for output in cell.outputs):
         if explorers and is_explorer(output):

@@ -18,17 +18,20 @@ SCALE = 1.5  # pixels of a picture for each pixel of the page
 MOST_PICTURES = 48  # for one explorer, unless it is in ASKED_FOR
 MOST_STEPS = 12  # of one slider, where other controls need room too
 FEWEST_STEPS = 4  # a slider that would get fewer stays where it is
+EVERY = 1000  # steps: more than any slider has
+SQUARE_CELLS = {"cell_width": [4], "cell_height": [4]}
 
 # Where a lesson asks about more than the first controls: the values of each, or their number.
 ASKED_FOR: dict[str, dict[str, int | list[Any]]] = {
     "PatchPlot": {"x": 4, "y": 2, "size": [12, 20, 36], "min_response": [0.02, 0.15, 0.3]},
     "DenoisingPlot": {"noise": 3, "level": 3, "step": 8},
     "ProjectionPlot": {"threshold": 11, "stride": 5},
-    "DamagePlot": {"cut_off": 2, "shade": 3, "overexpose": 3, "cover": [0, 0.25, 1], "frame": 2},
+    "DamagePlot": {"cut_off": 3, "shade": 3, "overexpose": 3, "cover": [0, 0.25, 1], "frame": 2},
     "DetectorPlot": {"threshold": 8, "stride": [2, 4, 8, 16]},
-    "FeaturePlot": {"shape": 6, "x": [0, 4, 6], "y": [0, 4, 8]},
+    "FeaturePlot": {"shape": 6, "x": [0, 4, 6, 7], "y": [0, 4, 8]} | SQUARE_CELLS,
+    "BoostingPlot": {"number": EVERY},
     "BallotPlot": {"strictness": 11, "face": 4},
-    "TradeOffPlot": {"budget": 12, "limit": [0.05, 0.1, 0.25], "timing": 2},
+    "TradeOffPlot": {"budget": EVERY, "limit": [0.05, 0.25], "timing": 2},
     "OverlapPlot": {"overlap": 21},
     "ThresholdPlot": {"threshold": [0.4, 0.46, 0.54, 0.6, 0.64, 0.7, 0.8, 0.9], "photo": 4},
     "LayerPlot": {"layer": 9, "x": 3, "y": 2},
@@ -61,14 +64,18 @@ def record_into(folder: str) -> None:
 def record(explorer: Explorer, folder: Path, opening: dict[str, Any]) -> None:
     """Write 0.webp, 1.webp and so on, with the last control changing fastest, and controls.json.
 
-    The page opens at the settings in `opening`, where the controls offer them.
+    The page opens at the settings in `opening`, or as near as the recorded values allow.
     """
     folder.mkdir()
     controls, before = explorer.controls, explorer.settings
     for control in controls.values():
         control.unobserve(explorer.redraw, "value")
     _show(explorer, {name: _nearest(controls[name], value) for name, value in opening.items()})
-    start, offered = explorer.settings, choose_values(explorer)
+    start, chosen = explorer.settings, choose_values(explorer)
+    for name, values in chosen.items():
+        if start[name] not in values:
+            start[name] = min(values, key=lambda value: abs(value - start[name]))
+    offered = {name: values for name, values in chosen.items() if len(values) > 1}
 
     readouts, descriptions = [], []
     for number, values in enumerate(itertools.product(*offered.values())):
@@ -118,7 +125,7 @@ def choose_values(explorer: Explorer) -> dict[str, list[Any]]:
 def _asked(control: ipywidgets.ValueWidget, values: int | list[Any]) -> list[Any]:
     if isinstance(values, int):
         return _spread(control, values)
-    return sorted({control.value, *(_nearest(control, value) for value in values)})
+    return [_nearest(control, value) for value in values]
 
 
 def _nearest(control: ipywidgets.ValueWidget, value: Any) -> Any:

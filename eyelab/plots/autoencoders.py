@@ -91,14 +91,13 @@ def show_patch_rows(
     titles: Sequence[str] = (),
 ) -> None:
     """A labelled row for each stack (n, side, side). The first sets the others' scale of grey."""
-    rows = np.array([*patches.values(), *maps.values()])
-    count, side = rows.shape[1:3]
-    is_map = np.arange(len(rows))[:, None, None, None] >= len(patches)
-    low, high = np.percentile(rows[0], (1, 99))
-    greys, colours = (np.concatenate(np.where(hide, np.nan, rows)) for hide in (is_map, ~is_map))
-    show_image(axes, tile(greys, count), ticks=True, vmin=low, vmax=high)
+    rows = [*patches.values(), *maps.values()]
+    (count, side, _), (low, high) = rows[0].shape, np.percentile(rows[0], (1, 99))
+    grid = tile(np.concatenate(rows), count)
+    show_image(axes, grid, ticks=True, vmin=low, vmax=high)
     if maps:
-        show_map(axes, tile(colours, count), ticks=True)
+        grid[: len(patches) * (side + 1)] = np.nan  # the colours cover only the maps' rows
+        show_map(axes, grid, ticks=True)
     axes.set_yticks((np.arange(len(rows)) + 0.5) * (side + 1) - 1, [*patches, *maps])
     axes.set_xticks((np.arange(len(titles)) + 0.5) * (side + 1) - 1, titles)
     axes.set(xlabel="", ylabel="", frame_on=False)

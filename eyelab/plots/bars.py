@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from eyelab.plots.canvas import Plot
-from eyelab.plots.captions import listed, named, plain
+from eyelab.plots.captions import listed, named, plain, rounded
 from eyelab.plots.style import BLUE, PREDICTION
 
 
@@ -20,8 +22,8 @@ class Bars(Plot):
         for label, values in measures.items():
             axes, lengths = self.axes[label], [values[name] for name in names]
             bars = axes.barh(names, lengths, color=colours)
-            axes.bar_label(bars, fmt="%.3g", padding=4, bbox={"color": "white", "pad": 1})
-            axes.set(xlabel=label, xlim=(0, 1.45 * max(lengths) or 1))
+            axes.bar_label(bars, fmt=rounded, padding=4, bbox={"color": "white", "pad": 1})
+            axes.set(xlabel=label, xlim=(0, 1.45 * np.nanmax([0, *lengths]) or 1))
             axes.yaxis.set_inverted(True)
-        rows = {name: listed((each[name] for each in measures.values()), ".3g") for name in names}
+        rows = {name: listed(rounded(each[name]) for each in measures.values()) for name in names}
         self.description = f"Bars of {listed(map(plain, measures))}: {named(rows)}."

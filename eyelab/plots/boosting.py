@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.image import AxesImage
 
 from eyelab.arrays import Bools, Floats, Image, Ints
@@ -17,6 +18,7 @@ from eyelab.plots.pictures import show_image, tile
 from eyelab.plots.style import CLASSES, GREEN, GREY, HIGHLIGHT
 
 SCATTERED = 300  # samples in the scatter plot; more would hide one another
+SIGNS = ListedColormap(["#40004B", "#A6F0A0"])  # dark and light, for readers who see no colour
 HEAVIEST = 8  # samples shown of each class
 
 
@@ -28,7 +30,7 @@ def show_feature(axes: Axes, feature: Ints, size: int) -> AxesImage:
 def show_weights(axes: Axes, weights: Floats) -> AxesImage:
     """Tint a panel green where a feature adds the pixels, and purple where it subtracts them."""
     signs = np.where(weights == 0, np.nan, np.sign(weights))
-    return axes.imshow(signs, cmap="PRGn", vmin=-1.3, vmax=1.3, alpha=0.6, interpolation="nearest")
+    return axes.imshow(signs, cmap=SIGNS, vmin=-1, vmax=1, alpha=0.65, interpolation="nearest")
 
 
 def describe_weights(weights: Floats) -> str:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from eyelab.plots.captions import SHARP, encode, figure_output, read_canvas
+from eyelab.plots.captions import SHARP, encode, notebook_output, read_canvas
 from eyelab.plots.style import DPI, STYLE, WIDTH
 
 
@@ -21,8 +21,9 @@ class Plot:
     A fixed figure sets that when it is built. A figure with controls builds only what they leave
     alone. Its `draw` adds the rest, with an argument for each control, and returns the description.
 
-    Ticks and labels are slow to draw, so they stay as they are after the first `draw`. An axis
-    that the controls change must be in `changing`.
+    The first `draw` fixes each axis's limits, so that marks are seen to move: set limits that
+    suit every setting. Ticks are slow, and are drawn again only if `draw` sets other limits or
+    labels. If that is usual for an axis, put it in `changing`, which is quicker.
     """
 
     draw: Callable[..., str]
@@ -38,8 +39,9 @@ class Plot:
         self.description = ""
         self.changing: list[Artist] = []
         self._canvas = FigureCanvasAgg(self.figure)
-        self._fixed: set[Artist] = set()  # what there was before the first `draw`
-        self._backgrounds: dict[float, Any] = {}
+        self._fixed: set[Artist] = set()  # what there was before the first `draw`; it stays
+        self._background: Any = None  # a picture of that
+        self._background_shows: list[object] = []
 
     @matplotlib.rc_context(STYLE)
     def update(self, *values: Any, **settings: Any) -> Self:
@@ -66,20 +68,22 @@ class Plot:
 
     def pixels(self, scale: float = 1) -> np.ndarray:
         """The figure as it stands, as (height, width, 3) RGB, at `scale` times its usual size."""
-        if not self.description:
+        if not self.description.strip():
             raise ValueError(f"this {type(self).__name__} has no description, so it is not shown")
         self.figure.set_dpi(scale * DPI)
         titles = [axes.title for axes in self.axes.values()]
         moving = [*self.changing, *self._drawn(), *titles] if self._fixed else []
         for artist in moving:
             artist.set_animated(True)  # which leaves it out of the background
-        if scale not in self._backgrounds or not moving:
+        shows = [scale, *self._steady_axes()]
+        if shows != self._background_shows or not moving:
             with matplotlib.rc_context(STYLE):
                 self._canvas.draw()
             # From here on the panels stay where they are, whatever their titles say.
             self.figure.set_layout_engine("none")
-            self._backgrounds[scale] = self._canvas.copy_from_bbox(self.figure.bbox)
-        self._canvas.restore_region(self._backgrounds[scale])
+            self._background = self._canvas.copy_from_bbox(self.figure.bbox)
+            self._background_shows = shows
+        self._canvas.restore_region(self._background)
         for axes in self.axes.values():
             axes.apply_aspect()  # a new image may have another shape
         for artist in sorted(moving, key=Artist.get_zorder):
@@ -90,6 +94,12 @@ class Plot:
         """The figure as a PNG file."""
         return encode(self.pixels(), "png")
 
+    def _steady_axes(self) -> list[tuple[object, ...]]:
+        """The limits and the label of each axis that is part of the background."""
+        shown = [axis for ax in self.axes.values() if ax.axison for axis in (ax.xaxis, ax.yaxis)]
+        steady = (axis for axis in shown if axis not in self.changing)
+        return [(*axis.get_view_interval(), axis.get_label_text()) for axis in steady]
+
     def _artists(self) -> list[Artist]:
         every = self.axes.values()
         return [each for axes in every for each in axes.get_children() if each is not axes.legend_]
@@ -98,7 +108,7 @@ class Plot:
         return [artist for artist in self._artists() if artist not in self._fixed]
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        return figure_output(self.pixels(SHARP), self.description)
+        return notebook_output(self.pixels(SHARP), self.description)
 
     def __repr__(self) -> str:
         return f"Figure: {self.description}"

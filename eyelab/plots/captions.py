@@ -37,7 +37,7 @@ def read_canvas(canvas: FigureCanvasAgg) -> NDArray[np.uint8]:
     return np.asarray(PIL.Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
 
 
-def figure_output(pixels: NDArray[Any], description: str) -> dict[str, Any]:
+def notebook_output(pixels: NDArray[Any], description: str) -> dict[str, Any]:
     """A notebook's output for `pixels`, drawn at `SHARP` times the size at which they are shown.
 
     JupyterLab gives a plain PNG no alternative text, so it is sent HTML. The PNG is for PDF
@@ -47,12 +47,13 @@ def figure_output(pixels: NDArray[Any], description: str) -> dict[str, Any]:
         raise ValueError("a figure needs a description: a sentence or two with its own numbers")
     small = PIL.Image.fromarray(pixels).reduce(SHARP)
     source, words = data_url(pixels, "webp"), html.escape(description)
+    picture = f'<img src="{source}" width="{small.width}" alt="{words}">'
+    # The caption repeats the alternative text, so a screen reader is told to skip it.
+    look = f'aria-hidden="true" class="mathjax_ignore" style="max-width: {small.width}px"'
+    caption = f"<figcaption {look}>{words}</figcaption>"
     return {
         "text/plain": f"Figure: {description}",
-        # The caption repeats the alternative text, so a screen reader is told to skip it.
-        "text/html": f'<figure style="margin: 0"><img src="{source}" '
-        f'width="{small.width}" alt="{words}"><figcaption aria-hidden="true" '
-        f'style="max-width: {small.width}px">{words}</figcaption></figure>',
+        "text/html": f'<figure style="margin: 0">{picture}{caption}</figure>',
         "image/png": base64.b64encode(encode(np.asarray(small), "png")).decode(),
     }
 
@@ -67,7 +68,7 @@ def show_figure(description: str) -> None:
     figure.set_dpi(SHARP * figure.dpi)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    display(figure_output(read_canvas(canvas), description), raw=True)
+    display(notebook_output(read_canvas(canvas), description), raw=True)
 
 
 def plain(title: str) -> str:
@@ -80,6 +81,11 @@ def counted(count: int, noun: str) -> str:
     """Such as "no faces", "1 face" or "1,200 boxes"."""
     plural = noun + ("es" if noun.endswith(("x", "ch")) else "s")
     return f"1 {noun}" if count == 1 else f"{count:,} {plural}" if count else f"no {plural}"
+
+
+def rounded(value: float) -> str:
+    """Three significant digits, such as "0.0471" or "1,500"."""
+    return f"{float(f'{value:.3g}'):,g}"
 
 
 def listed(values: Iterable[object], form: str = "") -> str:

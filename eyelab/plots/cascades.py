@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from eyelab.arrays import Bools, Floats, Image
 from eyelab.cascade.cascade import Cascade
 from eyelab.plots.canvas import Plot
-from eyelab.plots.captions import listed, named, plain
+from eyelab.plots.captions import listed, named, plain, rounded
 from eyelab.plots.eyes import describe_centres
 from eyelab.plots.pictures import draw_boxes, draw_points, show_image, show_map, tile, zoom_in
 from eyelab.plots.style import BLUE, CLASSES, GREY, HIGHLIGHT, RED
@@ -191,17 +191,15 @@ class TrendTable(Plot):
                 axes.set(ylim=(0, 1.05 * axes.get_ylim()[1]), xlabel=("cascade j", "stage i")[row])
         for row, direction in enumerate(("Horizontal\n(mean over i)", "Vertical\n(mean over j)")):
             self.axes[f"complexity {row}"].set_ylabel(direction)
-        across, down = (
-            {
-                name: "{:.3g} to {:.3g}".format(*measures[name].mean(over)[[0, -1]])
-                for name in TABLE_1
-            }
-            for over in (0, 1)
-        )
         self.description = (
-            f"From the first cascade to the last: {named(across)}. "
-            f"From the first stage to the last: {named(down)}."
+            f"From the first cascade to the last: {_changes(measures, over=0)}. "
+            f"From the first stage to the last: {_changes(measures, over=1)}."
         )
+
+
+def _changes(measures: Mapping[str, Floats], over: int) -> str:
+    means = {name: measures[name].mean(axis=over) for name in TABLE_1}
+    return named({name: f"{rounded(x[0])} to {rounded(x[-1])}" for name, x in means.items()})
 
 
 def _draw_trend(axes: Axes, grid: Floats, over: int, line: str, colour: str) -> None:

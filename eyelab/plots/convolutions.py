@@ -14,7 +14,7 @@ from eyelab.plots.canvas import Plot
 from eyelab.plots.captions import counted, listed
 from eyelab.plots.diagrams import Diagram
 from eyelab.plots.pictures import draw_boxes, draw_points, show_image, show_map, tile
-from eyelab.plots.sheets import MAP, Picture, Sheet, titled
+from eyelab.plots.sheets import MAP, Picture, Sheet, titled, titles_for
 from eyelab.plots.style import BLUE, GREEN, GREY, HIGHLIGHT, LINES, PREDICTION, RED, WIDTH
 
 MAP_COLUMNS = 4
@@ -125,7 +125,7 @@ class HeatMapSheet(Sheet):
     ) -> None:
         above = [
             Picture(title, frames[n], points={"truth": truth[n], "found": found[n]})
-            for n, title in enumerate(titles if len(titles) else [""] * len(frames))
+            for n, title in enumerate(titles_for(titles, len(frames)))
         ]
         subject = f"{counted(len(frames), 'frame')}{titled(titles)}, above their heat maps."
         super().__init__([above, [Picture("", values, MAP) for values in maps]], subject)

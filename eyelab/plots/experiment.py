@@ -34,6 +34,8 @@ class Chart:
         for (name, y), dashes in zip(self.curves.items(), cycle(LINES)):
             axes.plot(self.x, y, dashes, label=name)
         axes.plot([self.mark] * 2, self.y_range, color=HIGHLIGHT)
+        margin = 0.05 * np.ptp(self.x) or 1
+        axes.set_xlim(min(self.x) - margin, max(self.x) + margin)
         axes.set(title=self.title, xlabel=self.x_label, ylabel=self.y_label, ylim=self.y_range)
 
     def describe(self) -> str:

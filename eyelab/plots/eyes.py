@@ -7,7 +7,7 @@ import numpy as np
 from eyelab.arrays import Floats, Image
 from eyelab.plots.captions import counted, listed
 from eyelab.plots.pictures import tile
-from eyelab.plots.sheets import Picture, Sheet, titled
+from eyelab.plots.sheets import Picture, Sheet, titled, titles_for
 
 
 class FaceSheet(Sheet):
@@ -16,9 +16,9 @@ class FaceSheet(Sheet):
     def __init__(self, images: Sequence[Image], titles: Sequence[str] = (), **eyes: Floats) -> None:
         pictures = [
             Picture(title, images[number], points={kind: eyes[kind][number] for kind in eyes})
-            for number, title in enumerate(titles if len(titles) else [""] * len(images))
+            for number, title in enumerate(titles_for(titles, len(images)))
         ]
-        subject = f"{counted(len(images), 'face')} with their eyes marked{titled(titles)}."
+        subject = f"{counted(len(images), 'face')} with marks for the eyes{titled(titles)}."
         super().__init__([pictures], subject)
 
 

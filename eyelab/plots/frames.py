@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eyelab.arrays import Image
-from eyelab.plots.captions import counted
+from eyelab.plots.captions import counted, listed
 from eyelab.plots.sheets import MAP, Picture, Sheet, titled
 
 
@@ -30,7 +30,7 @@ class FrameSheet(Sheet):
         columns = zip_longest(titles, frames, truth, found)
         above = [Picture(title or "", frame, truth=t, found=f) for title, frame, t, f in columns]
         below = [Picture("", values, MAP) for values in maps]
-        height, width = np.shape(frames[0])
-        subject = f"{counted(len(frames), 'frame')} of {width}×{height} pixels{titled(titles)}"
+        sizes = listed(dict.fromkeys("{1}×{0}".format(*np.shape(frame)) for frame in frames))
+        subject = f"{counted(len(frames), 'frame')} of {sizes} pixels{titled(titles)}"
         subject += ", above their label maps." if below else "."
         super().__init__([above, below] if below else [above], subject)

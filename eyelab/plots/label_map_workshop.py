@@ -34,15 +34,14 @@ class LayerPlot(Plot):
     """
 
     def __init__(self, values: Mapping[str, ArrayLike], arrows: Sequence[str]) -> None:
-        super().__init__([[name for each in values for name in (each, ".")][:-1]], 1.55)
+        spaced = [cell for name in values for cell in (".", name)][1:]  # with room for the arrows
+        super().__init__([spaced], 1.55)
         ranges = {}
         for number, (name, layer) in enumerate(values.items(), start=1):
             flat = np.ravel(layer).astype(float)
             padded = np.pad(flat, (0, -len(flat) % VALUES_PER_ROW), constant_values=np.nan)
-            title, levels = (
-                f"{name}\n{len(flat)} values",
-                MAP if number == len(values) else STRETCHED,
-            )
+            levels = MAP if number == len(values) else STRETCHED
+            title = f"{name}\n{len(flat)} values"
             Picture(title, padded.reshape(-1, VALUES_PER_ROW), levels).draw(self.axes[name])
             ranges[name] = f"{len(flat)} from {flat.min():.2f} to {flat.max():.2f}"
         for (before, after), label in zip(pairwise(values), arrows, strict=True):

@@ -10,10 +10,10 @@ from eyelab.arrays import Image
 from eyelab.images import image_size
 from eyelab.plots.canvas import Plot
 from eyelab.plots.pictures import draw_boxes, draw_truth, show_image, show_map
-from eyelab.plots.style import GREEN, HIGHLIGHT, RED
+from eyelab.plots.style import HIGHLIGHT
 from eyelab.sdae.label_maps import clean_labels, label_map, response_rate
 
-OUTCOMES = {"no eye": "#DDDDDD", "wiped": RED, "kept": GREEN}
+OUTCOMES = {"no eye": "#EEEEEE", "wiped": "#8F3F00", "kept": "#7FCEB9"}  # of three lightnesses
 
 
 class PatchPlot(Plot):
@@ -39,6 +39,8 @@ class PatchPlot(Plot):
         outcomes[: len(rates), : rates.shape[1]] = has_eye.astype(int) + kept
         outcome = list(OUTCOMES)[int(outcomes[y, x])]
         wiped = f"{np.sum(has_eye & ~kept)} of {rates.size} positions"
+        eye_pixels = rates[has_eye & ~kept] * size**2
+        most = f"{eye_pixels.max(initial=0):.0f} pixels of eye"
 
         draw_boxes(self.axes["frame"], [x, y, x + size, y + size], HIGHLIGHT, linewidth=2.5)
         axes, colours = self.axes["outcomes"], ListedColormap(list(OUTCOMES.values()))
@@ -50,5 +52,6 @@ class PatchPlot(Plot):
         show_map(self.axes["cleaned"], cleaned[y, x], f"After cleaning: {outcome}")
         return (
             f"The {size}×{size} patch at ({x}, {y}) has r = {rates[y, x]:.3f}: {outcome}. "
-            f"A threshold of {min_response:.2f} wipes the label at {wiped}."
+            f"A threshold of {min_response:.2f} wipes the label at {wiped}, which have "
+            f"at most {most} in their patch."
         )

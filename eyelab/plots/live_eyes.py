@@ -33,8 +33,9 @@ class FilmStrip(Sheet):
 
 
 def _describe_face(face: Face) -> str:
-    open_eyes = counted(int(np.sum(face.visible & (face.openness >= 0.5))), "open eye")
-    return f"a face at x = {face.eyes[:, 0].mean():.0f} with {open_eyes}"
+    states = np.where(face.visible, np.where(face.openness >= 0.5, "open", "closed"), "hidden")
+    remark = ", estimated" if face.estimated else ""
+    return f"a face at x = {face.eyes[:, 0].mean():.0f}, with its eyes {listed(states)}{remark}"
 
 
 class ErrorPlot(Plot):
@@ -49,7 +50,7 @@ class ErrorPlot(Plot):
             shown = np.where(np.isfinite(error), np.minimum(error, 0.125), self.TOP)
             axes.plot(seconds, shown, marker, color=colour, markersize=3, label=name)
             lost = counted(np.sum(~np.isfinite(error)), "frame")
-            outcomes[name] = f"a median of {np.median(error):.3f}, and {lost} without a face"
+            outcomes[name] = f"a median of {np.nanmedian(error):.3f}, and {lost} without a face"
         axes.set_yticks([0, 0.05, 0.1, self.TOP], ["0", "0.05", "0.10", "no face"])
         axes.set(xlabel="time (seconds)", ylabel="Err (eye distances)")
         axes.legend(loc="upper left")
@@ -112,10 +113,8 @@ class SmoothingPlot(Plot):
 
     def draw(self, min_cutoff: float, beta: float) -> str:
         """Draw the filter with these settings."""
-        (rest, motion, trade), smoothed = (
-            self.axes.values(),
-            self.smooth(self.raw, min_cutoff, beta),
-        )
+        rest, motion, trade = self.axes.values()
+        smoothed = self.smooth(self.raw, min_cutoff, beta)
         for axes in (rest, motion):
             axes.plot(self.seconds, smoothed, color=PREDICTION, linewidth=2, label="smoothed")
         self.legend(motion, loc="lower left", handlelength=1.2, borderaxespad=0)

@@ -91,8 +91,8 @@ class VotePlot(Plot):
         self.axes["curves"].plot(radius, 100 * accuracy, "o", color=HIGHLIGHT, ms=9)
         self.axes["curves"].set_title(f"All validation trials, {fusion}: {accuracy:.1%}")
         return (
-            f"On face {face}, {fusion} runs {len(asked)} of the {len(votes)} cascades, which "
-            f"accept {listed(vote.windows for vote in asked)} windows. {outcome}. With a radius "
+            f"On face {face}, {fusion} runs {len(asked)} of the {len(votes)} cascades. Windows "
+            f"accepted: {listed(vote.windows for vote in asked)}. {outcome}. With a radius "
             f"of {radius}, it is right in {accuracy:.1%} of all trials."
         )
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eyelab.plots.canvas import Plot
-from eyelab.plots.captions import listed, named, plain
+from eyelab.plots.captions import listed, named, plain, rounded
 from eyelab.plots.style import GREY, LOOKS
 from eyelab.results import Results
 
@@ -105,7 +105,7 @@ class DirectionsPlot(Plot):
                 axes.set(xlabel=step, ylabel=title, xticks=x)
                 ends = (results.where(direction=way, step=end) for end in (x[0], x[-1]))
                 first, last = (runs.column(name).mean() for runs in ends)
-                changes[title] = f"{first:,.4g} to {last:,.4g}"
+                changes[title] = f"{rounded(first)} to {rounded(last)}"
             summaries.append(f"From the first {step.split()[0]} to the last: {named(changes)}.")
         self.description = " ".join(summaries)
         self.axes["vertical false_alarms"].set_yscale("log")

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.ticker import FixedLocator
 
 from eyelab.plots.canvas import Plot
+from eyelab.plots.captions import listed
 from eyelab.plots.style import HIGHLIGHT, LOOKS
 from eyelab.results import Results
 
@@ -54,12 +55,12 @@ class TradeOffPlot(Plot):
             self._draw_tools(k, errors[k], TIMINGS[timing], budget) for k in errors
         )
         return (
-            f"Within {budget:g} ms ({timing}), the best locator at Err ≤ {limit:.2f} is {locator}. "
-            f"The best detector is {detector}."
+            f"Within {budget:.3g} ms ({timing}), the locators with the fewest errors at Err ≤ "
+            f"{limit:g} are: {locator}. The detectors are: {detector}."
         )
 
     def _draw_tools(self, kind: str, errors: list[float], column: str, budget: float) -> str:
-        """Draw one panel, and describe its most accurate tool. Of equals, that is the faster."""
+        """Draw one panel, and name its three most accurate tools. Of equals, the faster wins."""
         axes, affordable = self.axes[kind], []
         for run, error, (colour, marker) in zip(self.tools[kind], errors, cycle(LOOKS)):
             axes.plot(run[column], error, marker, color=colour, ms=7, label=run["name"])
@@ -76,4 +77,5 @@ class TradeOffPlot(Plot):
         self.legend(
             axes, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=columns, fontsize=8
         )
-        return f"{name}, with {error:.2g}% errors in {time:.2g} ms" if name else "none"
+        best = sorted(affordable)[:3]
+        return listed(f"{name} ({error:.2g}%, {time:.2g} ms)" for error, time, name in best)

@@ -1,6 +1,7 @@
 """A report's curve, and pictures of its worst cases."""
 
 import re
+from functools import partial
 from itertools import cycle
 
 import numpy as np
@@ -50,25 +51,33 @@ class WorstCases(Sheet):
     """The `count` images on which a model did worst, with their names, labels and answers."""
 
     def __init__(self, report: Report, count: int = 12) -> None:
-        worst = [_case(report, index) for index in report.worst_first()[:count]]
+        order = report.worst_first()[:count]
+        captions = [_caption(report, index) for index in order]
+        titles = (f"{_shortened(name)}\n{outcome}" for name, outcome in captions)
+        worst = list(map(partial(_picture, report), order, titles))
         rows = [worst[start : start + COLUMNS] for start in range(0, len(worst), COLUMNS)]
         super().__init__(rows, "", row_height=1.7)
-        outcomes = dict(each.title.rsplit("\n", 1) for each in worst)
-        self.description = f"The images on which the model does worst: {named(outcomes)}."
+        outcomes = (f"{name} ({outcome})" for name, outcome in captions)
+        self.description = f"The images on which the model does worst: {listed(outcomes)}."
         for axes in self.panels:
             axes.title.set_fontsize(8)
         self.legend(self.panels[0], below=True)
 
 
-def _case(report: Report, index: int) -> Picture:
+def _caption(report: Report, index: int) -> tuple[str, str]:
+    """An image's name, and how the model did on it."""
     if isinstance(report, LocatorReport):
-        faces, remark = report.faces, ", estimated" if report.estimated[index] else ""
-        title = f"{_shortened(faces.names[index])}\n{describe_error(report.errors[index])}{remark}"
-        return close_up(title, faces.images[index], faces.eyes[index], found=report.found[index])
-    frames = report.frames
-    title = f"{_shortened(frames.names[index])}\nleast IoU = {report.overlaps[index]:.2f}"
+        remark = ", estimated" if report.estimated[index] else ""
+        return report.faces.names[index], describe_error(report.errors[index]) + remark
+    return report.frames.names[index], f"least IoU = {report.overlaps[index]:.2f}"
+
+
+def _picture(report: Report, index: int, title: str) -> Picture:
+    found = report.found[index]
+    if isinstance(report, LocatorReport):
+        return close_up(title, report.faces.images[index], report.faces.eyes[index], found=found)
     return Picture(
-        title, frames.images[index], truth=frames.boxes[index], found=report.found[index]
+        title, report.frames.images[index], truth=report.frames.boxes[index], found=found
     )
 
 

@@ -49,7 +49,7 @@ class Picture:
         if self.truth is not None:
             draw_truth(axes, self.truth)
         if self.found is not None:
-            draw_boxes(axes, self.found)
+            draw_boxes(axes, self.found, label="found")
         for kind, points in self.points.items():
             draw_points(axes, kind, points)
 
@@ -101,6 +101,11 @@ def _aspect(picture: Picture) -> float:
     return width / height
 
 
+def titles_for(titles: Sequence[str], count: int) -> list[str]:
+    """`titles`, with an empty one for each of `count` pictures that has none."""
+    return [*titles, *[""] * (count - len(titles))][:count]
+
+
 def titled(titles: Iterable[str]) -> str:
     """Such as ", titled “a” and “b”", or nothing if the titles are empty."""
     quoted = [f"“{plain(title)}”" for title in titles if title]
@@ -110,7 +115,7 @@ def titled(titles: Iterable[str]) -> str:
 def describe(pictures: Sequence[Picture]) -> str:
     """What the boxes, the points and the maps of `pictures` show, in one sentence if any."""
     parts = [*_describe_boxes(pictures), *_describe_points(pictures), *_describe_maps(pictures)]
-    return "; ".join(parts).capitalize() + "." * bool(parts)
+    return f"{'; '.join(parts).capitalize()}." if parts else ""
 
 
 def _describe_boxes(pictures: Sequence[Picture]) -> Iterator[str]:
@@ -138,8 +143,11 @@ def _describe_points(pictures: Sequence[Picture]) -> Iterator[str]:
 
 
 def _largest_miss(truth: ArrayLike, points: ArrayLike) -> float:
-    """The distance from the worst of `points` to its nearest true point. NaN if one is missing."""
-    distances = np.linalg.norm(as_points(points)[:, None] - as_points(truth), axis=2)
+    """How far the worst of `points` is from its own true point, or else from the nearest one."""
+    truth, points = as_points(truth), as_points(points)
+    if len(points) == len(truth):
+        return np.linalg.norm(points - truth, axis=1).max()
+    distances = np.linalg.norm(points[:, None] - truth, axis=2)
     return distances.min(axis=1).max() if distances.size else np.nan
 
 

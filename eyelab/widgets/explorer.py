@@ -22,6 +22,7 @@ class Explorer(Live, ipywidgets.VBox):
     >>> class Square(Plot):
     ...     def draw(self, x):
     ...         self.axes["a"].plot(x, x**2, "o")
+    ...         self.axes["a"].set(xlim=(0, 10), ylim=(0, 100))
     ...         return f"The square of {x} is {x**2}."
     >>> explorer = Explorer(Square("a", height=1), x=slider("x", 3, 1, 9))
     >>> explorer.controls["x"].value = 5

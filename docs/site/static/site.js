@@ -89,7 +89,7 @@ function make(tag, properties) {
 addEventListener("DOMContentLoaded", () => {
   const each = (selector, action) => document.querySelectorAll(selector).forEach(action);
   each("figure.explorer", startExplorer);
-  each("figure.explorer img, figure.drawn img", makeEnlargeable);
+  each("article img:not(.card img)", makeEnlargeable);
   each("article :is(.formula.block, .table-wrapper, pre)", markOverflow);
   each(".sidebar-tree [role=heading]", (caption) => (caption.ariaLevel = 2)); // the theme gives none
   each("label:is(.nav-overlay-icon, .toc-overlay-icon)", makeKeyboardButton);
