@@ -144,7 +144,9 @@ class TestTitlesGiveWhatTheQuestionsAskOfAPicture:
 
     def test_which_votes_are_strays(self):
         look, views = experiment_of(4, (), [])
-        outvoted, misled = (np.array(numbers_in(look(**view)[0])[1:]) for view in views[1:])
+        titles = [numbers_in(look(**view)[0]) for view in views[1:]]
+        outvoted, misled = (np.array(numbers[1:-2]) for numbers in titles)
+        assert titles[1][-1] > 1  # the strays that misled it lie together
         assert 0.5 < np.mean(outvoted <= 3) < 1 and np.mean(misled <= 3) < 0.5
 
     def test_how_a_thumbnail_was_damaged(self):

@@ -1,3 +1,4 @@
+import json
 import sys
 import time
 from fractions import Fraction
@@ -8,6 +9,7 @@ import pytest
 from eyelab.checks import Case, CheckFailed, Exercise, Requirement, confirm
 from eyelab.checks.attempts import attempt
 from eyelab.checks.differences import Each
+from eyelab.checks.stored import load_exercises
 
 GRID = np.array([[1.0, 2.0, 4.0], [8.0, 16.0, 32.0]])
 double = Exercise(
@@ -225,3 +227,9 @@ def test_confirm_tells_without_stopping(capsys):
     assert capsys.readouterr().out == "✓ Confirmed: it works.\n"
     confirm("it works", False)
     assert capsys.readouterr().out.startswith("✗ Not so in this run: it works.")
+
+
+def test_stored_cases_may_name_their_inputs_differently():
+    cases = [{"inputs": {name: 2}, "expected": 4, "slips": {}} for name in "xy"]
+    verdict = load_exercises(json.dumps({"double": cases})).double.judge(lambda x: 3 * x)
+    assert verdict.status == "wrong" and "expected 4" in verdict.message

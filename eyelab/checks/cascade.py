@@ -11,7 +11,7 @@ from eyelab.arrays import Ints
 from eyelab.checks.cases import EDGES, SWAPPED, Case, OnePass, call, floats
 from eyelab.checks.exercise import Exercise
 
-exercise = partial(Exercise, lesson="00")
+in_lesson_00 = partial(Exercise, lesson="00")
 IMAGE = np.arange(20).reshape(4, 5)
 
 
@@ -21,7 +21,7 @@ def _draw_crop(rng: Generator, size: int) -> Case:
     return call(image, (x0, y0, x1, y1))
 
 
-crop = exercise(
+crop = in_lesson_00(
     "crop",
     [
         call(IMAGE, (1, 0, 4, 2), gives=[[1, 2, 3], [6, 7, 8]]),
@@ -38,7 +38,7 @@ crop = exercise(
     },
 )
 
-eye_distances = exercise(
+eye_distances = in_lesson_00(
     "eye_distances",
     [
         call(floats([[[10, 8], [16, 0]]]), gives=[10]),
@@ -53,7 +53,7 @@ eye_distances = exercise(
     },
 )
 
-exercise = partial(Exercise, lesson="06")
+in_lesson_06 = partial(Exercise, lesson="06")
 
 
 def _integral(image: ArrayLike) -> Ints:
@@ -68,7 +68,7 @@ def _draw_edge(rng: Generator, size: int) -> Case:
 
 
 INTEGRAL = _integral([[1, 2, 3], [4, 5, 6], [7, 8, 12]])
-edge_response = exercise(
+edge_response = in_lesson_06(
     "edge_response",
     [
         call(INTEGRAL, 1, 0, 1, 3, gives=6),
@@ -88,7 +88,7 @@ edge_response = exercise(
     },
 )
 
-count_features = exercise(
+count_features = in_lesson_06(
     "count_features",
     [call(2, 1, 4, gives=40), call(3, 3, 3, gives=1), call(1, 3, 20, gives=13_230)],
     boundaries=[call(1, 1, 1), call(3, 1, 2), call(1, 4, 2)],
@@ -110,7 +110,7 @@ def _draw_samples(rng: Generator, size: int) -> Case:
     return call(rng.integers(-3, 5, count) / 4, rng.choice([-1, 1], count), weights)
 
 
-stump_error = exercise(
+stump_error = in_lesson_06(
     "stump_error",
     [
         call(
@@ -142,10 +142,10 @@ stump_error = exercise(
     },
 )
 
-exercise = partial(Exercise, lesson="07")
+in_lesson_07 = partial(Exercise, lesson="07")
 
 SCORES = floats([[2, -1, 3, 1], [0, 5, 4, 3], [9, 9, 1, 6]])
-survivors = exercise(
+survivors = in_lesson_07(
     "survivors",
     [
         call(SCORES, floats([0.5, 2.5, 3.5]), gives=[3, 2, 1]),
@@ -165,7 +165,7 @@ survivors = exercise(
     },
 )
 
-mean_cost = exercise(
+mean_cost = in_lesson_07(
     "mean_cost",
     [
         call(array([2, 10, 40]), floats([0.5, 0.2, 0.1]), gives=11.0),
@@ -182,7 +182,7 @@ mean_cost = exercise(
     },
 )
 
-cascades_needed = exercise(
+cascades_needed = in_lesson_07(
     "cascades_needed",
     [call(0.5, 0.99, gives=7), call(0.8, 0.95, gives=2), call(0.9, 0.5, gives=1)],
     # `wanted` is reached exactly. These are fractions that a float holds without rounding.
@@ -205,7 +205,7 @@ cascades_needed = exercise(
     },
 )
 
-exercise = partial(Exercise, lesson="08")
+in_lesson_08 = partial(Exercise, lesson="08")
 
 
 def _draw_cluster(rng: Generator, size: int) -> Case:
@@ -217,7 +217,7 @@ def _draw_cluster(rng: Generator, size: int) -> Case:
             return call(centres + rng.choice([0.25, 0.5], 2), radius)
 
 
-cluster_mean = exercise(
+cluster_mean = in_lesson_08(
     "cluster_mean",
     [
         call(floats([[0, 0], [1, 0], [2, 0], [1, 1], [9, 4]]), 1.2, gives=[1.0, 0.25]),
@@ -248,7 +248,7 @@ def _draw_votes(rng: Generator, size: int) -> Case:
     return call([(tuple(point) if count else None, count) for point, count in votes])
 
 
-weight_by_windows = exercise(
+weight_by_windows = in_lesson_08(
     "weight_by_windows",
     [
         call([((0.0, 4.0), 3), ((8.0, 0.0), 1)], gives=[2.0, 3.0]),
@@ -272,7 +272,7 @@ weight_by_windows = exercise(
     },
 )
 
-limit_for = exercise(
+limit_for = in_lesson_08(
     "limit_for",
     [
         call(floats([0.3, 0.02, 0.08, 0.05]), 0.5, gives=0.05),

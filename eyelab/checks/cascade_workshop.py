@@ -312,14 +312,35 @@ THREE = [_stump(1.5), _stump(2.5, 0.5), _stump(3.5, 0.25)]
 make_stage = step(
     "make_stage",
     [
-        call(THREE, _pixels([3, 4]), _pixels([1, 2]), 0, 0.25, gives=(THREE[:2], 1.499)),
-        call(THREE, _pixels([3, 4]), _pixels([1, 2]), 0, 0.5, gives=(THREE[:1], 0.999)),
-        call(THREE, _pixels([4, 1]), _pixels([3, 5]), 0.5, 0.25, gives=(THREE, 1.749)),
+        call(
+            THREE,
+            _pixels([3, 4]),
+            _pixels([1, 2]),
+            miss_rate=0,
+            false_alarm_rate=0.25,
+            gives=(THREE[:2], 1.499),
+        ),
+        call(
+            THREE,
+            _pixels([3, 4]),
+            _pixels([1, 2]),
+            miss_rate=0,
+            false_alarm_rate=0.5,
+            gives=(THREE[:1], 0.999),
+        ),
+        call(
+            THREE,
+            _pixels([4, 1]),
+            _pixels([3, 5]),
+            miss_rate=0.5,
+            false_alarm_rate=0.25,
+            gives=(THREE, 1.749),
+        ),
     ],
     boundaries=[
-        call(THREE, _pixels([1, 4, 3]), _pixels([2]), 0.25, 0),
-        call(THREE, _pixels([2]), _pixels([1]), 0, 1),
-        call(THREE, _pixels([2, 3, 4, 4]), _pixels([1, 2]), 0, 0.25),
+        call(THREE, _pixels([1, 4, 3]), _pixels([2]), miss_rate=0.25, false_alarm_rate=0),
+        call(THREE, _pixels([2]), _pixels([1]), miss_rate=0, false_alarm_rate=1),
+        call(THREE, _pixels([2, 3, 4, 4]), _pixels([1, 2]), miss_rate=0, false_alarm_rate=0.25),
     ],
     draw=lambda rng, size: call(
         _random_stumps(rng, size + 1, size),
@@ -399,13 +420,23 @@ bootstrap_negatives = step(
             _pixels([4, 8, 12]),
             _pixels([1, 3, 6, 8]),
             TRAIN_STAGE,
-            2,
-            5,
+            sample_size=2,
+            max_stages=5,
             gives=[_stage(5.0), _stage(8.5)],
         ),
-        call(_pixels([8]), _pixels([2, 6]), TRAIN_STAGE, 1, 1, gives=[_stage(5.0)]),
+        call(
+            _pixels([8]),
+            _pixels([2, 6]),
+            TRAIN_STAGE,
+            sample_size=1,
+            max_stages=1,
+            gives=[_stage(5.0)],
+        ),
     ],
-    boundaries=[call(_pixels([8]), _pixels(each), TRAIN_STAGE, 2, 3) for each in ([2, 3, 6], [2])],
+    boundaries=[
+        call(_pixels([8]), _pixels(each), TRAIN_STAGE, sample_size=2, max_stages=3)
+        for each in ([2, 3, 6], [2])
+    ],
     draw=_draw_vertical,
     returns=CASCADE,
     requirement=lambda *inputs: _a_list_of(inputs[-1], "stages"),
@@ -526,6 +557,16 @@ cascading = fusion(
 )
 
 STEPS = (
-    *(integral_images, haar_responses, best_stump, adaboost, boosted_scores, make_stage),
-    *(accepts, bootstrap_negatives, bootstrap_positives, vote, weighting, cascading),
+    integral_images,
+    haar_responses,
+    best_stump,
+    adaboost,
+    boosted_scores,
+    make_stage,
+    accepts,
+    bootstrap_negatives,
+    bootstrap_positives,
+    vote,
+    weighting,
+    cascading,
 )

@@ -30,9 +30,12 @@ class Case:
         return replace(self, inputs={**self.inputs, name: value})
 
 
-def call(*inputs: Any, gives: Any = ...) -> Case:
-    """A case of a lesson, whose solution names the inputs and, without `gives`, has the answer."""
-    return Case({str(position): value for position, value in enumerate(inputs)}, gives)
+def call(*inputs: Any, gives: Any = ..., **named: Any) -> Case:
+    """A case of a lesson, whose solution names the inputs and, without `gives`, has the answer.
+
+    The last inputs may be `named` for the reader, in the solution's order.
+    """
+    return Case({str(position): value for position, value in enumerate(inputs)} | named, gives)
 
 
 class OnePass(Iterator[Any]):

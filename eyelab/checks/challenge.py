@@ -44,7 +44,8 @@ class Thumbnails(NamedTuple):
     images: Image
     eyes: Floats
     turns: Floats  # in degrees
-    greys: Floats  # the grey level of each one's square
+    squares: Floats  # the (x, y) of the centre of each one's square
+    greys: Floats  # its grey level
     hidden: Bools  # for each eye, whether the square covers its centre
     negative: Bools
 
@@ -125,9 +126,8 @@ class Challenge:
         images[negative], greys[negative] = 255 - images[negative], 255 - greys[negative]
         offsets = eyes + 0.5 - corners[:, None]
         hidden = np.all((offsets >= 0) & (offsets < self.cover), axis=2)
-        return Thumbnails(
-            images.clip(0, 255).astype(np.uint8), eyes, turns, greys, hidden, negative
-        )
+        pixels, squares = images.clip(0, 255).astype(np.uint8), corners + (self.cover - 1) / 2
+        return Thumbnails(pixels, eyes, turns, squares, greys, hidden, negative)
 
     def trained(self, fit: Fit) -> Locate:
         """What `fit` makes of the training thumbnails. A function is trained only once."""

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from eyelab.checks.cases import SWAPPED, Case, call, floats
 from eyelab.checks.exercise import Exercise
 
-exercise = partial(Exercise, lesson="12")
+in_lesson_12 = partial(Exercise, lesson="12")
 KERNEL = np.arange(1.0, 10).reshape(3, 3)
 ROW = floats([[1, 10, 100]])
 NO_DILATION = "the dilation is ignored: neighbouring weights read pixels that far apart"
@@ -28,7 +28,7 @@ def _draw(first: str, second: str, rng: Generator, size: int) -> Case:
     return call(arrays[first], arrays[second], int(rng.integers(1, 4)))
 
 
-convolve = exercise(
+convolve = in_lesson_12(
     "convolve",
     [
         call(ROW, KERNEL, 1, gives=array([[65, 654, 540]])),
@@ -48,7 +48,7 @@ convolve = exercise(
     },
 )
 
-kernel_gradient = exercise(
+kernel_gradient = in_lesson_12(
     "kernel_gradient",
     [call(ROW, floats([[1, 2, 3]]), 1, gives=array([[0, 0, 0], [32, 321, 210], [0, 0, 0]]))],
     boundaries=[call(ROW.T, ROW.T, 4)],
@@ -63,7 +63,7 @@ kernel_gradient = exercise(
     },
 )
 
-image_gradient = exercise(
+image_gradient = in_lesson_12(
     "image_gradient",
     [call(KERNEL, ROW, 1, gives=array([[45, 456, 560]]))],
     boundaries=[call(KERNEL, ROW.T, 4)],
@@ -77,7 +77,7 @@ image_gradient = exercise(
     },
 )
 
-receptive_field = exercise(
+receptive_field = in_lesson_12(
     "receptive_field",
     [call([3, 3], [1, 1], gives=5), call([3, 5], [1, 2], gives=11)],
     boundaries=[call([1], [4])],
@@ -97,7 +97,7 @@ def _draw_heat(rng: Generator, size: int) -> Case:
     return call(different.reshape(shape) / different.max(), int(rng.integers(1, 3)))
 
 
-local_soft_argmax = exercise(
+local_soft_argmax = in_lesson_12(
     "local_soft_argmax",
     [call(floats([[0.5, 0, 0, 0.75, 0.25]]), 1, gives=(3.25, 0.0))],
     boundaries=[call(floats([[0.9, 0.3, 0.1], [0.2, 0.1, 0.8]]), radius) for radius in (0, 1, 5)],

@@ -107,7 +107,7 @@ def _one_pass_inputs(exercise: "Exercise", function: Function, failed: list[Case
     """Names each iterator with which, as a list, one of the `failed` cases comes out right."""
     for name in failed[0].inputs:
         # A workshop's `Votes` are left out, since they must be taken one at a time.
-        cases = [case for case in failed if type(case.inputs[name]) is OnePass]
+        cases = [case for case in failed if type(case.inputs.get(name)) is OnePass]
         listed = [case.with_input(name, case.inputs[name].items) for case in cases]
         if any(trial.is_right for trial in exercise.trials(function, listed)):
             yield (

@@ -418,6 +418,16 @@ find_boxes = step(
 )
 
 STEPS = (
-    *(label_map, random_patches, clean_labels, forward, backward, sparsity_penalty),
-    *(dae_loss, train, stack, label_loss, paint_map, find_boxes),
+    label_map,
+    random_patches,
+    clean_labels,
+    forward,
+    backward,
+    sparsity_penalty,
+    dae_loss,
+    train,
+    stack,
+    label_loss,
+    paint_map,
+    find_boxes,
 )

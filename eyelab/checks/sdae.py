@@ -48,7 +48,7 @@ def _activations(rng: Generator, rows: int, columns: Any) -> Floats:
     return rng.integers(1, 20, (rows, columns)) / 20
 
 
-exercise = partial(Exercise, lesson="01")
+in_lesson_01 = partial(Exercise, lesson="01")
 
 
 def _draw_box_in_frame(rng: Generator, size: int) -> Case:
@@ -56,7 +56,7 @@ def _draw_box_in_frame(rng: Generator, size: int) -> Case:
     return call(box, box[2] + int(rng.integers(2 * size)))
 
 
-mirror_box = exercise(
+mirror_box = in_lesson_01(
     "mirror_box",
     [call((1, 2, 4, 7), 10, gives=[6, 2, 9, 7]), call((30, 5, 31, 9), 41, gives=[10, 5, 11, 9])],
     boundaries=[
@@ -78,7 +78,7 @@ mirror_box = exercise(
     },
 )
 
-count_positions = exercise(
+count_positions = in_lesson_01(
     "count_positions",
     [call(7, 5, 3, gives=15), call(80, 44, 36, gives=405)],
     boundaries=[call(4, 4, 4), call(9, 4, 4), call(3, 5, 1)],
@@ -97,7 +97,7 @@ def _draw_box_and_patch(rng: Generator, size: int) -> Case:
     return call(_random_box(rng, size), x, y, side)
 
 
-response_from_box = exercise(
+response_from_box = in_lesson_01(
     "response_from_box",
     [
         call((2, 1, 7, 4), 4, 0, 5, gives=9 / 25),
@@ -117,7 +117,7 @@ response_from_box = exercise(
     },
 )
 
-exercise = partial(Exercise, lesson="02")
+in_lesson_02 = partial(Exercise, lesson="02")
 
 
 def _noise_case(x: Floats, level: float, seed: int = 0) -> Case:
@@ -135,7 +135,7 @@ def _draw_noise(rng: Generator, size: int) -> Case:
     return _noise_case(_rows(rng, 10 * size + 160, 160), level, int(rng.integers(1000)))
 
 
-mean_noise = exercise(
+mean_noise = in_lesson_02(
     "mean_noise",
     [
         *(_noise_case(floats([[1, 2, 6], [4, 7, 7]]), level) for level in (1.0, 0.0)),
@@ -154,7 +154,7 @@ def _draw_decoder_batch(rng: Generator, size: int) -> Case:
     return call(*(_activations(rng, size, width) for width in (units, pixels, pixels)))
 
 
-decoder_gradient = exercise(
+decoder_gradient = in_lesson_02(
     "decoder_gradient",
     [
         call(
@@ -185,9 +185,9 @@ decoder_gradient = exercise(
     },
 )
 
-exercise = partial(Exercise, lesson="03")
+in_lesson_03 = partial(Exercise, lesson="03")
 
-active_counts = exercise(
+active_counts = in_lesson_03(
     "active_counts",
     [
         call(floats([[0.9, 0.1, 0.6], [0.2, 0, 0.7]]), gives=[2, 1]),
@@ -208,7 +208,7 @@ active_counts = exercise(
     },
 )
 
-squared_sparsity = exercise(
+squared_sparsity = in_lesson_03(
     "squared_sparsity",
     [
         call(floats([[0.2, 0, 1], [0.4, 0.2, 0]]), 0.1, gives=(0.2, [[0.2, 0, 0.4]] * 2)),
@@ -232,7 +232,7 @@ squared_sparsity = exercise(
     },
 )
 
-exercise = partial(Exercise, lesson="04")
+in_lesson_04 = partial(Exercise, lesson="04")
 
 
 def confirm_after_training(detector: LabelMapDetector, claim: str, holds: object) -> None:
@@ -246,7 +246,7 @@ def confirm_after_training(detector: LabelMapDetector, claim: str, holds: object
     print(f"  Training was stopped {when}. Run the training cell again, and let it finish.")
 
 
-count_parameters = exercise(
+count_parameters = in_lesson_04(
     "count_parameters",
     [call([4, 3, 2], gives=23), call([1296, 2048, 1024, 2048, 1296], gives=9_509_136)],
     boundaries=[call([1, 1]), call([5, 1]), call([3, 3, 3, 3])],
@@ -265,7 +265,7 @@ def _draw_outputs(rng: Generator, size: int) -> Case:
     return call(outputs, rng.choice([0, 0.25, 1], outputs.shape), float(rng.choice([0.5, 2, 5])))
 
 
-weighted_cross_entropy = exercise(
+weighted_cross_entropy = in_lesson_04(
     "weighted_cross_entropy",
     [
         call(floats([[0.5, 0.5]]), floats([[1, 0]]), 3.0, gives=(4 * log(2), [[-6, 2]])),
@@ -300,7 +300,7 @@ weighted_cross_entropy = exercise(
     },
 )
 
-exercise = partial(Exercise, lesson="05")
+in_lesson_05 = partial(Exercise, lesson="05")
 
 
 def _draw_mask(rng: Generator, size: int) -> Case:
@@ -309,7 +309,7 @@ def _draw_mask(rng: Generator, size: int) -> Case:
     return call(pixels)
 
 
-mask_box = exercise(
+mask_box = in_lesson_05(
     "mask_box",
     [
         call(mask("..... ..##. ...##"), gives=[2, 1, 5, 3]),
@@ -327,7 +327,7 @@ mask_box = exercise(
     },
 )
 
-box_iou = exercise(
+box_iou = in_lesson_05(
     "box_iou",
     [
         call((0, 0, 4, 2), (2, 1, 6, 4), gives=2 / 18),
@@ -352,7 +352,7 @@ def _draw_counts(rng: Generator, size: int) -> Case:
 
 
 F1 = "2 * matched / (predicted + true)"
-f1_from_counts = exercise(
+f1_from_counts = in_lesson_05(
     "f1_from_counts",
     [call(3, 4, 6, gives=0.6), call(5, 5, 5, gives=1.0)],
     boundaries=[call(0, 0, 2), call(0, 3, 2), call(1, 1, 2), call(2, 5, 2)],

@@ -4,7 +4,7 @@ import copy
 import json
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,11 @@ DECIMALS = 6  # fewer than differ between CPUs
 
 # Each has "inputs", "expected", and "slips", which maps hints to wrong answers.
 Cases = list[dict[str, Any]]
+
+
+class StoredFunction(NamedTuple):
+    cases: Cases
+    returns: Any = ""  # the names of its results
 
 
 def to_json(value: Any) -> str:
@@ -44,10 +49,10 @@ def load_exercises(text: str) -> SimpleNamespace:
     return SimpleNamespace(**exercises)
 
 
-def read_cases(text: str) -> dict[str, tuple[Cases, Any]]:
-    """Each function's cases, and the names of its results. Up to eyelab 0.3.0 there were none."""
+def read_cases(text: str) -> dict[str, StoredFunction]:
+    """What is stored of each function. Up to eyelab 0.3.0, that was only its list of cases."""
     return {
-        name: (entry["cases"], entry["returns"]) if isinstance(entry, dict) else (entry, "")
+        name: StoredFunction(**entry) if isinstance(entry, dict) else StoredFunction(entry)
         for name, entry in from_json(text).items()
     }
 

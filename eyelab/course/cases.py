@@ -49,7 +49,8 @@ def with_checks(source: NotebookNode) -> NotebookNode:
         with _blaming(cell):
             if found := HIDDEN.search(cell.source):
                 name = found["name"]
-                old = [each.get(name, ([], ""))[0] for each in (earlier, read_cases(found[0]))]
+                stored = earlier, read_cases(found[0])
+                old = [each[name].cases if name in each else [] for each in stored]
                 visible[name], hidden = _renewed(name, cell.source, solution, names, old)
                 before, after = cell.source[: found.start()], cell.source[found.end() :]
                 cell.source = before + to_json({name: hidden}) + after

@@ -95,7 +95,7 @@ def _classify(rows: list[Label], columns: Columns, wanted: Sequence[str], where:
 def _class_heading(rows: list[Label], columns: Columns, wanted: Sequence[str], where: Path) -> str:
     """The column that the user names, or holds the `wanted` classes, or has a usual heading."""
     headings, names = _headings(rows), set(map(fold, wanted))
-    usual, *_ = *columns.find("class", headings), ""
+    usual = next(iter(columns.find("class", headings)), "")
     if "class" in columns.given:
         return usual
     if any(row.category for row in rows):  # the format has classes of its own
@@ -149,7 +149,8 @@ def _report_unused(rows: list[Label], unused: list[str], where: Path, is_ours: b
         is_selecting = len(values) > 1 and SELECTING.fullmatch(key(heading))
         if is_selecting or (key(heading) not in HARMLESS and _may_decide(heading, marked)):
             doubtful.append(heading)
-    if first := next(iter(doubtful), None):
+    if doubtful:
+        first = doubtful[0]
         raise LabelError(
             f"{where}: not used, but it may decide which rows are eyes: "
             f"{', '.join(shown[heading] for heading in doubtful)}. Say what it holds:\n"
@@ -161,7 +162,8 @@ def _report_unused(rows: list[Label], unused: list[str], where: Path, is_ours: b
             f"  the person            {_flag('person', first)}\n"
             f"In Python, pass columns={ {'note': doubtful} } and so on, and classes=[...]"
         )
-    if first := next(iter(shown), None):
+    if shown:
+        first = next(iter(shown))
         remark(
             where,
             f"not used: {', '.join(shown.values())}. To use one, give it a role, as in "
