@@ -6,7 +6,7 @@ Each rule in turn is switched off, and all else stays. It takes a few minutes of
 import argparse
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -22,7 +22,7 @@ from wider import COUNTED_WIDTH, Crowd, judge, load_wider
 
 from eyelab import EyeLocator, LabelMapDetector, read_image
 from eyelab.arrays import Bools, Floats, Image
-from eyelab.cascade import fusion
+from eyelab.cascade import fusion, localisation, windows
 from eyelab.cascade.additions import (
     eye_state,
     face_finder,
@@ -35,21 +35,24 @@ from eyelab.cascade.additions import (
 )
 from eyelab.cascade.additions.suppression import Candidates
 from eyelab.cascade.additions.verifier import ANCHORS, EYES, Verifier
+from eyelab.cascade.eye_samples import EYE
 from eyelab.cascade.face import Face
 from eyelab.data import Faces, Frames, load_faces, make_free_frames, make_strips
 from eyelab.data.extras import CROP_WIDTHS, load_eye_crops, load_faceless
 from eyelab.data.strips import STRIP_SIZE
-from eyelab.geometry import FACE_SIZE, box_areas, box_centres, eye_distance
+from eyelab.geometry import FACE_SIZE, box_areas, box_centres, eye_distance, place_eyes
+from eyelab.images import as_grey, image_size
 from eyelab.metrics import eye_error, score_boxes
 from eyelab.nn.view import View
 from eyelab.results import Results, Row
-from eyelab.sdae import checker, detector, scale_search
+from eyelab.sdae import box_scale, checker, detector, projection, scale_search
 from eyelab.sdae.box_scale import OURS, stretch_boxes
 
 METHOD = "Figures are per cent, unless their column says otherwise."
 TURN = 25  # pictures for each rule at a time, so that a busy computer slows all rules alike
 CLOSE_UP = View.of_face((84, 96), distance=48, eye_row=22)  # a face that fills its picture
 FALSE_PER_PHOTO = (0.02, 0.2)  # the faces found in crowds are a mean over this range
+FALSE_GUESSES = 100  # pairs of eyes that are put at random on each picture of scenery
 USUAL_LOG_SIDE = 3  # the log of a photo's side, in eye distances
 TIGHT = np.array([0.4, 0.4])  # the scale of a user's tight boxes
 
@@ -61,6 +64,24 @@ def without(module: Any, *kernels: str, **values: Any) -> Rule:
     """Give a module's names other `values`. The `kernels` that read them are compiled anew."""
     anew = {name: numba.njit(getattr(module, name).py_func) for name in kernels}
     return patch.multiple(module, **anew, **values)
+
+
+class Together(ExitStack):
+    """The patches for a rule that more than one module reads."""
+
+    def __init__(self, *patches: Rule) -> None:
+        super().__init__()
+        self.patches = patches
+
+    def __enter__(self) -> None:
+        for each in self.patches:
+            self.enter_context(each)
+
+
+def without_min_std() -> Rule:
+    """Only a window of one grey level is still refused, since it cannot be normalised."""
+    anew = numba.njit(windows._inverse_std)  # it is inlined, and numba would reuse its old code
+    return without(windows, "_normalise", _inverse_std=anew, MIN_STD=1e-3)
 
 
 def measure(
@@ -109,22 +130,46 @@ def counted(crowd: Crowd) -> Floats:
 
 
 def learned_parts() -> Iterator[Row]:
-    """Every row starts from the same guesses. A missed face is an error; an estimate is kept."""
+    """The eyes after each part, and then refined. A missed face is an error; an estimate counts."""
     locator, faces = EyeLocator.pretrained(), load_faces("test", "bioid")
-    images = list(faces.images)
-    guesses = [locator.face_finder_.find(image, max_faces=1).points for image in images]
-    for fuse in (None, *fusion.FUSIONS):
-        locator.set_params(fusion=fuse)
-        voted, refined = np.full((2, *faces.eyes.shape), np.nan)
-        for index, image in enumerate(images):
-            for guess in guesses[index]:
-                voted[index] = locator.locate_eyes(image, guess)[0] if fuse else guess
-                refined[index] = refiner.refine_eyes(locator.refiner_, image, voted[index])
-        yield {"cascades": fuse or "none"} | {
-            f"{name}Err <= {limit:.2f}": percent(eye_error(faces.eyes, eyes) <= limit)
-            for name, eyes in (("", voted), ("refined: ", refined))
+    finder, images = locator.face_finder_, list(faces.images)
+
+    def score(name: str, answers: Iterable[Sequence[Floats]]) -> Row:
+        """Each image's answer holds one pair of eyes, or none."""
+        given, refined = np.full((2, *faces.eyes.shape), np.nan)
+        for index, answer in enumerate(answers):
+            for eyes in answer:
+                given[index] = eyes
+                refined[index] = refiner.refine_eyes(locator.refiner_, images[index], eyes)
+        return {"eyes from": name} | {
+            f"{prefix}Err <= {limit:.2f}": percent(eye_error(faces.eyes, eyes) <= limit)
+            for prefix, eyes in (("", given), ("refined: ", refined))
             for limit in (0.05, 0.1)
         }
+
+    def best(found: Candidates) -> Floats:
+        return found.points[np.argsort(-found.log_odds)[:1]]
+
+    def vote(image: Image, guesses: Floats) -> list[Floats]:
+        return [locator.locate_eyes(image, guess)[0] for guess in guesses]
+
+    traces = [finder.trace(image).steps for image in images]
+    yield score("the label map", (best(steps["proposals"]) for steps in traces))
+    yield score("the verifier's first pass", (best(steps["verifier, pass 1"]) for steps in traces))
+    guesses = [finder.find(image, max_faces=1).points for image in images]
+    yield score("the whole finder", guesses)
+    for fuse in fusion.FUSIONS:
+        locator.set_params(fusion=fuse)
+        yield score(f"cascades: {fuse}", map(vote, images, guesses))
+
+
+def false_guesses() -> Iterator[tuple[Image, Floats]]:
+    """Each picture of scenery, with random pairs of eyes that are 12 to 60 pixels apart."""
+    rng = np.random.default_rng(0)
+    for image in map(as_grey, load_faceless("validation")):
+        midpoints = rng.uniform(0.2, 0.8, (FALSE_GUESSES, 2)) * image_size(image)
+        distances, degrees = rng.uniform(12, 60, FALSE_GUESSES), rng.normal(0, 10, FALSE_GUESSES)
+        yield image, place_eyes(midpoints, distances, degrees)
 
 
 def finder_rules() -> Iterator[Row]:
@@ -145,10 +190,14 @@ def finder_rules() -> Iterator[Row]:
         "`remove_haze`": without(pyramid, remove_haze=lambda image, _: image),
         "`MARGIN`": without(pyramid, "_fill_matrices", MARGIN=0),
         "`COARSE_SIDE`": without(pyramid, COARSE_SIDE=0),
+        "`LAST_SIDE`": without(pyramid, LAST_SIDE=1),
+        "`MIN_STD`": without_min_std(),
         "`LENIENCE`": without(proposer, LENIENCE=0.0),
         "`SAME_GUESS`": without(suppression, "_keep_best", SAME_GUESS=0.0),
         "`SOFTNESS`": without(suppression, "_keep_best", SOFTNESS=1e-6),
-        "`SAME_FACE`": without(suppression, "_keep_best", SAME_FACE=0.0),
+        "`SAME_FACE`": Together(
+            without(suppression, "_keep_best", SAME_FACE=0.0), without(face_finder, "is_outside")
+        ),
         "the verifier's size term": with_verifiers([*map(sizeless, finder.verifiers)]),
         "its second pass": with_verifiers(finder.verifiers[:1]),
         "`CERTAIN`": without(face_finder, CERTAIN=np.inf),
@@ -182,10 +231,13 @@ def finder_rules() -> Iterator[Row]:
 
         return measure(rules, find, images, score)
 
-    def accept(case: tuple[Image, Crowd]) -> Bools:
-        photo, crowd = case
-        return near.verify_near(locator.face_finder_, photo, counted(crowd)[:, EYES]).log_odds > 0
+    def accept(case: tuple[Image, Floats]) -> Bools:
+        return near.verify_near(locator.face_finder_, *case).log_odds > 0
 
+    def count_false(answers: list[Bools], _: float) -> Row:
+        return {"`near`: false": int(np.sum(answers))}
+
+    true_guesses = [(p, counted(c)[:, EYES]) for p, c in zip(photos, crowds, strict=True)]
     faces = portraits()
     images, eyes = list(faces.images), faces.eyes
     close_ups = [CLOSE_UP.cut(i[None], e[None])[0][0] for i, e in zip(images, eyes, strict=True)]
@@ -195,7 +247,8 @@ def finder_rules() -> Iterator[Row]:
         largest("faded", [200 + image // 12 for image in images[::3]], eyes[::3]),
         largest("close-ups", close_ups, [CLOSE_UP.eyes] * len(faces)),
         largest("`haar`", images, eyes, EyeLocator.pretrained("haar")),
-        measure(rules, accept, list(zip(photos, crowds, strict=True)), fraction_true("`near`")),
+        measure(rules, accept, true_guesses, fraction_true("`near`")),
+        measure(rules, accept, list(false_guesses()), count_false),
     )
 
 
@@ -210,10 +263,18 @@ class Described(NamedTuple):
     ms: float
 
 
+def cut_off(faces: Faces) -> Iterator[tuple[Image, Floats]]:
+    """Each picture, ending just before the centre of the eye on its right; and its labels."""
+    for image, eyes in zip(faces.images, faces.eyes, strict=True):
+        yield as_grey(image[:, : int(eyes[1, 0] - 0.05 * eye_distance(eyes))]), eyes[None]
+
+
 def eye_rules() -> Iterator[Row]:
     locator = EyeLocator.pretrained()
     rules = {
         "nothing": nullcontext(),
+        "`REACH`": Together(without(localisation, REGION=EYE), without(fusion, GUESS=EYE.eyes[0])),
+        "`MIN_STD`": without_min_std(),
         "`AGREEMENT`": without(fusion, AGREEMENT=0.0),
         "`radius`": without(locator, radius=0.0),
         "`MAX_PASSES`": without(refiner, MAX_PASSES=1),
@@ -221,6 +282,7 @@ def eye_rules() -> Iterator[Row]:
         "the mirrored crop": without(eye_state, classify_crops=lambda reader, crops: reader(crops)),
         "the crop at the guess": without(eye_state, SURE=-np.inf),
         "`SURE`": without(eye_state, SURE=np.inf),
+        "`_is_in_image`": without(eye_state, _is_in_image=lambda *_: True),
         "`guess_hidden`": without(pose.Pose, guess_hidden=lambda _, eyes, visible: eyes),
         "`TURNED`": without(pose, TURNED=pose.PROFILE),
         "`PROFILE`": without(pose, PROFILE=-np.inf),
@@ -263,6 +325,9 @@ def eye_rules() -> Iterator[Row]:
             "covered: Err <= 0.25": percent(said.errors.max(axis=1) <= 0.25),
         }
 
+    def score_cut_off(said: Described) -> Row:
+        return {"cut off: flagged": percent(~said.visible[:, 1])}
+
     def score_crowds(said: Described) -> Row:
         return {
             "crowds: eyes within 0.10": percent(said.errors[said.in_view] <= 0.1),
@@ -284,6 +349,7 @@ def eye_rules() -> Iterator[Row]:
     yield from side_by_side(
         describe(zip(faces.images, faces.eyes[:, None], strict=True), score_portraits),
         describe(zip(covered.images, covered.eyes[:, None], strict=True), score_covered),
+        describe(cut_off(faces), score_cut_off),
         describe(
             ((read_image(c.path), counted(c)) for c in load_wider("validation")), score_crowds
         ),
@@ -308,14 +374,17 @@ def detector_rules() -> Iterator[Row]:
     rules = {
         "nothing": nullcontext(),
         "`ZOOMS`": without(detector, ZOOMS=(1.0,)),
+        "`MAX_HEIGHT`": without(scale_search, MAX_HEIGHT=np.inf),
         "`FAINT`": without(scale_search, FAINT=0),
+        "`contour_boxes`": without(detector, find_boxes=projection.projection_boxes),
         "the short cut for a sure pair": without(scale_search, SURE_PEAK=np.inf),
         "`SURE_PEAK`": without(scale_search, SURE_PEAK=0),
         "`MAX_SCALING`": without(scale_search, MAX_SCALING=np.inf),
         "checking all tight boxes": without(LabelMapDetector, _needs_no_check=always_trust),
+        "`NEAR_EDGE`": without(box_scale, NEAR_EDGE=0.0),
         "`subpixel`": without(detector, subpixel_boxes=lambda _, boxes: boxes),
         "`LOOKS`": without(checker, LOOKS=1),
-        "`SPACING`": without(scale_search, SPACING=(0.3, np.inf)),
+        "`SPACING`": without(scale_search, SPACING=(0.0, np.inf)),
         "`MAX_SLOPE`": without(scale_search, MAX_SLOPE=1e9),
         "`CLEAR`": without(scale_search, CLEAR=0.0),
         "`PAIRED`": without(scale_search, PAIRED=scale_search.CLEAR),

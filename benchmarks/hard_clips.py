@@ -11,11 +11,11 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter, shift
 
-from eyelab.cascade.views import View
 from eyelab.data import load_faces
 from eyelab.data.extras import CROP_WIDTHS, load_eye_crops, load_faceless
 from eyelab.data.head import face_coordinates
 from eyelab.geometry import place_eyes
+from eyelab.nn.view import View
 from eyelab.resample import resize
 from eyelab.video.practice import RATE, add_noise, paste_head
 

@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter
 from eyelab.arrays import Floats, Image
 from eyelab.cascade.additions.eye_state import OUTPUTS
 from eyelab.cascade.eye_samples import PORTRAIT
-from eyelab.cascade.views import Portraits, View, jitter
+from eyelab.cascade.views import Portraits, jitter
 from eyelab.data.augment import augment
 from eyelab.data.extras import EyeCrops
 from eyelab.data.harsh import Changes, augment_harshly
@@ -23,6 +23,7 @@ from eyelab.data.sets import Faces
 from eyelab.geometry import box_centres, eye_distance, place_eyes
 from eyelab.nn.crop_network import CropNetwork
 from eyelab.nn.losses import cross_entropy_of_log_odds
+from eyelab.nn.view import View
 
 VIEW, CELL, HIDDEN_UNITS = View.of_left_eye((26, 26), distance=42), 2, (192, 64)
 TILE = View.of_left_eye((40, 40), distance=42)

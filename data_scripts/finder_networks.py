@@ -22,7 +22,7 @@ from eyelab.arrays import Bools, Floats, Image, Ints
 from eyelab.cascade.additions.face_samples import crop_tightly
 from eyelab.cascade.additions.proposer import CELL, STRIDE, log_levels
 from eyelab.cascade.additions.verifier import USUAL_POINTS, points_from
-from eyelab.cascade.views import Portraits, View
+from eyelab.cascade.views import Portraits
 from eyelab.data.harsh import augment_harshly
 from eyelab.geometry import eye_distance, transform_points
 from eyelab.nn.activations import sigmoid
@@ -33,6 +33,7 @@ from eyelab.nn.losses import cross_entropy_of_log_odds, detection_loss, soft_abs
 from eyelab.nn.network import Network
 from eyelab.nn.packed import quantise
 from eyelab.nn.training import train
+from eyelab.nn.view import View
 
 TILE, TILES = 56, 48  # the side of a tile, and the tiles in a batch
 CROP, HALF_BATCH = View.of_face((32, 32), distance=9, eye_row=12.5), 48

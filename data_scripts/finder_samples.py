@@ -12,12 +12,12 @@ from eyelab.cascade.additions.face_samples import draw_portraits
 from eyelab.cascade.additions.proposer import STRIDE
 from eyelab.cascade.additions.suppression import face_centre
 from eyelab.cascade.additions.verifier import ANCHORS, EYES
-from eyelab.cascade.views import View
 from eyelab.compiled import kernel
 from eyelab.data.backgrounds import make_backgrounds
 from eyelab.data.extras import load_faceless
 from eyelab.geometry import eye_distance, place_eyes, similarities, transform_each
 from eyelab.images import image_size, read_image
+from eyelab.nn.view import View
 from eyelab.resample import resize, warp
 
 PORTRAIT = View.of_face((96, 96), distance=16, eye_row=41)

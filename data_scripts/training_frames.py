@@ -10,7 +10,6 @@ from itertools import zip_longest
 import numpy as np
 
 from eyelab.arrays import Floats, Image, Size
-from eyelab.cascade.views import View
 from eyelab.data import Faces
 from eyelab.data.backgrounds import make_backgrounds
 from eyelab.data.harsh import augment_harshly, degrade
@@ -18,6 +17,7 @@ from eyelab.data.head import come_close, light_head, turn_head
 from eyelab.data.occlusion import close_eyes, wear_mask
 from eyelab.data.strips import visible_boxes
 from eyelab.geometry import box_areas, eye_boxes, eye_distance, place_eyes, similarities
+from eyelab.nn.view import View
 from eyelab.resample import warp_each
 from eyelab.sdae.scale_search import USUAL_DISTANCE
 

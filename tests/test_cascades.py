@@ -11,9 +11,10 @@ from eyelab.cascade.cascade_2d import first_accepting, train_cascades_2d
 from eyelab.cascade.fusion import Vote, agreement, cascading, densest_window, weighting
 from eyelab.cascade.haar import pixel_weights
 from eyelab.cascade.negatives import Goals, Scene, mine_negatives, train_cascade
-from eyelab.cascade.views import Portraits, View
+from eyelab.cascade.views import Portraits
 from eyelab.cascade.windows import cut_windows, image_windows
 from eyelab.metrics import eye_error
+from eyelab.nn.view import View
 
 GOALS = Goals(stages=4, detection_rate=0.5, false_alarm_rate=0.25, negatives=1000)
 SILENT = Vote(None, 0)

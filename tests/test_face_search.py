@@ -16,7 +16,6 @@ from eyelab.cascade.additions.suppression import Candidates, merge, suppress
 from eyelab.cascade.cascade import Cascade, Stage
 from eyelab.cascade.haar import haar_feature
 from eyelab.cascade.scan import BINS, scan
-from eyelab.cascade.views import View
 from eyelab.cascade.windows import image_windows
 from eyelab.data import load_faces
 from eyelab.data.extras import load_faceless
@@ -26,6 +25,7 @@ from eyelab.evaluation import evaluate
 from eyelab.geometry import place_eyes
 from eyelab.images import as_grey
 from eyelab.metrics import eye_error
+from eyelab.nn.view import View
 from eyelab.resample import resize
 
 MIXED = {

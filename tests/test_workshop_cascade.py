@@ -18,10 +18,10 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.metrics import roc_curve
 from sklearn.neighbors import radius_neighbors_graph
 
-from eyelab.cascade.views import View
 from eyelab.checks import Workshop
 from eyelab.checks.cascade_workshop import STEPS
 from eyelab.checks.solutions import load_solutions, solution_source
+from eyelab.nn.view import View
 from eyelab.plots import cascade_workshop as show
 
 NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "08b_cascade_workshop.ipynb"

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.views import View
 from eyelab.geometry import transform_each
+from eyelab.nn.view import View
 
 WINDOW = View.of_left_eye((33, 17), distance=40)  # about 0.8 by 0.4 eye distances
 

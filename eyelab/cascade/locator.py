@@ -15,7 +15,6 @@ from eyelab.cascade.additions import eye_state, refiner
 from eyelab.cascade.additions.face_finder import FaceFinder, face_box
 from eyelab.cascade.additions.near import verify_near
 from eyelab.cascade.additions.pose import read_pose
-from eyelab.cascade.additions.suppression import Candidates
 from eyelab.cascade.boosting import Learner
 from eyelab.cascade.cascade import Cascade
 from eyelab.cascade.eye_samples import WINDOW
@@ -193,7 +192,7 @@ class EyeLocator(Estimator):
         }
         return cls._open(name).set_params(**{"init": name, "progress": True} | gentle | changes)
 
-    def locate(self, image: ArrayLike, near: ArrayLike | Candidates | None = None) -> list[Face]:
+    def locate(self, image: ArrayLike, near: ArrayLike | None = None) -> list[Face]:
         """Find the faces in an image, and their eyes.
 
         Parameters
@@ -201,7 +200,6 @@ class EyeLocator(Estimator):
         image : array of shape (height, width) or (height, width, channels)
         near : array of shape (2, 2) or (n, 2, 2), optional
             Rough eyes, from a fixed rig or another face detector. There is then no search.
-            `Candidates` that `face_finder_` has already scored are taken as they are.
 
         Returns
         -------
@@ -217,37 +215,40 @@ class EyeLocator(Estimator):
         ([True, True], [True, True])
         """
         self._require_fitted()
-        self._check_prediction_ranges()
-        image, fusion, radius = as_grey(image), self.fusion, self.radius
-        # 1. Find the faces, and guess where their eyes are. The paper assumes such a step.
+        self.check_prediction_ranges()
+        image = as_grey(image)
+        # The steps are: 1. find the faces, 2. localise their eyes, 3. refine them, and 4. read
+        # their state. Step 1 also guesses where the eyes are. The paper assumes such a step.
         if near is None:
             found = self.face_finder_.search(image, self.min_face, self.max_faces, self.min_score)
         else:
             found = verify_near(self.face_finder_, image, near)
-        faces = []
-        for points, log_odds in zip(*found, strict=True):
-            guess, across, in_view = pose = read_pose(points)
-            # 2. Localise each eye with the cascades. This is the paper's method (section 2.2).
-            eyes, estimated = localise(self.cascades_, image, guess, fusion, radius, across)
-            # 3. Refine them, by a fraction of a window.
-            if self.refine:
-                eyes = refiner.refine_eyes(self.refiner_, image, eyes, across)
-            # 4. Read each eye's state: is it visible, and is it open?
-            visible, openness = eye_state.read_state(self.eye_state_, image, eyes, guess, across)
-            visible &= in_view
-            if self.refine:
-                eyes = pose.guess_hidden(eyes, visible)
-            eyes, visible = pose.keep_apart(eyes, visible)
-            box = face_box(pose.frontal(eyes), image_size(image))
-            faces.append(Face(eyes, box, float(expit(log_odds)), estimated, visible, openness))
+        faces = [
+            self.describe(image, points, log_odds)  # steps 2 to 4
+            for points, log_odds in zip(*found, strict=True)
+        ]
         if near is not None:
             return faces
         faces.sort(key=lambda face: -face.area)
         return [face for face in faces if face.area > 0][: self.max_faces]
 
     def describe(self, image: Image, points: Floats, log_odds: float) -> Face:
-        """Steps 2 to 4 of `locate`, for one face whose `points` and `log_odds` are known."""
-        return self.locate(image, Candidates(points[None], np.array([log_odds])))[0]
+        """Steps 2 to 4 of `locate`, on a grey image, for one face that step 1 found."""
+        pose = read_pose(points)
+        guess, across = pose.guess, pose.across
+        # 2. Localise each eye with the cascades. This is the paper's method (section 2.2).
+        eyes, estimated = localise(self.cascades_, image, guess, self.fusion, self.radius, across)
+        # 3. Refine them, by a fraction of a window.
+        if self.refine:
+            eyes = refiner.refine_eyes(self.refiner_, image, eyes, across)
+        # 4. Read each eye's state: is it visible, and is it open?
+        visible, openness = eye_state.read_state(self.eye_state_, image, eyes, guess, across)
+        visible &= pose.in_view
+        if self.refine:
+            eyes = pose.guess_hidden(eyes, visible)
+        eyes, visible = pose.keep_apart(eyes, visible)
+        box = face_box(pose.frontal(eyes), image_size(image))
+        return Face(eyes, box, float(expit(log_odds)), estimated, visible, openness)
 
     def locate_eyes(self, image: Image, guess: Floats) -> tuple[Floats, bool]:
         """Step 2 alone, on a grey image: the (2, 2) eyes near `guess`, and `Face.estimated`."""
@@ -271,7 +272,7 @@ class EyeLocator(Estimator):
             The (x, y) of both eyes, in pixels. NaN where there is no face.
         """
         check_several(X)
-        self._check_prediction_ranges()
+        self.check_prediction_ranges()
         one_face = copy.copy(self)
         one_face.max_faces = 1
         nothing = np.full((2, 2), np.nan)
@@ -323,10 +324,11 @@ class EyeLocator(Estimator):
     def check_settings(self) -> None:
         """Raise for a parameter that is out of its range. `fit` does so before any training."""
         super().check_settings()
-        self._check_prediction_ranges()
+        self.check_prediction_ranges()
         check_training_settings(self)
 
-    def _check_prediction_ranges(self) -> None:
+    def check_prediction_ranges(self) -> None:
+        """Raise for a parameter of `locate` that is out of its range."""
         choose("fusion", self.fusion, FUSIONS)
         check_switches(self, "refine")
         check_range("radius", self.radius, 0)

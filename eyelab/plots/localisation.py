@@ -11,11 +11,11 @@ from eyelab.arrays import Floats, Image
 from eyelab.cascade.eye_samples import REGION, WINDOW, WINDOW_CENTRE
 from eyelab.cascade.fusion import FUSIONS, Fusion
 from eyelab.cascade.locator import EyeLocator
-from eyelab.cascade.views import View
 from eyelab.cascade.windows import image_windows
 from eyelab.data import Faces
 from eyelab.geometry import transform_points
 from eyelab.metrics import eye_error, fraction_within
+from eyelab.nn.view import View
 from eyelab.options import choose
 from eyelab.plots.canvas import Plot
 from eyelab.plots.captions import listed, named

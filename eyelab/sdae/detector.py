@@ -244,8 +244,11 @@ class LabelMapDetector(Estimator):
         """
         self._require_fitted()
         check_switches(self, "subpixel", "fixed_frame")
-        frame, eyes, maps = as_grey(frame), Eyes(), {}
-        size, checker = image_size(frame), None if self.fixed_frame else self.checker_
+        frame = as_grey(frame)
+        size = image_size(frame)
+        checker = None if self.fixed_frame else self.checker_
+        eyes = Eyes()  # the best so far
+        maps = {}  # the label map at each zoom
         for zoom in ZOOMS:
             frame, small = self.shrink(frame, zoom)
             label_map = maps[zoom] = self.draw_map(small)  # section 3.3
@@ -317,7 +320,8 @@ class LabelMapDetector(Estimator):
         Whatever the zoom at which it was drawn, it has the size of the usual shrunken frame.
         """
         frame = as_grey(frame)
-        (_, found), usual = self.detect(frame, return_map=True), self._small_size(frame)
+        _, found = self.detect(frame, return_map=True)
+        usual = self._small_size(frame)
         if found.shape[::-1] == usual:
             return found
         return np.array(PIL.Image.fromarray(found).resize(usual, PIL.Image.Resampling.BILINEAR))

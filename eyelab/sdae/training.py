@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import fields
 from itertools import compress, islice
 from typing import TYPE_CHECKING, Any
 
@@ -100,12 +99,18 @@ def _take_over(model: "LabelMapDetector", start: "LabelMapDetector") -> None:
 
 def _new_stack(model: "LabelMapDetector", rng: np.random.Generator) -> list[DenoisingAutoencoder]:
     """Give `model` an untrained stack, and return the two DAEs whose layers it shares."""
-    # Apart from its network, each of a DAE's parameters is the model's of the same name.
-    settings = [getattr(model, field.name) for field in fields(DenoisingAutoencoder)[1:]]
 
     def new_dae(inputs: int, hidden: int, output: str) -> DenoisingAutoencoder:
         network = Network.random([inputs, hidden, inputs], model.activation, output, rng)
-        return DenoisingAutoencoder(network, *settings)
+        return DenoisingAutoencoder(
+            network,
+            noise=model.noise,
+            noise_level=model.noise_level,
+            weight_penalty=model.weight_penalty,
+            sparsity_penalty=model.sparsity_penalty,
+            sparsity_target=model.sparsity_target,
+            sparsity_weight=model.sparsity_weight,
+        )
 
     # A standardised patch has no fixed range, so only a linear decoder can restore it.
     restore = "linear" if model.standardise else "sigmoid"

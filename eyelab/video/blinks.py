@@ -110,9 +110,12 @@ class BlinkDetector:
             log_odds = logit(face.openness.clip(1 - MAX_OPENNESS, MAX_OPENNESS))
             dip = eyes.dips.update(seconds, *log_odds.tolist())
         was_closed, closed_at = eyes.closed, eyes.closed_at
-        eyes.closed, eyes.seen_at = is_closed(openness, was_closed, self.low, self.high), seconds
+        eyes.closed = is_closed(openness, was_closed, self.low, self.high)
+        eyes.seen_at = seconds
         if eyes.closed:
-            eyes.closed_at, eyes.last_closed = closed_at if was_closed else seconds, seconds
+            eyes.last_closed = seconds
+            if not was_closed:
+                eyes.closed_at = seconds
         elif was_closed:
             eyes.closed_at = None
             return closed_at

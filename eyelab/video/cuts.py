@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.views import View
+from eyelab.nn.view import View
 from eyelab.video.templates import correlation, cut_template, standardised
 
 HEAD = View.of_face((48, 56), distance=22, eye_row=20)

@@ -33,6 +33,9 @@ class Clip:
     def __len__(self) -> int:
         return len(self.frames)
 
+    def __repr__(self) -> str:
+        return f"<Clip of {len(self)} frames>"
+
 
 def practice_clip(noise: float = 6.0, random_state: int | None = 0) -> Clip:
     """Six seconds of a built-in face, 320x240, with a sensor's `noise` in grey levels.

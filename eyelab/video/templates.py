@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from eyelab.arrays import Floats, Image
-from eyelab.cascade.views import View
 from eyelab.geometry import transform_points
+from eyelab.nn.view import View
 
 VIEW = View.of_face((24, 24), distance=14, eye_row=7)
 STEPS = 5

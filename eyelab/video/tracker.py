@@ -90,6 +90,7 @@ class EyeTracker:
         `seconds` is the frame's time. The default is now, which suits a camera but not a file.
         An earlier time than the last, or a frame of another size, starts a new clip.
         """
+        self.locator.check_prediction_ranges()  # they can be changed between frames
         frame, seconds = as_grey(frame), time.perf_counter() if seconds is None else float(seconds)
         if not math.isfinite(seconds):
             raise ValueError(f"seconds must be the frame's time, not {seconds}")

@@ -32,8 +32,12 @@ def read_state(
     if min(log_odds[:, 0]) < SURE:
         # The search ends on whatever is most like an eye, so we also ask where the face puts it.
         log_odds[:, 0] += classify_crops(reader, cut(image, guess, across)[0])[:, 0]
-    height, width = image.shape
     for eye, (x, y) in enumerate(eyes.tolist()):
-        if not (0 <= x + 0.5 <= width and 0 <= y + 0.5 <= height):
-            log_odds[eye] = 0
+        if not _is_in_image(x, y, image):
+            log_odds[eye] = 0  # not visible, and as likely open as closed
     return log_odds[:, 0] > 0, expit(log_odds[:, 1], dtype=float)
+
+
+def _is_in_image(x: float, y: float, image: Image) -> bool:
+    height, width = image.shape
+    return 0 <= x + 0.5 <= width and 0 <= y + 0.5 <= height

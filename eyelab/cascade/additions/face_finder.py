@@ -43,6 +43,10 @@ class SearchTrace(NamedTuple):
     windows: int  # the positions that were scored: cells of the label map, or Haar windows
     steps: dict[str, Candidates]  # by each step's name, the eyes and scores that it kept
 
+    def __repr__(self) -> str:
+        kept = {name: len(found.points) for name, found in self.steps.items()}
+        return f"<SearchTrace of {self.windows} windows, whose steps kept {kept}>"
+
 
 @dataclass(frozen=True, eq=False)
 class FaceFinder:

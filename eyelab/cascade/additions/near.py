@@ -13,10 +13,8 @@ FAR = 100  # times the image's longer side: a guess that far away is a mistake
 TURNED_WIDER = 1.8  # a turned head's eye distance from the front, over what is seen of it
 
 
-def verify_near(finder: FaceFinder, image: Image, near: ArrayLike | Candidates) -> Candidates:
+def verify_near(finder: FaceFinder, image: Image, near: ArrayLike) -> Candidates:
     """Score the rough eyes `near` as frontal faces, and then those that fail as turned ones."""
-    if isinstance(near, Candidates):  # the face finder has scored them already
-        return near
     guesses = _as_guesses(near, image_size(image))
     points, log_odds = finder.check(image, guesses)
     if len(unseen := np.flatnonzero(log_odds <= 0)):
