@@ -358,3 +358,9 @@ def test_an_eye_outside_the_image_is_not_visible(locator, unseen_faces):
 def test_pose_and_scenery_on_validation_photos(locator, public_data):
     assert evaluate(locator, load_faces("validation", "pointing")).score > 0.9
     assert sum(bool(locator.locate(photo)) for photo in load_faceless("validation")) <= 1
+
+
+def test_a_trace_prints_counts_and_no_arrays(locator, unseen_faces):
+    text = repr(locator.face_finder_.trace(unseen_faces.images[0]))
+    assert text.endswith("'suppression': 1}>")
+    assert "array" not in text

@@ -262,3 +262,10 @@ def test_the_filter_s_cutoff_rises_with_speed():
     assert smooth([8, -8], 1 / (2 * np.pi), unit=4 * np.pi) == pytest.approx([6, -6])
     off = OneEuroFilter(math.inf)
     assert [off(value, n) for n, value in enumerate([1, 5, 2])] == [1, 5, 2]
+
+
+def test_a_setting_that_goes_bad_between_frames_is_refused():
+    tracker = EyeTracker()
+    tracker.locator.radius = -1
+    with pytest.raises(ValueError, match="radius"):
+        tracker.update(np.zeros((60, 80), np.uint8), 0)
