@@ -16,7 +16,6 @@ from eyelab.cascade.additions.suppression import Candidates, merge, suppress
 from eyelab.cascade.cascade import Cascade, Stage
 from eyelab.cascade.haar import haar_feature
 from eyelab.cascade.scan import BINS, scan
-from eyelab.cascade.views import View
 from eyelab.cascade.windows import image_windows
 from eyelab.data import load_faces
 from eyelab.data.extras import load_faceless
@@ -26,6 +25,7 @@ from eyelab.evaluation import evaluate
 from eyelab.geometry import place_eyes
 from eyelab.images import as_grey
 from eyelab.metrics import eye_error
+from eyelab.nn.view import View
 from eyelab.resample import resize
 
 MIXED = {
@@ -358,3 +358,9 @@ def test_an_eye_outside_the_image_is_not_visible(locator, unseen_faces):
 def test_pose_and_scenery_on_validation_photos(locator, public_data):
     assert evaluate(locator, load_faces("validation", "pointing")).score > 0.9
     assert sum(bool(locator.locate(photo)) for photo in load_faceless("validation")) <= 1
+
+
+def test_a_trace_prints_counts_and_no_arrays(locator, unseen_faces):
+    text = repr(locator.face_finder_.trace(unseen_faces.images[0]))
+    assert text.endswith("'suppression': 1}>")
+    assert "array" not in text
