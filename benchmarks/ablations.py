@@ -155,7 +155,7 @@ def learned_parts() -> Iterator[Row]:
 
     traces = [finder.trace(image).steps for image in images]
     yield score("the label map", (best(steps["proposals"]) for steps in traces))
-    yield score("the verifier's first pass", (best(steps["verifier, pass 1"]) for steps in traces))
+    yield score("the verifier's first pass", (best(steps["verifier pass 1"]) for steps in traces))
     guesses = [finder.find(image, max_faces=1).points for image in images]
     yield score("the whole finder", guesses)
     for fuse in fusion.FUSIONS:

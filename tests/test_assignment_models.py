@@ -146,7 +146,7 @@ class TestTitlesGiveWhatTheQuestionsAskOfAPicture:
         look, views = experiment_of(4, (), [])
         titles = [numbers_in(look(**view)[0]) for view in views[1:]]
         outvoted, misled = (np.array(numbers[1:-2]) for numbers in titles)
-        assert titles[1][-1] > 1  # the strays that misled it lie together
+        assert titles[1][-1] > 1  # several votes lie together, away from the truth
         assert 0.5 < np.mean(outvoted <= 3) < 1 and np.mean(misled <= 3) < 0.5
 
     def test_how_a_thumbnail_was_damaged(self):
@@ -156,5 +156,7 @@ class TestTitlesGiveWhatTheQuestionsAskOfAPicture:
         is_grey = abs(at_eyes - damaged.greys[:, None]) <= 1
         assert damaged.hidden.any() and is_grey[damaged.hidden].all()
         assert is_grey[~damaged.hidden].mean() < 0.05
+        x, y = damaged.squares.astype(int).T
+        assert np.allclose(damaged.images[np.arange(100), y, x], damaged.greys, atol=1)
         across, down = (damaged.eyes[:, 1] - damaged.eyes[:, 0]).T
         assert np.allclose(abs(np.degrees(np.arctan2(down, across))), abs(damaged.turns))

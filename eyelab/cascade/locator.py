@@ -233,8 +233,8 @@ class EyeLocator(Estimator):
         return [face for face in faces if face.area > 0][: self.max_faces]
 
     def describe(self, image: Image, points: Floats, log_odds: float) -> Face:
-        """Steps 2 to 4 of `locate`, on a grey image, for one face that step 1 found."""
-        pose = read_pose(points)
+        """Steps 2 to 4 of `locate`, for one face that step 1 found."""
+        image, pose = as_grey(image), read_pose(points)
         guess, across = pose.guess, pose.across
         # 2. Localise each eye with the cascades. This is the paper's method (section 2.2).
         eyes, estimated = localise(self.cascades_, image, guess, self.fusion, self.radius, across)

@@ -31,10 +31,7 @@ class Case:
 
 
 def call(*inputs: Any, gives: Any = ..., **named: Any) -> Case:
-    """A case of a lesson, whose solution names the inputs and, without `gives`, has the answer.
-
-    The last inputs may be `named` for the reader, in the solution's order.
-    """
+    """A case of a lesson, whose solution names the inputs and, without `gives`, has the answer."""
     return Case({str(position): value for position, value in enumerate(inputs)} | named, gives)
 
 

@@ -71,7 +71,9 @@ class Exercise:
         """`case`, with all that it lacks taken from the lesson's solution."""
         if not self.lesson:
             return case
-        inputs = dict(zip(signature(self.solution).parameters, case.inputs.values(), strict=True))
+        unnamed = [value for name, value in case.inputs.items() if name.isdecimal()]
+        named = {name: value for name, value in case.inputs.items() if not name.isdecimal()}
+        inputs = dict(signature(self.solution).bind(*unnamed, **named).arguments)
         if isinstance(case.expected, Requirement):
             return Case(inputs, case.expected)
         model = attempt(self.solution, inputs)

@@ -14,8 +14,9 @@ class UnreadableFolderWarning(UserWarning):
 
 
 def find_images(paths: str | Path | Iterable[str | Path]) -> list[Path]:
-    """The files among `paths`, and the images in and below its folders, sorted by name, each once.
+    """The files among `paths`, and the images in and below its folders, each once.
 
+    Paths keep their order, and each folder's images are sorted by name.
     Hidden files are left out, and so is a subfolder that cannot be opened, which a warning names.
     A path that is not a folder is passed on unchecked, for `read_image` to check.
     """

@@ -21,7 +21,8 @@ _UINT8 = np.dtype(np.uint8)
 def as_grey(image: ArrayLike | PIL.Image.Image) -> Image:
     """Convert an array, or one of Pillow's pictures, to grey uint8 of shape (height, width).
 
-    An array may have any real type, and up to 4 channels last. Transparent pixels become white.
+    An array may have any real type, and up to 4 channels last. Transparent pixels become white,
+    but an array's alpha channel that is the same everywhere is taken for padding.
     The result is C-contiguous and writable. An `image` that already is so is not copied.
 
     >>> as_grey([[0.0, 0.5, 1.0]]).tolist()

@@ -27,6 +27,7 @@ def train(
 ) -> Iterator[float]:
     """Minimise `objective` by changing `parameters` in place, and yield the loss before each step.
 
+    `objective()` draws a batch, and returns the loss and a gradient for each of `parameters`.
     Nothing happens until the result is looped over, so the caller may look or stop between steps.
     `optimiser` is "adam", "sgd" or a class like `SGD`. With `decay`, the learning rate falls
     steadily to 0 over the second half of the steps.

@@ -23,7 +23,7 @@ class Plot:
 
     The first `draw` fixes each axis's limits, so that marks are seen to move: set limits that
     suit every setting. Ticks are slow, and are drawn again only if `draw` sets other limits or
-    labels. If that is usual for an axis, put it in `changing`, which is quicker.
+    another axis label. If that is usual for an axis, or its ticks change, put it in `changing`.
     """
 
     draw: Callable[..., str]

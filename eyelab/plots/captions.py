@@ -85,7 +85,7 @@ def counted(count: int, noun: str) -> str:
 
 def rounded(value: float) -> str:
     """Three significant digits, such as "0.0471" or "1,500"."""
-    return f"{float(f'{value:.3g}'):,g}"
+    return f"{float(f'{value:.3g}'):,.12g}"
 
 
 def listed(values: Iterable[object], form: str = "") -> str:

@@ -103,7 +103,7 @@ def _aspect(picture: Picture) -> float:
 
 def titles_for(titles: Sequence[str], count: int) -> list[str]:
     """`titles`, with an empty one for each of `count` pictures that has none."""
-    return [*titles, *[""] * (count - len(titles))][:count]
+    return [*titles, *[""] * (count - len(titles))]
 
 
 def titled(titles: Iterable[str]) -> str:

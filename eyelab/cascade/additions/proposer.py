@@ -50,7 +50,7 @@ class LabelMapProposer:
     @staticmethod
     def step_names(verifiers: int) -> list[str]:
         """The steps of a search that starts here, and goes on with so many `verifiers`."""
-        return ["label map", "proposals", *(f"verifier, pass {n + 1}" for n in range(verifiers))]
+        return ["label map", "proposals", *(f"verifier pass {n + 1}" for n in range(verifiers))]
 
     def paint(self, picture: Image) -> Floats:
         """The label map (rows, columns, 5) of a `picture` whose sides are multiples of 8."""
