@@ -15,6 +15,7 @@ import sys
 import zipfile
 from contextlib import contextmanager, redirect_stdout
 from types import SimpleNamespace
+from unittest import mock
 
 import nbformat
 import pytest
@@ -40,6 +41,7 @@ from eyelab.course.exporting import export
 from eyelab.course.folder import Course
 from eyelab.course.notebooks import END_HIDDEN, is_answer
 from eyelab.course.running import Limits, Outcome
+from eyelab.sdae import patches
 
 IN_BUNDLE = f"eyelab-course/notebooks/assignments/{A1.name}.ipynb"
 WEIGHTS = "weights = (rates + "  # in the solution of place_chances
@@ -68,7 +70,8 @@ def run_here(steps, *_, **__):
 
 @contextmanager
 def no_kernels():
-    with pytest.MonkeyPatch.context() as patch:
+    # Marking an old course gives old names to the kernel, which is now this process.
+    with pytest.MonkeyPatch.context() as patch, mock.patch.dict(vars(patches)):
         patch.setattr(marking, "run_steps", run_here)
         patch.setattr(grading, "run_steps", run_here)
         patch.setattr(grading, "check_sandbox", lambda *_: None)
