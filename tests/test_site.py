@@ -119,6 +119,7 @@ from eyelab import geometry
 from eyelab.data import load_faces as load
 from numpy import zeros
 eyelab.read_image, geometry.scale_boxes, scores.box_iou, load.attribute
+geometry.assigned = 1
 """
     assert site_api.names_used(program) == {
         "eyelab.data.load_faces",
@@ -394,6 +395,8 @@ def test_axe_finds_no_barrier(visit, scheme, viewport):
         page.goto((SITE / f"{name}.html").as_uri())
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
         page.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
+        # What is unfolded fades in, and has too little contrast until then.
+        page.evaluate("Promise.allSettled(document.getAnimations().map(each => each.finished))")
         assert barriers(page) == [], name
 
 

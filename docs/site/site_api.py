@@ -49,8 +49,9 @@ def names_used(program: str) -> set[str]:
         elif isinstance(node, ast.Import):
             ours = [alias for alias in node.names if alias.name.partition(".")[0] == "eyelab"]
             modules |= {alias.asname or alias.name: alias.name for alias in ours}
-    for node in nodes:
-        if isinstance(node, ast.Attribute) and (module := modules.get(ast.unparse(node.value))):
+    read = (n for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Load))
+    for node in read:
+        if module := modules.get(ast.unparse(node.value)):
             names.add(f"{module}.{node.attr}")
     return names
 

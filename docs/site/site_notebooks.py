@@ -38,8 +38,8 @@ def saved_figure(output: NotebookNode) -> tuple[bytes, str] | None:
     return None
 
 
-def site_notebook(page: Path, explorers: Path | None, site: Path) -> NotebookNode:
-    """`page` as the site shows it. Its figures become files in `site`."""
+def site_notebook(page: Path, explorers: Path | None, site: Path, to_top: str) -> NotebookNode:
+    """`page` as the site shows it. Its figures become files in `site`, at the address `to_top`."""
     notebook = nbformat.read(page, as_version=4)
     notebook.metadata.language_info.pygments_lexer = "ipython3"
     if any("nbgrader" in cell.metadata for cell in notebook.cells):
@@ -56,9 +56,10 @@ def site_notebook(page: Path, explorers: Path | None, site: Path) -> NotebookNod
     for output in (output for cell in code for output in cell.outputs):
         if explorers and is_explorer(output):
             number = next(explorer_numbers)
-            html = explorer_html(explorers / str(number), f"../{FOLDER}/{page.stem}/{number}")
+            html = explorer_html(explorers / str(number), f"{to_top}{FOLDER}/{page.stem}/{number}")
         elif figure := saved_figure(output):
-            html = _figure_html(*figure, site, f"{FIGURES}/{page.stem}-{next(figure_numbers)}.webp")
+            file = f"{FIGURES}/{page.stem}-{next(figure_numbers)}.webp"
+            html = _figure_html(*figure, site / file, to_top + file)
         elif live := LIVE_WIDGET.fullmatch(output.get("data", {}).get("text/plain", "")):
             sentence = f"In JupyterLab, {live[1]} appears here. It needs Python to be running."
             html = f'<p class="needs-python">{sentence}</p>'
@@ -69,14 +70,14 @@ def site_notebook(page: Path, explorers: Path | None, site: Path) -> NotebookNod
     return notebook
 
 
-def _figure_html(picture: bytes, description: str, site: Path, address: str) -> str:
-    (site / FIGURES).mkdir(parents=True, exist_ok=True)
-    (site / address).write_bytes(picture)
-    with PIL.Image.open(site / address) as image:
+def _figure_html(picture: bytes, description: str, file: Path, address: str) -> str:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(picture)
+    with PIL.Image.open(file) as image:
         width, height = (side // SHARP for side in image.size)
     words = escape(description)
     return (
-        f'<figure class="drawn"><img src="../{address}" width="{width}" height="{height}" '
+        f'<figure class="drawn"><img src="{address}" width="{width}" height="{height}" '
         f'loading="lazy" alt="{words}"><figcaption aria-hidden="true">{words}</figcaption></figure>'
     )
 

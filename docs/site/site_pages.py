@@ -59,7 +59,8 @@ def write_pages(source: Path, site: Path, drawn: dict[Path, Path]) -> None:
             text = PRIVATE_SECTION.sub("", page.read_text(encoding="utf-8"))
             copy.write_text(site_links(text, page), encoding="utf-8")
         else:
-            notebook = site_notebook(page, drawn.get(page), site)
+            to_top = "../" * len(page.relative_to(ROOT).parent.parts)
+            notebook = site_notebook(page, drawn.get(page), site, to_top)
             for cell in notebook.cells:
                 if cell.cell_type == "markdown":
                     cell.source = site_links(cell.source, page)
